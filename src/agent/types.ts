@@ -1,0 +1,54 @@
+import type { Context, ContractOptions, Runnable } from "../runtime/types.js";
+import type { Schema } from "../schema/types.js";
+
+/** Tools that are only known once connected, such as those of an MCP server. */
+export interface Toolset {
+  readonly name: string;
+  /** Called in the agent's own context, so that the listing can be a recorded step. */
+  tools(ctx: Context): Promise<Runnable[]>;
+}
+
+export interface AgentOptions<
+  In extends Schema | undefined = undefined,
+  Out extends Schema | undefined = undefined,
+> extends ContractOptions<Out> {
+  name: string;
+  /** Tells another agent when to use this one. */
+  description?: string;
+  /** Without it, the input is a prompt. With it, the model is given the input as JSON. */
+  input?: In;
+  /** Tools, workflows and other agents. */
+  tools?: (Runnable | Toolset)[];
+  /** Agents that may take the conversation over. Their answer becomes this agent's. */
+  handoffs?: Runnable[];
+  /** Model turns before it fails with `max_steps`. Default 25. */
+  maxSteps?: number;
+  /** Characters of one tool result that the model sees. Default 20,000. */
+  maxToolOutput?: number;
+  /** What happens to old turns before they overflow the context. Default `summarize`. */
+  history?: "summarize" | "truncate";
+  /** The history is shortened before it passes this. Default: the model's own limit. */
+  contextTokens?: number;
+}
+
+export interface TranscriptMessage {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string;
+  /** On a tool's result: its name, and whether it failed. */
+  tool?: string;
+  failed?: boolean;
+}
+
+export interface Transcript<Output> {
+  output: Output;
+  /** The accepted reply as the model wrote it. */
+  reply: string;
+  messages: TranscriptMessage[];
+  /** Answers that the schema or a check turned down. */
+  rejected: number;
+}
+
+export interface Agent<Input, Output> extends Runnable<Input, Output> {
+  /** The same agent, giving its conversation along with its answer. */
+  readonly transcript: Runnable<Input, Transcript<Output>>;
+}

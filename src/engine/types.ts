@@ -1,0 +1,158 @@
+import type { ErrorData } from "../base/errors.js";
+import type { Entry, RunStatus } from "../journal/entries.js";
+import type { ModelSpec, Price, Progress } from "../model/types.js";
+import type { Budget, Question, Runnable, Usage } from "../runtime/types.js";
+
+export type RunResult<Output = unknown> = { id: string; usage: Usage } & (
+  | { status: "completed"; output: Output }
+  | { status: "failed" | "cancelled"; error: ErrorData }
+  | { status: "waiting"; questions: Question[] }
+  | { status: "queued" | "running" }
+);
+
+/** A row of the list of runs. A run whose process died is `failed`, with the code `crashed`. */
+export interface RunSummary {
+  id: string;
+  runnable: string;
+  status: RunStatus;
+  error?: Pick<ErrorData, "code" | "message">;
+  usage: Usage;
+  /** Milliseconds since 1970. */
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface RunQuery {
+  status?: RunStatus;
+  runnable?: string;
+  /** Newest first, default 50. For the next page, give the last id as `before`. */
+  limit?: number;
+  before?: string;
+  /** @internal */
+  fingerprint?: string;
+}
+
+export interface ModelLimits {
+  concurrency?: number;
+  requestsPerMinute?: number;
+}
+
+export interface EngineOptions {
+  /** `sqlite:PATH`, `postgres://…` or `memory`. Default: `SURETY_STORE`, else `memory`. */
+  store?: string;
+  /** For steps that name no model. Default: `SURETY_MODEL`. */
+  model?: ModelSpec;
+  /** What `resume`, `fork` and `work` can find by name, beside those given to `run`. */
+  runnables?: Runnable[];
+  /** By model id. `*` applies to each model that has no entry. */
+  limits?: Record<string, ModelLimits>;
+  /** Told of downloads and of the model that was chosen. Default: lines on stderr. */
+  onProgress?: (progress: Progress) => void;
+  /** @internal Asked for a model when neither the step, the run nor the engine names one. */
+  fallbackModel?: () => ModelSpec;
+}
+
+export interface SessionOptions {
+  /** On resume, the limits given replace the stored ones, and the rest stay. */
+  budget?: Budget;
+  /** Replaces every model that the code names. */
+  model?: ModelSpec;
+  /** Dollars per million tokens, for models that have no known price. */
+  price?: Price;
+  maxOutputTokens?: number;
+  /** Cancels the run. It can be resumed. */
+  signal?: AbortSignal;
+  /** Answers questions in this process, one at a time. Without it the run stops as `waiting`. */
+  onQuestion?: (question: Question, signal: AbortSignal) => unknown;
+}
+
+export interface RunOptions extends SessionOptions {
+  /** An id that exists names that run: it is resumed if unfinished. Other input is a conflict. */
+  id?: string;
+  /** @internal Kept in `run.started`. */
+  meta?: unknown;
+  /** @internal Lets `list` find earlier runs of the same command. */
+  fingerprint?: string;
+}
+
+export interface ResumeOptions extends SessionOptions {
+  /** Default: the runnable of the same name that the engine knows. */
+  runnable?: Runnable;
+  /** Reuse what still matches the code, and run the rest. */
+  acceptChanges?: boolean;
+  /** Reopen every failed step, not only the failure that ended the run. */
+  retryFailed?: boolean;
+}
+
+export interface ForkOptions extends ResumeOptions {
+  /** A step's name, key, or position in the journal. */
+  at: string | number;
+  id?: string;
+}
+
+/** How the answers of one model, schema, mode and format fared. */
+export interface StatsRow {
+  model: string;
+  schema: string | null;
+  mode: string | null;
+  format: string | null;
+  total: number;
+  firstTry: number;
+  repaired: number;
+  reasked: number;
+  failed: number;
+  turns: number;
+  malformed: number;
+}
+
+export interface Engine {
+  /** Runs until it ends or waits. Throws only if it cannot start, as on invalid input. */
+  run<Input, Output>(
+    runnable: Runnable<Input, Output>,
+    input: Input,
+    options?: RunOptions,
+  ): Promise<RunResult<Output>>;
+
+  /** Stores the run as `queued` and returns. A worker, in any process, takes it from there. */
+  start<Input>(
+    runnable: Runnable<Input, unknown>,
+    input: Input,
+    options?: Omit<RunOptions, "signal" | "onQuestion">,
+  ): Promise<RunResult>;
+
+  /** Takes queued and crashed runs until the signal aborts, then lets its runs finish. */
+  work(options?: { concurrency?: number; signal?: AbortSignal }): Promise<void>;
+
+  resume(id: string, options?: ResumeOptions): Promise<RunResult>;
+
+  /** Checks and stores an answer; `resume` goes on from it. The first answer wins. */
+  answer(id: string, questionId: string, value: unknown): Promise<void>;
+
+  cancel(id: string): Promise<RunResult>;
+
+  /** A new run that keeps what came before a step, and runs again from there. */
+  fork(id: string, options: ForkOptions): Promise<RunResult>;
+
+  /** Throws `not_found` for an unknown id, as every method here does. */
+  get(id: string): Promise<RunResult>;
+
+  list(query?: RunQuery): Promise<RunSummary[]>;
+
+  /** The journal after position `after`; then, unless `follow` is false, until the run stops. */
+  events(
+    id: string,
+    options?: { after?: number; follow?: boolean; signal?: AbortSignal },
+  ): AsyncIterable<Entry>;
+
+  stats(): Promise<StatsRow[]>;
+
+  /** The run as JSONL, for `replay` and `import`. */
+  export(id: string): Promise<string>;
+
+  import(jsonl: string): Promise<RunResult>;
+
+  /** Removes a run with all its content. A running one is refused. */
+  delete(id: string): Promise<void>;
+
+  close(): Promise<void>;
+}

@@ -1,0 +1,52 @@
+import type { Charge } from "./entries.js";
+
+/** A sum of charges. Money is whole billionths of a dollar, so that it adds up exactly. */
+export interface Spend {
+  nanoUsd: number;
+  inputTokens: number;
+  outputTokens: number;
+  cachedInputTokens: number;
+  reasoningTokens: number;
+  calls: number;
+  /** Calls to a model with no known price, which `nanoUsd` leaves out. */
+  unpriced: number;
+  /** Calls of unknown outcome, charged at their whole reservation. */
+  assumed: number;
+}
+
+export const NANO_PER_USD = 1e9;
+
+export function noSpend(): Spend {
+  return {
+    nanoUsd: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+    cachedInputTokens: 0,
+    reasoningTokens: 0,
+    calls: 0,
+    unpriced: 0,
+    assumed: 0,
+  };
+}
+
+export function addCharge(spend: Spend, charge: Charge): void {
+  spend.nanoUsd += charge.nanoUsd ?? 0;
+  spend.inputTokens += charge.inputTokens;
+  spend.outputTokens += charge.outputTokens;
+  spend.cachedInputTokens += charge.cachedInputTokens ?? 0;
+  spend.reasoningTokens += charge.reasoningTokens ?? 0;
+  spend.calls += charge.calls;
+  if (charge.nanoUsd === null) spend.unpriced++;
+  if (charge.assumed) spend.assumed++;
+}
+
+export function usageOf(spend: Spend): {
+  usd: number | null;
+  inputTokens: number;
+  outputTokens: number;
+  calls: number;
+} {
+  const { inputTokens, outputTokens, calls } = spend;
+  const usd = spend.unpriced > 0 ? null : spend.nanoUsd / NANO_PER_USD;
+  return { usd, inputTokens, outputTokens, calls };
+}

@@ -1,0 +1,30 @@
+import { defineConfig } from "vitest/config";
+
+// Tests import the built package, as users do, so Node loads it untransformed.
+const shared = {
+  server: { deps: { external: [/\/dist\//] } },
+  testTimeout: 60_000,
+  hookTimeout: 120_000,
+};
+
+// A local model needs every core, so its tests run one at a time, after the others.
+const modelTests = "test/**/*.model.test.ts";
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: [modelTests] } },
+      {
+        test: {
+          ...shared,
+          name: "model",
+          include: [modelTests],
+          testTimeout: 900_000,
+          hookTimeout: 900_000,
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
+});
