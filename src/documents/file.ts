@@ -1,0 +1,113 @@
+import { readFileSync, statSync } from "node:fs";
+import { basename, extname } from "node:path";
+import { invalidInput, messageOf, type RunError } from "../base/errors.js";
+import type { FilePart } from "../model/types.js";
+
+const MEGABYTE = 1024 * 1024;
+export const MAX_FILE_BYTES = 32 * MEGABYTE;
+
+const TYPE_BY_EXTENSION = new Map([
+  [".md", "text/markdown"],
+  [".markdown", "text/markdown"],
+  [".html", "text/html"],
+  [".htm", "text/html"],
+  [".xhtml", "text/html"],
+  [".eml", "message/rfc822"],
+  [".pdf", "application/pdf"],
+]);
+
+// Providers refuse an image whose stated type is wrong, and people do rename a JPEG to `.png`.
+const TYPE_BY_SIGNATURE: [RegExp, string][] = [
+  [/^\x89PNG/, "image/png"],
+  [/^\xff\xd8\xff/, "image/jpeg"],
+  [/^GIF8[79]a/, "image/gif"],
+  [/^RIFF.{4}WEBP/s, "image/webp"],
+  [/^%PDF-/, "application/pdf"],
+];
+
+/** Reads a file for a prompt. One of no known kind is taken for text. */
+export function readFilePart(path: string): FilePart {
+  return filePart(readBytes(path), basename(path));
+}
+
+export function filePart(data: Uint8Array, name?: string): FilePart {
+  const head = String.fromCharCode(...data.subarray(0, 12));
+  const mediaType =
+    TYPE_BY_SIGNATURE.find(([signature]) => signature.test(head))?.[1] ??
+    TYPE_BY_EXTENSION.get(extname(name ?? "").toLowerCase()) ??
+    "text/plain";
+  return { type: "file", mediaType, data, ...(name !== undefined && { name }) };
+}
+
+/**
+ * A PNG, JPEG, GIF or WebP picture for a prompt, from a path or from its bytes.
+ *
+ * @example
+ * await ask({ model, prompt: ["What is the total?", image("receipt.png")], output: Receipt });
+ */
+export function image(source: string | Uint8Array): FilePart {
+  const part = typeof source === "string" ? readFilePart(source) : filePart(source);
+  const name = typeof source === "string" ? source : "The image";
+
+  checkSize(name, part.data.length, MAX_FILE_BYTES);
+  if (!isImage(part)) throw invalidInput(`${name} is not a PNG, JPEG, GIF or WebP picture.`);
+  return part;
+}
+
+export function isImage(part: FilePart): boolean {
+  return part.mediaType.startsWith("image/");
+}
+
+/** A file's bytes, or an `invalid_input` error that says in plain words why not. */
+export function readBytes(path: string, maxBytes = MAX_FILE_BYTES): Uint8Array {
+  let data: Buffer;
+  try {
+    checkSize(path, statSync(path).size, maxBytes);
+    data = readFileSync(path);
+  } catch (error) {
+    throw fileError(path, error);
+  }
+  return new Uint8Array(data.buffer, data.byteOffset, data.length);
+}
+
+/** A UTF-8 file's text, without its byte order mark. */
+export function readText(path: string, maxBytes = MAX_FILE_BYTES): string {
+  return decodeText(readBytes(path, maxBytes), path);
+}
+
+export function decodeText(data: Uint8Array, name: string): string {
+  try {
+    if (data.includes(0)) throw new TypeError("The data holds a NUL byte");
+    return new TextDecoder("utf-8", { fatal: true }).decode(data);
+  } catch (error) {
+    throw invalidInput(
+      `${name} is not UTF-8 text. If it is text in another encoding, or an office document, ` +
+        "save it again as UTF-8 text.",
+      error,
+    );
+  }
+}
+
+/** Words the failure of a file operation. */
+export function fileError(path: string, error: unknown): RunError {
+  switch ((error as NodeJS.ErrnoException).code) {
+    case "invalid_input":
+      return error as RunError;
+    case "ENOENT":
+    case "ENOTDIR":
+      return invalidInput(`There is no file ${path}. Check the path.`, error);
+    case "EISDIR":
+      return invalidInput(`${path} is a folder, where a file is needed.`, error);
+    case "EACCES":
+    case "EPERM":
+      return invalidInput(`You do not have permission to open ${path}.`, error);
+    default:
+      return invalidInput(`Cannot open ${path}: ${messageOf(error)}`, error);
+  }
+}
+
+function checkSize(name: string, bytes: number, maxBytes: number): void {
+  if (bytes <= maxBytes) return;
+  const [size, limit] = [bytes, maxBytes].map((count) => Math.ceil(count / MEGABYTE));
+  throw invalidInput(`${name} is ${size} MB, and the limit is ${limit} MB. Split or shrink it.`);
+}
