@@ -1,0 +1,79 @@
+import { setupError } from "../base/errors.js";
+import { formatPath, isRecord } from "../base/json.js";
+import type { Attempt } from "../runtime/types.js";
+import { findQuote } from "./find-quote.js";
+
+export { findQuote };
+
+const LONGEST_SHOWN = 120;
+
+/**
+ * A check that the named fields occur in a source text, apart from white space and typographic
+ * variants. The source defaults to all that the model was given. A path through a list applies to
+ * each item.
+ *
+ * @example
+ * await ask({ prompt: mail, output: Summary, checks: [quoted(["quote", "actions[].quote"])] });
+ */
+export function quoted(
+  fields: string | string[],
+  source?: string,
+): (value: unknown, ctx: unknown, attempt: Attempt) => string[] | undefined {
+  const paths = [fields].flat().map(parsePath);
+  if (paths.length === 0) throw setupError('quoted needs a field, as in quoted("quote").');
+
+  return (value, _ctx, attempt) => {
+    const text = source ?? attempt.source;
+    const complaints: string[] = [];
+
+    for (const steps of paths) {
+      for (const [path, quote] of select(value, steps, [])) {
+        const fault = faultOf(quote, text);
+        if (fault !== undefined) complaints.push(path === "" ? fault : `${path}: ${fault}`);
+      }
+    }
+    return complaints.length > 0 ? complaints : undefined;
+  };
+}
+
+/** The empty path names the whole answer. */
+function parsePath(field: string): string[] {
+  if (field === "") return [];
+
+  const steps = String(field)
+    .replace(/\[\*?\]/g, "")
+    .replace(/^\./, "")
+    .split(".");
+  if (typeof field !== "string" || steps.some((step) => /[[\]]/.test(step))) {
+    throw setupError(`quoted cannot read "${field}". Write a path such as "actions[].quote".`);
+  }
+  return steps.filter((step) => step !== "");
+}
+
+function* select(
+  value: unknown,
+  steps: string[],
+  path: PropertyKey[],
+): Generator<[string, unknown]> {
+  if (value === null || value === undefined) return;
+  const [step, ...rest] = steps;
+
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) yield* select(item, steps, [...path, index]);
+  } else if (step === undefined) {
+    yield [formatPath(path), value];
+  } else if (isRecord(value) && Object.hasOwn(value, step)) {
+    yield* select(value[step], rest, [...path, step]);
+  }
+}
+
+function faultOf(quote: unknown, source: string): string | undefined {
+  if (typeof quote === "object") return "must be text copied from the source";
+
+  const text = String(quote);
+  if (findQuote(source, text) !== undefined) return undefined;
+  if (text.trim() === "") return "is empty. Copy a passage from the source, word for word";
+
+  const shown = text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text;
+  return `${JSON.stringify(shown)} is not in the source. Copy one unbroken passage, word for word`;
+}
