@@ -1,0 +1,173 @@
+import type { CallToolResult, Client, Transport } from "@modelcontextprotocol/client";
+import type { Toolset } from "../agent/types.js";
+import { messageOf, RunError, setupError } from "../base/errors.js";
+import { tool } from "../runtime/tool.js";
+import type { Context, Runnable } from "../runtime/types.js";
+import type { JsonSchema } from "../schema/types.js";
+
+export type McpOptions = {
+  /** Names the server in the journal and in errors. Default: its command or host. */
+  name?: string;
+  /** The tools to offer. Default: all. */
+  only?: string[];
+  /** Put before each tool's name, to keep two servers apart. */
+  prefix?: string;
+  /** Ask a person first: always, or only for tools that are not marked read-only. */
+  approve?: boolean | "writes";
+  /** For connecting, and for each call. Default 60. */
+  timeoutSeconds?: number;
+} & (
+  | { command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
+  | { url: string; headers?: Record<string, string>; transport?: "http" | "sse" }
+);
+
+/** What the journal keeps of a listed tool. */
+interface Listed {
+  name: string;
+  description: string;
+  input: JsonSchema;
+  output?: JsonSchema;
+  readOnly: boolean;
+}
+
+const STDERR_KEPT = 1000;
+
+/**
+ * The tools of an MCP server: a program over stdio, or an address over streamable HTTP.
+ * It connects when a run first needs it, and closes when the run stops.
+ *
+ * @example
+ * agent({ name: "helper", tools: [mcpTools({ command: "node", args: ["server.js"] })] });
+ */
+export function mcpTools(options: McpOptions): Toolset {
+  const name = options.name ?? defaultName(options);
+  const { prefix = "", timeoutSeconds = 60 } = options;
+  const connections = new WeakMap<AbortSignal, Promise<Client>>();
+
+  function connection(signal: AbortSignal): Promise<Client> {
+    const open = connections.get(signal);
+    if (open) return open;
+
+    const opening = connect(name, options, signal, () => connections.delete(signal));
+    connections.set(signal, opening);
+    return opening;
+  }
+
+  function toTool(owner: Context, listed: Listed): Runnable {
+    return tool({
+      // Providers accept no other characters in a tool's name.
+      name: (prefix + listed.name).replace(/[^\w-]/g, "_"),
+      description: listed.description,
+      input: listed.input,
+      output: listed.output,
+      onCrash: listed.readOnly ? "retry" : "ask",
+      approve: options.approve === "writes" ? !listed.readOnly : options.approve,
+      timeoutSeconds,
+      async run({ signal }, input) {
+        const client = await connection(owner.signal);
+        const request = { name: listed.name, arguments: input as Record<string, unknown> };
+        // The tool's own time limit must come first: it knows when a call is in doubt.
+        const timeout = (timeoutSeconds + 5) * 1000;
+        return valueOf(await client.callTool(request, { signal, timeout }));
+      },
+    });
+  }
+
+  return {
+    name,
+    async tools(ctx) {
+      const all = await ctx.step("mcp", name, async ({ signal }) =>
+        list(await connection(ctx.signal), { signal, timeout: timeoutSeconds * 1000 }),
+      );
+      return chosen(name, all, options.only).map((listed) => toTool(ctx, listed));
+    },
+  };
+}
+
+function defaultName(options: McpOptions): string {
+  if ("command" in options) return options.command;
+  if (URL.canParse(options.url)) return new URL(options.url).host;
+  throw setupError("An MCP server needs a command, or a url such as https://example.com/mcp");
+}
+
+async function connect(
+  name: string,
+  options: McpOptions,
+  signal: AbortSignal,
+  onClose: () => void,
+): Promise<Client> {
+  const { Client } = await import("@modelcontextprotocol/client");
+  const client = new Client({ name: "surety", version: "0.1.0" });
+  let stderr = "";
+  const transport = await transportFor(options, (text) => {
+    stderr = (stderr + text).slice(-STDERR_KEPT);
+  });
+
+  signal.throwIfAborted();
+  signal.addEventListener("abort", () => void client.close(), { once: true });
+  client.onclose = onClose;
+  try {
+    await client.connect(transport, { signal, timeout: (options.timeoutSeconds ?? 60) * 1000 });
+    return client;
+  } catch (error) {
+    await client.close();
+    onClose();
+    signal.throwIfAborted();
+    const reason = `${messageOf((error as Error).cause ?? error)}\n${stderr}`.trim();
+    throw setupError(`Could not connect to the MCP server "${name}": ${reason}`, error);
+  }
+}
+
+async function transportFor(
+  options: McpOptions,
+  onStderr: (text: string) => void,
+): Promise<Transport> {
+  if ("command" in options) {
+    const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
+    const { command, args, env, cwd } = options;
+    const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
+    transport.stderr?.on("data", (bytes) => onStderr(String(bytes)));
+    return transport;
+  }
+
+  const sdk = await import("@modelcontextprotocol/client");
+  const Http =
+    options.transport === "sse" ? sdk.SSEClientTransport : sdk.StreamableHTTPClientTransport;
+  return new Http(new URL(options.url), { requestInit: { headers: options.headers } });
+}
+
+async function list(
+  client: Client,
+  limits: { signal: AbortSignal; timeout: number },
+): Promise<Listed[]> {
+  const { tools } = await client.listTools(undefined, limits);
+  return tools.map(({ name, description, inputSchema, outputSchema, annotations }) => ({
+    name,
+    description: description ?? "",
+    input: inputSchema,
+    ...(outputSchema && { output: outputSchema }),
+    readOnly: annotations?.readOnlyHint === true,
+  }));
+}
+
+function chosen(server: string, all: Listed[], only: string[] | undefined): Listed[] {
+  const names = all.map(({ name }) => name);
+  const unknown = only?.find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    const has = names.join(", ");
+    throw setupError(`The MCP server "${server}" has no tool "${unknown}". It has: ${has}`);
+  }
+  return all.filter(({ name }) => only?.includes(name) ?? true);
+}
+
+function valueOf({ content, structuredContent, isError }: CallToolResult): unknown {
+  const parts = content.map((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "resource_link") return part.uri;
+    if (part.type === "resource" && "text" in part.resource) return part.resource.text;
+    return `[${part.type} left out]`;
+  });
+
+  if (isError) throw new RunError("error", parts.join("\n") || "The tool failed");
+  return structuredContent ?? parts.join("\n");
+}

@@ -1,0 +1,140 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, RunError } from "../../base/errors.js";
+import { type Fetched, guardedFetch } from "../fetch.js";
+import type { Search, SearchEngine, SearchQuery, SearchRequest, SearchResult } from "./types.js";
+
+const MAX_QUERY = 400;
+const MAX_COUNT = 20;
+const TRIES = 3;
+
+/** An engine that asks for a longer wait than this is passed over until then. */
+const LONGEST_WAIT_SECONDS = 20;
+
+/** A bad key or spent credit will not mend soon, but a server outlives a top-up. */
+const REFUSAL_REST_SECONDS = 600;
+const REFUSALS = new Set([401, 402, 403, 432, 433]);
+
+interface Line<Result extends SearchResult> {
+  engine: SearchEngine<Result>;
+  /** When the latest requests left, or are due to. */
+  sent: number[];
+  rest?: { until: number; reason: string };
+}
+
+/**
+ * Searches with the first engine that answers. It keeps each one's pace and remembers which are
+ * spent, so make one and share it.
+ */
+export function createSearch<Result extends SearchResult>(
+  engines: SearchEngine<Result>[],
+): Search<Result> {
+  const lines = engines.map((engine): Line<Result> => ({ engine, sent: [] }));
+
+  return async (given, signal) => {
+    const count = Math.min(given.count ?? 10, MAX_COUNT);
+    const query = { ...given, query: given.query.trim().slice(0, MAX_QUERY), count };
+    const warnings: string[] = [];
+    const resting: string[] = [];
+
+    for (const line of lines.filter(({ engine }) => engine.hasNews || !query.news)) {
+      const { engine, rest } = line;
+      if (rest && rest.until > Date.now()) {
+        resting.push(`${engine.name}: ${rest.reason}`);
+        continue;
+      }
+
+      try {
+        const found = await engine.read(await ask(line, engine.request(query), signal));
+        const results = found.filter(({ url }) => isWanted(url, query)).slice(0, count);
+        return { engine: engine.name, results, warnings };
+      } catch (error) {
+        signal?.throwIfAborted();
+        warnings.push(`${engine.name}: ${messageOf(error)}`);
+      }
+    }
+
+    const reasons = [...resting, ...warnings].join("; ") || "no engine here can search for that";
+    throw new RunError("search", `The search failed: ${reasons}`);
+  };
+}
+
+async function ask(
+  line: Line<SearchResult>,
+  request: SearchRequest,
+  signal?: AbortSignal,
+): Promise<string> {
+  for (let attempt = 1; ; attempt++) {
+    await takeTurn(line, signal);
+    const reply = await send(request, signal);
+    const { status } = reply;
+    const body = new TextDecoder().decode(reply.body);
+    if (status < 300) return body;
+
+    const said = body.startsWith("<") ? "" : body.replace(/\s+/g, " ").slice(0, 200);
+    const advice = line.engine.advice?.[status];
+    const reason = `status ${status}${said && ` ${said}`}${advice ? `. ${advice}` : ""}`;
+    const isRefused = REFUSALS.has(status) || (status === 400 && /credits/i.test(body));
+    const wait = isRefused ? REFUSAL_REST_SECONDS : (waitAsked(reply) ?? attempt / 2);
+
+    if (wait > LONGEST_WAIT_SECONDS) line.rest = { until: Date.now() + wait * 1000, reason };
+    const mayPass = (status === 429 || status >= 500) && wait <= LONGEST_WAIT_SECONDS;
+    if (!mayPass || attempt === TRIES) throw new Error(reason);
+    await sleep(wait * 1000, undefined, { signal });
+  }
+}
+
+/** Books the next free moment before it waits, so that parallel searches queue. */
+async function takeTurn({ engine, sent }: Line<SearchResult>, signal?: AbortSignal): Promise<void> {
+  if (!engine.rate) return;
+
+  const now = Date.now();
+  const oldest = sent.length < engine.rate.requests ? undefined : sent.shift();
+  const due = oldest === undefined ? now : Math.max(now, oldest + engine.rate.seconds * 1000);
+  sent.push(due);
+  if (due > now) await sleep(due - now, undefined, { signal });
+}
+
+function send(request: SearchRequest, signal?: AbortSignal): Promise<Fetched> {
+  const url = new URL(request.url);
+  for (const [name, value] of Object.entries(request.params ?? {})) {
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  }
+
+  const isPost = request.json !== undefined;
+  return guardedFetch(url.href, {
+    method: isPost ? "POST" : "GET",
+    headers: { ...(isPost && { "content-type": "application/json" }), ...request.headers },
+    body: JSON.stringify(request.json),
+    // The user chose this host, and may well run it on their own network.
+    allowPrivate: [url.hostname.replace(/^\[|\]$/g, "")],
+    signal,
+  });
+}
+
+/** `Retry-After`, or the end of each spent window: Brave lists its second and its month. */
+function waitAsked({ headers }: Fetched): number | undefined {
+  const after = headers.get("retry-after");
+  if (after !== null) {
+    const seconds = /^[\d.]+$/.test(after)
+      ? Number(after)
+      : (Date.parse(after) - Date.now()) / 1000;
+    return Number.isNaN(seconds) ? undefined : Math.max(0, seconds);
+  }
+
+  const numbers = (name: string) =>
+    headers.get(`x-ratelimit-${name}`)?.split(",").map(Number) ?? [];
+  const [limit, remaining] = [numbers("limit"), numbers("remaining")];
+  // A limit of 0 stands for a window that has none.
+  const waits = numbers("reset").filter((_, index) => remaining[index] === 0 && limit[index] !== 0);
+  return waits.length > 0 ? Math.max(...waits) : undefined;
+}
+
+/** Engines treat `site:` as a hint, and Wikipedia has no such filter. */
+function isWanted(url: string, { domains = [], excludeDomains = [] }: SearchQuery): boolean {
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) return false;
+
+  const host = `.${new URL(url).hostname}`;
+  const isUnder = (domain: string) =>
+    host.endsWith(`.${domain.toLowerCase().replace(/^(https?:\/\/)?(www\.)?|\/.*$/g, "")}`);
+  return (domains.length === 0 || domains.some(isUnder)) && !excludeDomains.some(isUnder);
+}

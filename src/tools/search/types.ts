@@ -1,0 +1,51 @@
+export interface SearchQuery {
+  query: string;
+  /** At most 20. Default 10. */
+  count?: number;
+  /** News articles only. Engines that have none are passed over. */
+  news?: boolean;
+  recency?: "day" | "week" | "month" | "year";
+  domains?: string[];
+  excludeDomains?: string[];
+}
+
+export interface SearchResult {
+  title: string;
+  url: string;
+  snippet: string;
+  /** As the engine gives it, which may be "2 days ago". */
+  date?: string;
+}
+
+/** One search service: how to ask it, how to read its reply, and how often it may be asked. */
+export interface SearchEngine<Result extends SearchResult = SearchResult> {
+  name: string;
+  hasNews: boolean;
+  rate?: { requests: number; seconds: number };
+  request(query: SearchQuery & { count: number }): SearchRequest;
+  /** Given the body of a successful reply. Throws if it holds an error. */
+  read(body: string): Result[] | Promise<Result[]>;
+  /** What the user can do about a refusal with this status. */
+  advice?: Record<number, string>;
+}
+
+export interface SearchRequest {
+  url: string;
+  /** Those that are undefined are left out. */
+  params?: Record<string, string | number | undefined>;
+  headers?: Record<string, string>;
+  /** Makes it a POST. */
+  json?: unknown;
+}
+
+export interface SearchOutcome<Result extends SearchResult = SearchResult> {
+  engine: string;
+  results: Result[];
+  /** Why engines before that one failed in this search. */
+  warnings: string[];
+}
+
+export type Search<Result extends SearchResult = SearchResult> = (
+  query: SearchQuery,
+  signal?: AbortSignal,
+) => Promise<SearchOutcome<Result>>;

@@ -1,0 +1,83 @@
+import { MIMEType } from "node:util";
+import { RunError } from "../base/errors.js";
+import { documentText } from "../documents/text.js";
+import type { Runnable } from "../runtime/types.js";
+import { builtIn, objectOf } from "./built-in.js";
+import { type FetchOptions, guardedFetch } from "./fetch.js";
+
+export interface WebPage {
+  /** After redirects. */
+  url: string;
+  /** Empty where the page has none. */
+  title: string;
+  text: string;
+}
+
+export interface WebPageOptions {
+  /** Lets loopback, private and link-local addresses through: all, or those of these hosts. */
+  allowPrivate?: boolean | string[];
+  /** Default 10 MB. */
+  maxBytes?: number;
+  /** Default 30. */
+  timeoutSeconds?: number;
+}
+
+const TEXT_TYPE = /^text\/|^application\/(.+\+)?(json|xml)$/;
+
+/** An article that is shorter than this is more likely a teaser than the page's content. */
+const SHORTEST_ARTICLE = 200;
+
+/** A page's main text, without its menus; or the text of a PDF or a plain file. */
+export async function readWebPage(address: string, options: FetchOptions = {}): Promise<WebPage> {
+  const { url, status, headers, body } = await guardedFetch(address, options);
+  if (status >= 300) {
+    throw new RunError("http", `${url} answered with status ${status}`, { details: { status } });
+  }
+
+  const { essence, params } = new MIMEType(headers.get("content-type") || "text/html");
+  const isPdf = Buffer.from(body.subarray(0, 5)).toString() === "%PDF-";
+  if (isPdf) {
+    const text = await documentText({ type: "file", mediaType: "application/pdf", data: body });
+    return { url, title: "", text };
+  }
+  if (!TEXT_TYPE.test(essence)) {
+    throw new RunError("unreadable", `${url} is ${essence}, not a page, a PDF or text`);
+  }
+
+  const text = new TextDecoder(params.get("charset") ?? "utf-8").decode(body);
+  return essence.includes("html") ? { url, ...(await article(text)) } : { url, title: "", text };
+}
+
+async function article(html: string): Promise<{ title: string; text: string }> {
+  const [{ parseHTML }, { Readability }] = await Promise.all([
+    import("linkedom"),
+    import("@mozilla/readability"),
+  ]);
+  const { document } = parseHTML(/<html[\s>]/i.test(html) ? html : `<html><body>${html}`);
+  const title = document.querySelector("title")?.textContent?.trim() ?? "";
+
+  const found = new Readability(document).parse();
+  const main = (found?.length ?? 0) >= SHORTEST_ARTICLE ? found?.content : undefined;
+  const data = Buffer.from(main ?? html);
+  const text = await documentText({ type: "file", mediaType: "text/html", data });
+  return { title: found?.title || title, text };
+}
+
+/**
+ * The tool `read_url`: a web page or PDF as text. Private addresses are refused unless allowed.
+ *
+ * @example
+ * agent({ name: "reader", tools: [webPageTool()] });
+ */
+export function webPageTool(options: WebPageOptions = {}): Runnable<{ url: string }, WebPage> {
+  const text = { type: "string" };
+  return builtIn({
+    name: "read_url",
+    description: "Read a web page or a PDF as text.",
+    properties: { url: { type: "string", description: "An http or https address" } },
+    required: ["url"],
+    output: objectOf({ url: text, title: text, text }),
+    onCrash: "retry",
+    run: (ctx, { url }: { url: string }) => readWebPage(url, { ...options, signal: ctx.signal }),
+  });
+}
