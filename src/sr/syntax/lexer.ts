@@ -1,0 +1,206 @@
+import type { Source, Span } from "./source.js";
+
+export type TokenKind =
+  | "name"
+  | "dotted"
+  | "int"
+  | "float"
+  | "string"
+  | "text"
+  /** A model id, an import path or a version: anything up to a blank. */
+  | "raw"
+  | "symbol"
+  /** Its `text` is the comment that ends the line. */
+  | "newline"
+  | "indent"
+  | "dedent"
+  /** Its `text` says what is wrong. */
+  | "bad"
+  | "end";
+
+export interface Token extends Span {
+  readonly kind: TokenKind;
+  /** As written; for strings, what is between the quotes. */
+  readonly text: string;
+}
+
+export interface Lexed {
+  tokens: Token[];
+  /** The indentation of lines that go back to a width that is not open. */
+  badDedents: Span[];
+}
+
+const TAB_WIDTH = 4;
+
+const NAME = /[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*)*/y;
+const NUMBER = /\d+(?:\.\d+)?/y;
+const SYMBOL = /[=!<>]=|->|[$=<>~+\-*/%:,.?|()[\]{}]/y;
+const RAW = /[^\s#"']+/y;
+const IMPORT_TARGET = /(?:\.\.?\/|\w+:\/\/)[^\s#]*/y;
+const REST_OF_LINE = /[^\r\n]*/y;
+
+// A quote with one of these right behind it opens a string, and so did not close the last one.
+const LOOKS_OPENING = /(?!(?:to|as|if|do|or|and|with|using|history|contains)\b)[\w"'$[{]/y;
+
+export function lex(source: Source): Lexed {
+  const first = new Lexer(source, new Set()).run();
+  if (first.brackets.length === 0) return first;
+
+  // A bracket that never closes would hide every later line break, and with them every later fault.
+  return new Lexer(source, new Set(first.brackets)).run();
+}
+
+class Lexer {
+  readonly tokens: Token[] = [];
+  readonly badDedents: Span[] = [];
+  readonly brackets: number[] = [];
+  private readonly widths = [0];
+  private readonly text: string;
+  private at = 0;
+  private comment = "";
+  /** The first word of the top-level declaration that is being read. */
+  private declaration = "";
+
+  constructor(
+    private readonly source: Source,
+    private readonly unclosed: Set<number>,
+  ) {
+    this.text = source.text;
+  }
+
+  run(): this {
+    const { text } = this;
+    if (text.startsWith("\uFEFF")) this.at = 1;
+    let lineStart = this.at;
+
+    while (this.at < text.length) {
+      const char = text[this.at];
+      if (char === " " || char === "\t") {
+        this.at++;
+      } else if (char === "\n" || char === "\r") {
+        if (this.brackets.length === 0) this.endLine();
+        this.comment = "";
+        lineStart = ++this.at;
+      } else if (char === "#") {
+        this.comment = this.match(REST_OF_LINE) ?? "";
+        this.at += this.comment.length;
+      } else {
+        if (this.tokens.at(-1)?.kind === "newline") this.indent(lineStart);
+        this.token(char as string);
+      }
+    }
+
+    this.endLine();
+    for (let open = this.widths.length; open > 1; open--) this.push("dedent", "", 0);
+    this.push("end", "", 0);
+    return this;
+  }
+
+  private endLine(): void {
+    const last = this.tokens.at(-1);
+    if (!last || last.kind === "newline") return;
+
+    const text = this.comment.replace(/^#+/, "").trim();
+    this.tokens.push({ kind: "newline", text, source: this.source, start: last.end, end: last.end });
+  }
+
+  private indent(lineStart: number): void {
+    const { widths } = this;
+    let width = 0;
+    for (let at = lineStart; at < this.at; at++) width += this.text[at] === "\t" ? TAB_WIDTH : 1;
+
+    if (width > (widths.at(-1) as number)) {
+      widths.push(width);
+      this.push("indent", "", 0);
+      return;
+    }
+    // A line between two levels stays in the inner one, where it most likely belongs.
+    while (width <= (widths.at(-2) ?? -1)) {
+      widths.pop();
+      this.push("dedent", "", 0);
+    }
+    if (width !== widths.at(-1)) {
+      this.badDedents.push({ source: this.source, start: lineStart, end: this.at });
+    }
+    if (widths.length === 1) this.declaration = "";
+  }
+
+  private token(char: string): void {
+    if (char === '"' || char === "'") return this.string(char);
+
+    const raw = this.raw();
+    if (raw) return this.push("raw", raw);
+
+    const name = this.match(NAME);
+    if (name) {
+      this.declaration ||= name;
+      return this.push(name.includes(".") ? "dotted" : "name", name);
+    }
+
+    const symbol = this.match(SYMBOL);
+    if (symbol) {
+      if ("([{".includes(symbol) && !this.unclosed.has(this.at)) this.brackets.push(this.at);
+      else if (")]}".includes(symbol)) this.brackets.pop();
+      return this.push("symbol", symbol);
+    }
+
+    const number = this.match(NUMBER);
+    if (number) return this.push(number.includes(".") ? "float" : "int", number);
+
+    const stray = String.fromCodePoint(this.text.codePointAt(this.at) as number);
+    this.push("bad", describeStray(stray), stray.length);
+  }
+
+  /** Model ids, paths and versions are told by their place, so that `a/b` elsewhere divides. */
+  private raw(): string | undefined {
+    const { tokens, declaration } = this;
+    const before = tokens.at(-1)?.text;
+
+    if (this.widths.length > 1) {
+      const key = declaration === "model" && before === ":" ? tokens.at(-2)?.text : undefined;
+      return key === "name" || key === "provider" ? this.match(RAW) : undefined;
+    }
+    if (before === "=" && tokens.at(-3)?.text === "model") return this.match(RAW);
+    if (before === "streetrace" && tokens.length === 1) return this.match(RAW);
+    return before === "import" || before === "from" ? this.match(IMPORT_TARGET) : undefined;
+  }
+
+  private string(char: string): void {
+    const { text, at } = this;
+    const quote = text.startsWith(char.repeat(3), at) ? char.repeat(3) : char;
+    const close = text.indexOf(quote, at + quote.length);
+    const content = close < 0 ? "" : text.slice(at + quote.length, close);
+    const end = close + quote.length;
+
+    if (quote !== char) {
+      if (close >= 0) return this.push("text", content, end - at);
+      return this.push("bad", `this ${quote} is never closed`, text.length - at);
+    }
+
+    LOOKS_OPENING.lastIndex = end;
+    if (close < 0 || (/[\r\n]/.test(content) && LOOKS_OPENING.test(text))) {
+      return this.push("bad", "this string is never closed", this.match(REST_OF_LINE)?.length);
+    }
+    this.push("string", content, end - at);
+  }
+
+  private match(pattern: RegExp): string | undefined {
+    pattern.lastIndex = this.at;
+    return pattern.test(this.text) ? this.text.slice(this.at, pattern.lastIndex) : undefined;
+  }
+
+  private push(kind: TokenKind, text: string, length = text.length): void {
+    const start = this.at;
+    this.at += length;
+    this.tokens.push({ kind, text, source: this.source, start, end: this.at });
+  }
+}
+
+function describeStray(char: string): string {
+  const code = `U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+  if (/[“”„‘’]/.test(char)) return `a curly quote (${char}) cannot open a string: use " or '`;
+  if (/\s/.test(char)) return `an unusual blank (${code}) is not allowed here: use a plain space`;
+  if (/\p{C}/u.test(char)) return `an invisible character (${code}) is not allowed here`;
+  if (/\p{L}/u.test(char)) return `names are made of ASCII letters, and '${char}' is not one`;
+  return `unexpected character '${char}'`;
+}
