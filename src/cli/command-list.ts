@@ -1,0 +1,54 @@
+import type { Command } from "commander";
+import type { Job } from "./job.js";
+
+/** Each is the file of that name in `commands/`. */
+export const COMMAND_GROUPS: Record<string, Record<string, string>> = {
+  "Start a run:": {
+    ask: "Get one typed answer, or one for each row or file",
+    run: "Run a .ts or .js module, a .sr file or a crew folder",
+    agent: "Give a task to the code agent",
+    briefing: "Write a briefing from your mail",
+    research: "Research a topic and write a cited report",
+  },
+  "Look at runs:": {
+    runs: "List runs",
+    show: "Print a run's steps, prompts, repairs and spend",
+    stats: "Compare first-try, repaired, re-asked and failed rates",
+  },
+  "Act on a run:": {
+    resume: "Go on with a run, without paying again for what it has done",
+    answer: "Answer a run's question, and go on with it",
+    cancel: "Stop a run, in whichever process it is",
+    fork: "Run again from one step, as a new run",
+    delete: "Remove runs with all their content",
+    export: "Write a run as one JSONL file",
+    import: "Add an exported run to the store",
+    replay: "Run today's code against an export, with no model and no tools",
+  },
+  "Serve:": {
+    serve: "Start the HTTP API and the web page",
+    worker: "Take queued runs from the store",
+    schedule: "Set up recurring runs",
+  },
+  "Develop:": {
+    init: "Make a starter project",
+    check: "Find faults in .sr files and crews, without calling a model",
+    types: "Print Zod schemas and types for a .sr file",
+    lsp: "Start the language server for .sr files",
+  },
+};
+
+export interface CommandModule {
+  /** Declares arguments, flags and the action. The process ends when the action's promise does. */
+  define(command: Command): void;
+  /** For a command that starts runs: builds the job from the options that are stored with one. */
+  job?(options: never): Job | Promise<Job>;
+}
+
+export function isCommand(name: string): boolean {
+  return Object.values(COMMAND_GROUPS).some((group) => Object.hasOwn(group, name));
+}
+
+export function loadCommand(name: string): Promise<CommandModule> {
+  return import(`./commands/${name}.js`);
+}

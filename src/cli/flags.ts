@@ -1,0 +1,97 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { SessionOptions } from "../engine/types.js";
+import type { Price } from "../model/types.js";
+
+export interface StoreFlags {
+  store?: string;
+}
+
+export interface SessionFlags extends StoreFlags {
+  model?: string;
+  price?: Price;
+  budgetUsd?: number;
+  budgetTokens?: number;
+  budgetSeconds?: number;
+  maxOutputTokens?: number;
+  rpm?: number;
+  modelConcurrency?: number;
+  acceptChanges?: boolean;
+  json?: boolean;
+  quiet?: boolean;
+}
+
+export interface RunFlags extends SessionFlags {
+  id?: string;
+  fresh?: boolean;
+}
+
+/** The flags of every command that starts a run. Add them after the command's own. */
+export function addRunFlags(command: Command): Command {
+  return addSessionFlags(command)
+    .option("--id <id>", "name the run; a name that exists goes on with that run")
+    .option("--fresh", "start anew, even if this command has an unfinished run");
+}
+
+/** The flags of every command that works on a run, new or not. */
+export function addSessionFlags(command: Command): Command {
+  return command
+    .optionsGroup("Model and budget:")
+    .option("-m, --model <provider/name>", "use this model for every step")
+    .option("--price <in,out>", "dollars per million tokens, for a model with no price", price)
+    .option("--budget-usd <dollars>", "never spend more than this", dollars)
+    .option("--budget-tokens <count>", "never use more tokens than this", wholeNumber)
+    .option("--budget-seconds <seconds>", "never work longer than this", amount)
+    .option("--max-output-tokens <count>", "the cap on each reply", positiveInteger)
+    .option("--rpm <count>", "requests a minute, for each model", positiveInteger)
+    .option("--model-concurrency <count>", "requests at once, for each model", positiveInteger)
+    .optionsGroup("Run:")
+    .option("--json", "print the run result as JSON")
+    .option("-q, --quiet", "print no progress")
+    .option("--accept-changes", "if the code has changed, reuse what still matches");
+}
+
+export function sessionOptions(flags: SessionFlags): SessionOptions {
+  const budget = {
+    ...(flags.budgetUsd !== undefined && { usd: flags.budgetUsd }),
+    ...(flags.budgetTokens !== undefined && { tokens: flags.budgetTokens }),
+    ...(flags.budgetSeconds !== undefined && { seconds: flags.budgetSeconds }),
+  };
+  const { model, price, maxOutputTokens } = flags;
+  return { model, price, maxOutputTokens, ...(Object.keys(budget).length > 0 && { budget }) };
+}
+
+/** For a flag that may be given more than once. */
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function amount(text: string): number {
+  if (!/^(?:\d+\.?\d*|\.\d+)(?:e-?\d{1,2})?$/i.test(text.trim())) {
+    throw new InvalidArgumentError("Give a number of 0 or more, such as 2.5.");
+  }
+  return Number(text);
+}
+
+export function wholeNumber(text: string): number {
+  const digits = /^\d{1,3}(?:[,_]\d{3})+$/.test(text) ? text.replaceAll(/[,_]/g, "") : text;
+  if (!/^\d{1,15}$/.test(digits)) throw new InvalidArgumentError("Give a whole number.");
+  return Number(digits);
+}
+
+export function positiveInteger(text: string): number {
+  const value = wholeNumber(text);
+  if (value === 0) throw new InvalidArgumentError("Give a whole number of 1 or more.");
+  return value;
+}
+
+function dollars(text: string): number {
+  return amount(text.trim().replace(/^\$/, ""));
+}
+
+function price(text: string): Price {
+  const [input, output, extra] = text.split(",");
+  if (!input || !output || extra !== undefined) {
+    throw new InvalidArgumentError("Give dollars per million input and output tokens, as in 3,15.");
+  }
+  return { input: dollars(input), output: dollars(output) };
+}

@@ -1,0 +1,83 @@
+import { terminalText } from "../documents/escape.js";
+import type { Usage } from "../runtime/types.js";
+
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Small sums keep enough digits to tell them apart. */
+export function formatUsd(usd: number | null): string {
+  if (usd === null) return "no price";
+  if (usd === 0) return "$0";
+  const digits = usd >= 1 ? 2 : Math.max(4, 1 - Math.floor(Math.log10(usd)));
+  return `$${usd.toFixed(digits)}`;
+}
+
+export function formatUsage({ usd, inputTokens, outputTokens, calls }: Usage): string {
+  if (calls === 0 && !usd) return "no model calls";
+  const tokens = plural(inputTokens + outputTokens, "token");
+  return `${plural(calls, "call")} · ${tokens} · ${formatUsd(usd)}`;
+}
+
+export function formatDuration(milliseconds: number): string {
+  if (milliseconds < 9950) return `${(Math.max(0, milliseconds) / 1000).toFixed(1)}s`;
+
+  const seconds = Math.round(milliseconds / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  if (minutes < 60) return `${minutes}m ${seconds % 60}s`;
+  return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** Local time, to the minute. */
+export function formatTime(at: number): string {
+  const offset = new Date(at).getTimezoneOffset() * 60_000;
+  return new Date(at - offset).toISOString().slice(0, 16).replace("T", " ");
+}
+
+export function progressBar(fraction: number, width = 20): string {
+  const filled = Math.floor(Math.min(1, Math.max(0, fraction || 0)) * width);
+  return "█".repeat(filled) + "░".repeat(width - filled);
+}
+
+export function clip(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, Math.max(0, length - 1))}…` : text;
+}
+
+/** Any text, made fit to be part of one line on a terminal. */
+export function oneLine(text: string, length = 200): string {
+  return clip(terminalText(text.slice(0, length * 4).replaceAll(/\s+/g, " ").trim()), length);
+}
+
+export function indent(text: string, prefix = "  "): string {
+  return prefix + text.replaceAll("\n", `\n${prefix}`);
+}
+
+export function valueText(value: unknown): string {
+  if (typeof value === "string") return value;
+  const brief = (_: string, item: unknown) =>
+    item instanceof Uint8Array ? `[${plural(item.length, "byte")}]` : item;
+  return JSON.stringify(value, brief, 2) ?? "";
+}
+
+/** Quotes a word so that a shell takes it as it is. */
+export function shellWord(word: string): string {
+  return /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** Lines up rows under a header. `right` lists the columns that hold numbers. */
+export function table(rows: string[][], right: number[] = []): string {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) {
+      widths[column] = Math.max(widths[column] ?? 0, cell.length);
+    }
+  }
+  const pad = (cell: string, column: number) =>
+    cell[right.includes(column) ? "padStart" : "padEnd"](widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}

@@ -1,0 +1,86 @@
+import { existsSync } from "node:fs";
+import { invalidInput, RunError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import type { Engine, RunResult } from "../engine/types.js";
+import type { DataOf } from "../journal/entries.js";
+import type { Question, Runnable } from "../runtime/types.js";
+import { isCommand, loadCommand } from "./command-list.js";
+import { loadEnv } from "./env.js";
+
+/** What a command runs, and how it shows the outcome. Building one must write and send nothing. */
+export interface Job<Output = unknown> {
+  runnable: Runnable<never, Output>;
+  /** Prints a completed run's output, unless `--json` is given. Default: `printValue`. */
+  print?(output: Output): void | Promise<void>;
+  /** Called first when the run has stopped, however it did and also with `--json`. */
+  finish?(result: RunResult<Output>): void | Promise<void>;
+  /** Takes over a question on a terminal, by giving a promise of its answer. */
+  answer?(question: Question, signal: AbortSignal): Promise<unknown> | undefined;
+  /** Releases connections. Always called. */
+  close?(): void | Promise<void>;
+  batch?: BatchProgress;
+}
+
+/** A batch counts its own items, as its journal can be too long to follow. */
+export interface BatchProgress {
+  total: number;
+  done: number;
+  failed: number;
+  /** Called before a live session, and never for a replay, which must write nothing. */
+  begin(write: (text: string) => void): void;
+}
+
+/** Stored with each run that a command starts, so that any process can build its job again. */
+export interface Meta {
+  command: string;
+  options: unknown;
+  /** Where the command ran: the options' paths start here. */
+  folder: string;
+  /** `SURETY_MODEL` at the time. */
+  defaultModel?: string;
+  rpm?: number;
+  modelConcurrency?: number;
+}
+
+export async function buildJob(command: string, options: unknown): Promise<Job> {
+  const module = isCommand(command) ? await loadCommand(command) : undefined;
+  if (!module?.job) throw invalidInput(`This version of surety cannot run a "${command}" run.`);
+  return module.job(options as never);
+}
+
+export async function startOf(engine: Engine, id: string): Promise<DataOf<"run.started">> {
+  for await (const entry of engine.events(id, { follow: false })) {
+    if (entry.type === "run.started") return entry.data;
+  }
+  throw new RunError("not_found", `Run ${id} has not started.`);
+}
+
+export function metaOf({ meta, runnable }: DataOf<"run.started">): Meta {
+  if (isRecord(meta) && typeof meta.command === "string") return meta as unknown as Meta;
+  throw invalidInput(
+    `This run was started by a program, so its code is not on record. ` +
+      `Give the file that exports "${runnable}" with --target.`,
+  );
+}
+
+/**
+ * Builds a stored run's job, and stays in the folder where that worked. A project may have been
+ * moved or copied since, so `here` says whether to try the working folder before the stored one.
+ */
+export async function rebuildJob(meta: Meta, { here }: { here: boolean }): Promise<Job> {
+  const folders = here ? [process.cwd(), meta.folder] : [meta.folder, process.cwd()];
+
+  let missing: unknown;
+  for (const folder of new Set(folders.filter((path) => existsSync(path)))) {
+    process.chdir(folder);
+    loadEnv();
+    try {
+      return await buildJob(meta.command, meta.options);
+    } catch (error) {
+      const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
+      if (cause?.code !== "ENOENT") throw error;
+      missing ??= error;
+    }
+  }
+  throw missing;
+}

@@ -1,0 +1,70 @@
+import type { ErrorData } from "../base/errors.js";
+import type { RunResult } from "../engine/types.js";
+import type { Question } from "../runtime/types.js";
+import { exampleOf } from "./schema-shape.js";
+import { sayError } from "./exit.js";
+import type { SessionFlags, StoreFlags } from "./flags.js";
+import { clip, formatDuration, formatUsage, indent, shellWord, valueText } from "./format.js";
+import { say } from "./output.js";
+import { isDefaultStore } from "./store.js";
+
+/** Says on stderr how a session ended, and what to type next. */
+export function reportOutcome(result: RunResult, flags: SessionFlags, milliseconds: number): void {
+  const { id, status, usage } = result;
+
+  if (result.status === "failed") sayError(result.error.message);
+  if (result.status === "waiting") say(describeQuestions(result, flags));
+  if (flags.quiet) return;
+
+  // Bad input that stopped the run before any call gets its one message and no more.
+  const code = "error" in result ? result.error.code : undefined;
+  if (code === "invalid_input" && usage.calls === 0) return;
+
+  const state = code === "budget" ? "stopped" : status;
+  say(`Run ${id} ${state} · ${formatUsage(usage)} · ${formatDuration(milliseconds)}`, "dim");
+  if ("error" in result) say(nextStep(id, result.error, flags));
+}
+
+export function describeQuestions(
+  { id, questions }: { id: string; questions: Question[] },
+  flags: StoreFlags,
+): string {
+  const described = questions.map((question) => {
+    const which = questions.length > 1 ? ` --question ${shellWord(question.id)}` : "";
+    const example = shellWord(JSON.stringify(exampleOf(question.schema)));
+    const shown = question.show === undefined ? [] : indent(clip(valueText(question.show), 4000));
+    return [
+      `Waiting for an answer: ${question.question}`,
+      shown,
+      `Answer with: ${commandLine("answer", id, flags)} ${example}${which}`,
+    ];
+  });
+  return described.map((lines) => lines.flat().join("\n")).join("\n\n");
+}
+
+function nextStep(id: string, error: ErrorData, flags: StoreFlags): string {
+  const resume = commandLine("resume", id, flags);
+  switch (error.code) {
+    case "budget":
+      return `Finished work is kept. Go on with a larger budget: ${resume} ${budgetFlag(error)} N`;
+    case "changed":
+      return `To reuse what still matches and run the rest: ${resume} --accept-changes`;
+    case "cancelled":
+      return `Finished work is kept. Go on with: ${resume}`;
+    default:
+      return `See each step: ${commandLine("show", id, flags)}\nTry again:     ${resume}`;
+  }
+}
+
+function budgetFlag({ details }: ErrorData): string {
+  const unit = details?.unit;
+  return unit === "tokens" || unit === "seconds" ? `--budget-${unit}` : "--budget-usd";
+}
+
+export function commandLine(command: string, id: string, { store }: StoreFlags): string {
+  const line = `surety ${command} ${shellWord(id)}`;
+  if (!store || store === process.env.SURETY_STORE || isDefaultStore({ store })) return line;
+
+  // A database's address may hold its password.
+  return `${line} --store ${store.startsWith("sqlite:") ? shellWord(store) : "URL"}`;
+}

@@ -1,0 +1,96 @@
+import { confirm, isCancel, log, select, text } from "@clack/prompts";
+import { describeIssues } from "../base/errors.js";
+import { terminalText } from "../documents/escape.js";
+import type { Question } from "../runtime/types.js";
+import { compile } from "../schema/compile.js";
+import type { JsonSchema } from "../schema/types.js";
+import { oneLine, valueText } from "./format.js";
+import { branchesOf, choicesOf, exampleOf, fieldsOf, fromTyped, typesOf } from "./schema-shape.js";
+
+interface Prompting {
+  signal: AbortSignal;
+  /** While a prompt is open, Ctrl-C reaches it as a key and not the process as a signal. */
+  onInterrupt(): void;
+}
+
+const output = process.stderr;
+
+/** Asks on the terminal, field by field, until the answer fits the question's schema. */
+export async function askPerson(
+  question: Question,
+  signal: AbortSignal,
+  onInterrupt: () => void,
+): Promise<unknown> {
+  const schema = compile(question.schema);
+  const message = terminalText(question.question);
+  if (question.show !== undefined) log.message(terminalText(valueText(question.show)), { output });
+
+  for (;;) {
+    const value = await askValue(message, question.schema, true, { signal, onInterrupt });
+    const checked = await schema.validate(value);
+    if (checked.ok) return value;
+    log.error(terminalText(describeIssues(checked.issues)), { output });
+  }
+}
+
+async function askValue(
+  message: string,
+  schema: JsonSchema,
+  required: boolean,
+  prompting: Prompting,
+): Promise<unknown> {
+  const common = { message, output, signal: prompting.signal };
+  const types = typesOf(schema);
+  const choices = choicesOf(schema) ?? (types.join() === "boolean" ? [true, false] : undefined);
+  const branches = branchesOf(schema);
+
+  if (required && choices?.length === 1) return choices[0];
+  if (required && types.join() === "boolean") {
+    // Enter, pressed without reading, must not approve anything.
+    return given(await confirm({ ...common, initialValue: schema.default === true }), prompting);
+  }
+
+  if (choices) {
+    const values = required ? choices : [undefined, ...choices];
+    const labels = values.map((value) => (value === undefined ? "(skip)" : valueText(value)));
+    return values[await pick(message, labels, prompting)];
+  }
+
+  if (required && branches.length > 1 && types.every((type) => type === "object")) {
+    const labels = branches.map((one) => String(one.description ?? JSON.stringify(exampleOf(one))));
+    const branch = branches[await pick(message, labels, prompting)] ?? {};
+    return askFields(branch, prompting);
+  }
+
+  if (required && fieldsOf(schema).length > 0) {
+    log.step(message, { output });
+    return askFields(schema, prompting);
+  }
+
+  const json = types.includes("object") || types.includes("array");
+  const hints = [json && "as JSON", !required && "Enter skips"].filter(Boolean).join("; ");
+  const typed = given(await text({ ...common, placeholder: hints }), prompting) ?? "";
+  return typed === "" && !required ? undefined : fromTyped(typed, schema);
+}
+
+async function askFields(schema: JsonSchema, prompting: Prompting): Promise<unknown> {
+  const entries: [string, unknown][] = [];
+  for (const field of fieldsOf(schema)) {
+    const { description } = field.schema;
+    const label = oneLine(description ? `${field.name}: ${description}` : field.name, 400);
+    const value = await askValue(label, field.schema, field.required, prompting);
+    if (value !== undefined) entries.push([field.name, value]);
+  }
+  return Object.fromEntries(entries);
+}
+
+async function pick(message: string, labels: string[], prompting: Prompting): Promise<number> {
+  const options = labels.map((label, value) => ({ value, label: oneLine(label) }));
+  return given(await select({ message, options, output, signal: prompting.signal }), prompting);
+}
+
+function given<T>(value: T, { signal, onInterrupt }: Prompting): Exclude<T, symbol> {
+  if (!isCancel(value)) return value as Exclude<T, symbol>;
+  if (!signal.aborted) onInterrupt();
+  throw signal.reason ?? new Error("The question was not answered.");
+}

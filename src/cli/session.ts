@@ -1,0 +1,86 @@
+import type { Engine, EngineOptions, RunResult, SessionOptions } from "../engine/types.js";
+import type { Question } from "../runtime/types.js";
+import { EXIT, exitCodeOf } from "./exit.js";
+import { type SessionFlags, sessionOptions } from "./flags.js";
+import type { Job } from "./job.js";
+import { reportOutcome } from "./outcome.js";
+import { isInteractive, printJson, printValue } from "./output.js";
+import { openScreen, type Screen } from "./progress/screen.js";
+import { watch } from "./progress/watch.js";
+import { openEngine } from "./store.js";
+
+/** One stretch of work on a run, from a start, resume or fork until it stops. */
+export interface Session {
+  id: string;
+  run(options: SessionOptions): Promise<RunResult>;
+}
+
+/** Opens the engine, does the work that `plan` picks, and reports the outcome. */
+export async function runSession(
+  job: Job,
+  flags: SessionFlags,
+  plan: (engine: Engine, note: (message: string) => void) => Promise<Session>,
+  engineOptions: EngineOptions = {},
+): Promise<RunResult> {
+  const screen = await openScreen({ quiet: flags.quiet === true });
+  const engine = openEngine(flags, { onProgress: screen.progress, ...engineOptions });
+  const began = Date.now();
+
+  try {
+    const session = await plan(engine, screen.note);
+    const result = await work(engine, session, job, flags, screen);
+    screen.close();
+
+    await job.finish?.(result);
+    if (flags.json) printJson(result);
+    else if (result.status === "completed") await (job.print ?? printValue)(result.output);
+
+    reportOutcome(result, flags, Date.now() - began);
+    process.exitCode = exitCodeOf(result);
+    return result;
+  } finally {
+    screen.close();
+    await job.close?.();
+    await engine.close();
+  }
+}
+
+async function work(
+  engine: Engine,
+  session: Session,
+  job: Job,
+  flags: SessionFlags,
+  screen: Screen,
+): Promise<RunResult> {
+  const controller = new AbortController();
+  const cancel = () => controller.abort();
+  const interrupt = () => {
+    if (controller.signal.aborted) process.exit(EXIT.cancelled);
+    screen.note("Stopping. Press Ctrl-C again to quit at once.");
+    cancel();
+  };
+
+  const watcher = flags.quiet ? undefined : watch(engine, session.id, screen, job.batch);
+  const onQuestion = async (question: Question, signal: AbortSignal) => {
+    const { askPerson } = await import("./questions.js");
+    await watcher?.refresh();
+    return screen.suspend(
+      () => job.answer?.(question, signal) ?? askPerson(question, signal, cancel),
+    );
+  };
+
+  // Once nobody reads the results, paying for more of them is waste.
+  process.stdout.once("error", cancel);
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  try {
+    job.batch?.begin(screen.print);
+    return await session.run({
+      ...sessionOptions(flags),
+      signal: controller.signal,
+      ...(isInteractive() && { onQuestion }),
+    });
+  } finally {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    await watcher?.stop();
+  }
+}
