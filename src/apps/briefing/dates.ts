@@ -1,0 +1,218 @@
+import type { ParsedComponents, ParsedResult } from "chrono-node";
+import { type DateLanguage, dateParser, languageOf } from "./date-parsers.js";
+import type { MailDate } from "./schemas.js";
+import { DAY_MS, instantOf, isoInZone, offsetAt, type Zone } from "./time-zone.js";
+
+export interface FoundDate extends MailDate {
+  /** The sentence that holds it. */
+  sentence: string;
+  /** True after a word such as "by" or "due". */
+  due: boolean;
+}
+
+export interface DateContext {
+  /** When the mail was written, in milliseconds. */
+  sent: number;
+  /** The zone of times that name none. */
+  writerZone: Zone;
+  readerZone: string;
+}
+
+/** A date in a passage, as the writer's clock shows it. */
+interface Mention {
+  from: number;
+  to: number;
+  start: ParsedComponents;
+  end?: ParsedComponents;
+  zone?: Zone;
+}
+
+const NAMED_ZONES: [RegExp, Zone][] = [
+  [/^(?:Eastern|ET)$/, "America/New_York"],
+  [/^(?:Central|CT)$/, "America/Chicago"],
+  [/^(?:Mountain|MT)$/, "America/Denver"],
+  [/^(?:Pacific|PT)$/, "America/Los_Angeles"],
+  [/^(?:Central Europe(?:an)?|CET)$/, "Europe/Berlin"],
+  [/^Eastern Europe(?:an)?$/, "Europe/Athens"],
+  [/^(?:GMT|UTC)$/, 0],
+];
+const ZONE_NAME =
+  /\b(?:(?:Central|Eastern)(?: Europe(?:an)?)?|Mountain|Pacific|[ECMP]T|CET|(?:GMT|UTC)(?! ?[+-]\d))\b/;
+const ZONE_AFTER = new RegExp(`^[\\s|(]*(${ZONE_NAME.source})(?: Time)?(?: ?\\))?`);
+// The parser also takes words such as "get" for a zone.
+const STATED_OFFSET =
+  /\b(?![AP]M\b)[A-Z]{2,5}\b|\b(?:utc|gmt|[ecmp][sd]?t)\b|\dZ|[+-]\d\d:?\d\d|\bin\b|\bwithin\b/;
+const AMERICAN = /\b(?:[ECMP][SD]?T|Eastern|Central|Mountain|Pacific)\b(?! Europe)/;
+
+const NUMERIC_DATE = /(?<![\d./-])(\d\d?)([./-])(\d\d?)(?:\2(?:\d{4}|\d\d))?(?!\d|[./-]\d)/g;
+const DUE_BEFORE =
+  /\b(?:by|before|due|until|till|deadline|later than|expires?|closes?|ends?)\b[^.!?\d]{0,24}$/i;
+const RANGE_GAP = /^[ |]*(?:to|until|through|[-–—])?[ |]*$|^[^.]{0,60}\b(?:end|finish)[^.]{0,24}$/i;
+const HAS_DATE = /\d|day|tomorrow|tonight|week|month|noon|midnight|\b(?:EOD|COB)\b/i;
+
+const MAX_PASSAGE = 2000;
+const MAX_DATES = 200;
+const MAX_WINDOW_MS = 7 * DAY_MS;
+
+/** Every date and window in a text, resolved from the mail's own date, in the reader's zone. */
+export async function findDates(text: string, context: DateContext): Promise<FoundDate[]> {
+  const language = languageOf(text);
+  const order = dateOrder(text, language, context.sent);
+  const parser = await dateParser(language, order.dayFirst);
+  const offset = offsetAt(context.writerZone, context.sent);
+  const reference = { instant: new Date(context.sent), timezone: offset };
+
+  const found: FoundDate[] = [];
+  for (const passage of passages(text)) {
+    if (found.length >= MAX_DATES) break;
+    if (language === "en" && !HAS_DATE.test(passage)) continue;
+
+    const results = parser.parse(prepare(passage), reference);
+    const mentions = results
+      .filter((result) => language !== "en" || isMeant(result, passage))
+      .map((result) => mentionOf(result, passage));
+
+    for (const mention of joinRanges(mentions, passage)) {
+      const date = resolve(mention, passage, context);
+      if (date) found.push(order.guessed && isTwoWay(date.text) ? { ...date, guessed: true } : date);
+    }
+  }
+  return found;
+}
+
+function passages(text: string): string[] {
+  const piece = new RegExp(`.{1,${MAX_PASSAGE}}(?:$|\\n|\\. )|.{1,${MAX_PASSAGE}}`, "gs");
+  return text
+    .replaceAll(/https?:\/\/\S+/g, "…")
+    .split(/\n\s*\n/)
+    .flatMap((paragraph) => paragraph.match(piece) ?? []);
+}
+
+/** Rewrites what the parser would misread. Each change keeps the length, so positions hold. */
+function prepare(passage: string): string {
+  const as = (words: string) => (match: string) => words.padEnd(match.length);
+  return passage
+    .replaceAll(/(?<=:\d\d )(?:to|-)(?= \d\d?[- ][A-Z][a-z]{2})/g, as("|"))
+    .replaceAll(/\n(?=\s*\d+[-/.])/g, "|")
+    .replaceAll(/\bend of (?:the |this )?week\b/gi, as("Friday"))
+    .replaceAll(/\bend of (?:the )?(?:day|business)\b(?= *(?:[.,;!?]|$))/gi, as("today"));
+}
+
+/** The parser also finds "sat", "a second", "for 7 hours" and "3/4 cup". */
+function isMeant({ text, index, start }: ParsedResult, passage: string): boolean {
+  const before = passage.slice(Math.max(0, index - 40), index);
+  if (/^(?:for|last|past|now)\b|\b(?:ago|yesterday|second)\b|^[a-z]{3}$/.test(text)) return false;
+  if (/^(?:For|Last|Now|Yesterday|After|after)\b/.test(text)) return false;
+  if (/\b(?:every|each|since) $/i.test(before)) return false;
+
+  const hasDay = start.isCertain("day") || start.isCertain("weekday");
+  const weak = !hasDay || /^(?:today|\d+[/.]\d+)$/i.test(text);
+  if (!weak) return true;
+  return (hasDay || start.isCertain("hour")) && DUE_BEFORE.test(before);
+}
+
+function mentionOf({ index, text, start, end }: ParsedResult, passage: string): Mention {
+  const last = index + text.length;
+  const after = ZONE_AFTER.exec(passage.slice(last, last + 40));
+  const timed = start.isCertain("hour");
+
+  const name = timed ? (ZONE_NAME.exec(text)?.[0] ?? after?.[1]) : undefined;
+  const stated = [start, end].find((side) => side?.isCertain("timezoneOffset"));
+  const zone =
+    NAMED_ZONES.find(([pattern]) => pattern.test(name ?? ""))?.[1] ??
+    (STATED_OFFSET.test(text) ? stated?.get("timezoneOffset") : undefined);
+
+  const to = last + (timed ? (after?.[0].length ?? 0) : 0);
+  return { from: index, to, start, end: end ?? undefined, zone: zone ?? undefined };
+}
+
+/** Joins "Start: … End: …", and the start and end columns of a table. */
+function joinRanges(mentions: Mention[], passage: string): Mention[] {
+  const joined: Mention[] = [];
+  for (const next of mentions) {
+    const last = joined.at(-1);
+    const length = last ? wallClock(next.start) - wallClock(last.start) : 0;
+    const isEnd =
+      last &&
+      [last, next].every(({ start, end }) => !end && start.isCertain("hour")) &&
+      length > 0 &&
+      length <= MAX_WINDOW_MS &&
+      (last.zone === undefined || next.zone === undefined || last.zone === next.zone) &&
+      RANGE_GAP.test(passage.slice(last.to, next.from));
+
+    if (isEnd) Object.assign(last, { to: next.to, end: next.start, zone: last.zone ?? next.zone });
+    else joined.push(next);
+  }
+  return joined;
+}
+
+function wallClock(parts: ParsedComponents): number {
+  const get = (unit: Parameters<ParsedComponents["get"]>[0]) => parts.get(unit) ?? 0;
+  const day = Date.UTC(get("year"), get("month") - 1, get("day"));
+  return parts.isCertain("hour") ? day + (get("hour") * 60 + get("minute")) * 60_000 : day;
+}
+
+function resolve(mention: Mention, passage: string, context: DateContext): FoundDate | undefined {
+  const { from, to, start, end, zone = context.writerZone } = mention;
+  const before = passage.slice(0, from);
+  const text = passage.slice(from, to);
+
+  // A bare weekday is the next one, unless the sentence looks back.
+  const today = Date.parse(isoInZone(context.sent, context.writerZone).slice(0, 10));
+  const passed = !start.isCertain("day") && start.isCertain("weekday") && wallClock(start) < today;
+  const due = DUE_BEFORE.test(before.slice(-40));
+  if (passed && !due && /\b(?:was|were|had|\w{3,}ed|sent|met)\b[^.!?]{0,30}$/.test(before)) {
+    return undefined;
+  }
+  const shift = passed ? 7 * DAY_MS : 0;
+
+  const write = (parts: ParsedComponents) => {
+    const wall = wallClock(parts) + shift;
+    return parts.isCertain("hour")
+      ? isoInZone(instantOf(wall, zone), context.readerZone)
+      : new Date(wall).toISOString().slice(0, 10);
+  };
+  const years = Math.abs(wallClock(end ?? start) - today) + Math.abs(wallClock(start) - today);
+  if (!(years < 200 * 365 * DAY_MS)) return undefined;
+
+  const opening = before.split(/[.!?。]\s+/).at(-1);
+  const closing = passage.slice(to).split(/[.!?。]\s/)[0];
+  return {
+    start: write(start),
+    end: end && wallClock(end) > wallClock(start) ? write(end) : null,
+    text: text.replaceAll(/\s+/g, " ").trim(),
+    guessed: false,
+    sentence: `${opening?.slice(-300)}${text}${closing?.slice(0, 300)}`,
+    due,
+  };
+}
+
+function isTwoWay(text: string): boolean {
+  return [...text.matchAll(NUMERIC_DATE)].some(
+    ([, a, , b]) => Number(a) <= 12 && Number(b) <= 12 && Number(a) !== Number(b),
+  );
+}
+
+/** Whether 1/3/2027 is in March: from the mail's other dates, its zones, or else a guess. */
+function dateOrder(text: string, language: DateLanguage, sent: number) {
+  if (language !== "en") return { dayFirst: true, guessed: false };
+
+  const dates = [...text.matchAll(NUMERIC_DATE)]
+    .filter(([whole, , separator]) => separator === "/" || /\d{4}$/.test(whole))
+    .map(([whole, a, separator, b]) => ({ a: Number(a), b: Number(b), separator, whole }))
+    .filter(({ a, b }) => a <= 31 && b <= 31 && Math.min(a, b) <= 12);
+
+  // Without a year it could be "24/7".
+  const telling = dates.find(({ a, b, whole }) => (a > 12 || b > 12) && whole.length > 5);
+  if (telling) return { dayFirst: telling.a > 12, guessed: false };
+  if (AMERICAN.test(text)) return { dayFirst: false, guessed: false };
+
+  const first = dates.find(({ a, b }) => a <= 12 && b <= 12 && a !== b);
+  if (!first || first.separator === ".") return { dayFirst: Boolean(first), guessed: false };
+
+  // The reading that comes soonest after the mail is the likelier one.
+  const now = new Date(sent - DAY_MS);
+  const ahead = (month: number, day: number) =>
+    (Date.UTC(now.getUTCFullYear(), month - 1, day) - now.getTime() + 366 * DAY_MS) % (365 * DAY_MS);
+  return { dayFirst: ahead(first.b, first.a) < ahead(first.a, first.b), guessed: true };
+}

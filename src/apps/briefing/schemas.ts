@@ -1,0 +1,186 @@
+import { z } from "zod";
+
+const count = z.number().int().min(0);
+const text = z.string().min(1);
+const timestamp = z.iso.datetime({ offset: true });
+const dayOrTime = z.union([z.iso.date(), timestamp]);
+const strings = z.array(z.string()).default([]);
+
+const SENDER = /^(?:[\w.%+'=-]*@)?[a-z\d-]+(?:\.[a-z\d-]+)+$/i;
+const SENDER_ADVICE = "must be an address such as billing@example.com, or a domain";
+
+function isLanguage(code: string): boolean {
+  const names = new Intl.DisplayNames("en", { type: "language", fallback: "none" });
+  return /^[a-z]{2}$/.test(code) && names.of(code) !== undefined;
+}
+
+/**
+ * What a briefing is asked for. It names no mailbox, path or server, so it is safe to serve.
+ *
+ * @example
+ * BriefingInput.parse({ sender_emails: ["example.com"], days: 3 });
+ */
+export const BriefingInput = z.strictObject({
+  sender_emails: z
+    .array(z.string().trim().max(254).regex(SENDER, SENDER_ADVICE))
+    .max(200)
+    .default([])
+    .describe("Addresses or whole domains. Empty means everyone."),
+  days: z.number().int().min(1).max(365).default(7).describe("How far back to look."),
+  language: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .refine(isLanguage, "must be a two-letter language code, such as en or de")
+    .default("en")
+    .describe("The language to write in, as an ISO 639-1 code."),
+  all: z.boolean().default(false).describe("Also take old mail, and mail that has been read."),
+  skip_ids: strings.describe("The ids of mails that earlier briefings have summarised."),
+});
+
+export const TokenUsage = z.object({
+  total_tokens: count.default(0),
+  prompt_tokens: count.default(0),
+  completion_tokens: count.default(0),
+});
+
+const token_usage = TokenUsage.nullable().default(null);
+
+const CleanedEmail = z.object({
+  subject: text,
+  sender: text,
+  timestamp,
+  body: z.string(),
+  image_urls: strings,
+});
+
+/**
+ * The first stage: each mail without its template text and quoted history.
+ *
+ * @example
+ * CleanupTaskOutput.parse({ emails: [], total_count: 0 });
+ */
+export const CleanupTaskOutput = z.object({
+  emails: z.array(CleanedEmail),
+  total_count: count,
+  token_usage,
+});
+
+const ExtractedImageText = z.object({
+  image_url: text,
+  extracted_text: z.string(),
+  has_text: z.boolean(),
+});
+
+/**
+ * The second stage, which runs only when images are turned on: the text in each image.
+ *
+ * @example
+ * VisionTaskOutput.parse({ total_images_processed: 0, images_with_text: 0 });
+ */
+export const VisionTaskOutput = z.object({
+  extracted_texts: z.array(ExtractedImageText).default([]),
+  total_images_processed: count,
+  images_with_text: count,
+  token_usage,
+});
+
+const EmailSummary = z.object({
+  subject: text,
+  sender: text,
+  timestamp,
+  key_points: strings,
+  action_items: strings,
+  has_deadline: z.boolean().default(false),
+});
+
+/**
+ * The third stage, in the fields that every briefing has.
+ *
+ * @example
+ * AnalysisTaskOutput.parse(run.output.structured_result);
+ */
+export const AnalysisTaskOutput = z.object({
+  total_count: count,
+  email_summaries: z.array(EmailSummary),
+  action_items: strings,
+  priority_assessment: text,
+  summary_text: z.string(),
+  token_usage,
+});
+
+export const Priority = z.enum(["low", "medium", "high"]);
+const MailKind = z.enum(["personal", "list", "automatic", "bounce"]);
+
+const MailDate = z.object({
+  start: dayOrTime,
+  end: dayOrTime.nullable(),
+  text: z.string().describe("As the mail writes it."),
+  guessed: z.boolean().describe("True if day and month could be the other way round."),
+});
+
+const Action = z.object({
+  text,
+  quote: text.describe("Words of the mail, verified to be there."),
+  email_id: text,
+  deadline: MailDate.nullable(),
+  priority: Priority,
+});
+
+const Summary = EmailSummary.extend({
+  id: text,
+  message_id: z.string().nullable(),
+  thread_id: text,
+  link: z.string().nullable(),
+  kind: MailKind,
+  priority: Priority,
+  needs_reply: z.boolean(),
+  dates: z.array(MailDate),
+  notes: z.array(z.string()),
+});
+
+const Skipped = z.object({
+  subject: text.describe("Or where the mail lies, if it could not be opened."),
+  sender: z.string().nullable(),
+  reason: text,
+  excerpt: z.string().nullable(),
+});
+
+const StructuredBriefing = AnalysisTaskOutput.extend({
+  email_summaries: z.array(Summary),
+  actions: z.array(Action).describe("Most urgent first."),
+  counts: z.object({ found: count, summarised: count, skipped: count, actions_dropped: count }),
+  skipped: z.array(Skipped),
+  notes: z.array(z.string()),
+  stage_usage: z.object({ cleanup: TokenUsage, vision: token_usage, analysis: TokenUsage }),
+  generated_at: timestamp,
+  time_zone: text,
+  language: text,
+});
+
+/**
+ * A briefing: Markdown, the same as data (null if no mail could be analysed), and its tokens.
+ *
+ * @example
+ * const { result, structured_result } = BriefingOutput.parse(run.output);
+ */
+export const BriefingOutput = z.object({
+  result: z.string(),
+  structured_result: StructuredBriefing.nullable(),
+  token_usage,
+});
+
+export type BriefingInput = z.input<typeof BriefingInput>;
+export type BriefingRequest = z.output<typeof BriefingInput>;
+export type BriefingOutput = z.output<typeof BriefingOutput>;
+export type CleanupTaskOutput = z.output<typeof CleanupTaskOutput>;
+export type VisionTaskOutput = z.output<typeof VisionTaskOutput>;
+export type AnalysisTaskOutput = z.output<typeof AnalysisTaskOutput>;
+export type StructuredBriefing = z.output<typeof StructuredBriefing>;
+export type TokenUsage = z.output<typeof TokenUsage>;
+export type Priority = z.output<typeof Priority>;
+export type MailKind = z.output<typeof MailKind>;
+export type MailDate = z.output<typeof MailDate>;
+export type Action = z.output<typeof Action>;
+export type Summary = z.output<typeof Summary>;
+export type Skipped = z.output<typeof Skipped>;

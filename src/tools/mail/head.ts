@@ -1,0 +1,72 @@
+import { MAX_HEAD_BYTES } from "./types.js";
+
+const LEADING_BLANKS = /^(?:\xef\xbb\xbf)?\s*/;
+
+/** Drops the byte order mark and blank lines that an editor may put before the first header. */
+export function trimStart(message: Buffer): Buffer {
+  const start = message.toString("latin1", 0, 256);
+  return message.subarray(LEADING_BLANKS.exec(start)?.[0].length ?? 0);
+}
+
+/** The header block alone. Much quicker than parsing a mail that may not be wanted. */
+export function headerBlock(message: Buffer): string {
+  const head = trimStart(message).subarray(0, MAX_HEAD_BYTES);
+  const unix = head.indexOf("\n\n");
+  const before = unix < 0 ? head : head.subarray(0, unix + 1);
+  const wire = before.indexOf("\n\r\n");
+  return before.toString("utf8", 0, wire < 0 ? before.length : wire);
+}
+
+/** The first value of a header, unfolded. */
+export function header(block: string, name: string): string | undefined {
+  const found = new RegExp(`^${name}[ \\t]*:(.*(?:\\r?\\n[ \\t].*)*)`, "im").exec(block);
+  return found?.[1]?.replaceAll(/\s+/g, " ").trim();
+}
+
+export function looksLikeMail(start: Buffer): boolean {
+  const block = headerBlock(start);
+  const known = ["from", "to", "date", "subject", "message-id", "received"];
+  return /^[\w-]+:/.test(block) && known.filter((name) => header(block, name)).length >= 2;
+}
+
+/** A header's date in milliseconds. One that names no zone is taken as UTC on every machine. */
+export function parseMailDate(text = ""): number | undefined {
+  const bare = text.replace(/\([^()]*\)\s*$/, "").trim();
+  if (!/\d{4}|\d\d:\d\d/.test(bare)) return undefined;
+
+  const zoned = /:\d\d(?:\.\d+)? ?(?:Z\b|[+-]\d\d:?\d\d)|\b(?:UTC?|GMT|[ECMP][SD]T)\b/i.test(bare);
+  const unzoned = bare.replace(/(?<=\d)T(?=\d)/, " ").replace(/ (?![AP]M)[A-Z]{2,5}$/, "");
+  const time = Date.parse(zoned ? bare : `${unzoned} UTC`);
+  return Number.isNaN(time) ? undefined : time;
+}
+
+/** The last server to handle a mail stamps its time on the first `Received` header. */
+export function receivedAt(block: string): number | undefined {
+  return parseMailDate(header(block, "received")?.split(";").at(-1));
+}
+
+const MOZILLA_READ = 0x1;
+const MOZILLA_ANSWERED = 0x2;
+const MOZILLA_DELETED = 0x8;
+
+/** The flags that mutt, Dovecot, Thunderbird and Google Takeout keep in headers. */
+export function headerFlags(block: string): { read: boolean; answered: boolean; gone: boolean } {
+  const status = header(block, "status") ?? "";
+  const extra = header(block, "x-status") ?? "";
+  const mozilla = Number.parseInt(header(block, "x-mozilla-status") ?? "0", 16);
+  const labels = (header(block, "x-gmail-labels") ?? "").split(/\s*,\s*/);
+
+  return {
+    read:
+      /^O?RO?$/.test(status) ||
+      (mozilla & MOZILLA_READ) !== 0 ||
+      (labels.includes("Opened") && !labels.includes("Unread")),
+    answered: /^[DFT]*A[DFT]*$/.test(extra) || (mozilla & MOZILLA_ANSWERED) !== 0,
+    gone:
+      /^[AFT]*D[AFT]*$/.test(extra) ||
+      (mozilla & MOZILLA_DELETED) !== 0 ||
+      labels.some((label) => label === "Spam" || label === "Trash") ||
+      // Some servers keep their own notes in a first, made-up message.
+      header(block, "x-imap") !== undefined,
+  };
+}

@@ -1,0 +1,48 @@
+/** Mail is read up to this size. Text comes first, so what is cut off is attachments. */
+export const MAX_MAIL_BYTES = 25 * 2 ** 20;
+
+/** Headers are read up to this size. */
+export const MAX_HEAD_BYTES = 256 * 2 ** 10;
+
+export interface MailFilter {
+  /** Lower-case addresses and domains. Empty means everyone. */
+  senders: string[];
+  /** Milliseconds since 1970. Absent means any age. */
+  since?: number;
+  unreadOnly: boolean;
+}
+
+/** A message where it lies. Its body is read only if its headers show that it is wanted. */
+export interface StoredMail {
+  /** Where a person would find it, such as a file's name. */
+  place: string;
+  /** The start of the message, with at least its headers. */
+  head: Buffer;
+  size: number;
+  /** Absent where only the headers can tell. */
+  read?: boolean;
+  answered?: boolean;
+  /** When it was stored, in milliseconds since 1970. */
+  arrived?: number;
+  /** Opens the message in the user's mail service. */
+  link?: string;
+  /** The message, up to `MAX_MAIL_BYTES`. Valid until the next message is taken. */
+  load(): Promise<Buffer>;
+}
+
+export interface UnreadableMail {
+  place: string;
+  fault: string;
+}
+
+export type MailStream = AsyncIterable<StoredMail | UnreadableMail>;
+
+/** Never changes a message or its flags. */
+export interface Mailbox {
+  /** Holds no secret. */
+  name: string;
+  /** True if a server applies the filter first, so that what it leaves out cannot be counted. */
+  remote: boolean;
+  /** May give more than the filter asks for. */
+  messages(filter: MailFilter, signal: AbortSignal): MailStream;
+}
