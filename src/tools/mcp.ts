@@ -68,7 +68,7 @@ export function mcpTools(options: McpOptions): Toolset {
         const request = { name: listed.name, arguments: input as Record<string, unknown> };
         // The tool's own time limit must come first: it knows when a call is in doubt.
         const timeout = (timeoutSeconds + 5) * 1000;
-        return valueOf(await client.callTool(request, { signal, timeout }));
+        return resultOf(await client.callTool(request, { signal, timeout }));
       },
     });
   }
@@ -160,7 +160,7 @@ function chosen(server: string, all: Listed[], only: string[] | undefined): List
   return all.filter(({ name }) => only?.includes(name) ?? true);
 }
 
-function valueOf({ content, structuredContent, isError }: CallToolResult): unknown {
+function resultOf({ content, structuredContent, isError }: CallToolResult): unknown {
   const parts = content.map((part) => {
     if (part.type === "text") return part.text;
     if (part.type === "resource_link") return part.uri;

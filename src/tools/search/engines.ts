@@ -160,7 +160,7 @@ function wikipedia(settings: Settings): SearchEngine {
     advice: contact ? {} : { 429: "Set SURETY_CONTACT to your mail address for a higher limit" },
     request: ({ query, count }) => ({
       url: `${base}/w/api.php`,
-      headers: contact ? { "user-agent": `${USER_AGENT} (${contact})` } : {},
+      headers: contact ? { "user-agent": `${USER_AGENT} (${contact})` } : undefined,
       params: { action: "query", list: "search", srsearch: query, srlimit: count, format: "json" },
     }),
     async read(body) {

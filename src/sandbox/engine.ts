@@ -1,0 +1,143 @@
+import releaseSync from "@jitl/quickjs-wasmfile-release-sync";
+import {
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSContext,
+  type QuickJSHandle,
+  type QuickJSSyncVariant,
+} from "quickjs-emscripten-core";
+import { guest, type Host } from "./guest.js";
+import { moduleFinder } from "./modules.js";
+import { FINAL_ANSWER } from "./rewrite.js";
+import type { SandboxOptions } from "./types.js";
+
+const PAGES_IN_A_MB = 16;
+const SMALLEST_MB = 16;
+const STACK_BYTES = 1 << 20;
+
+/** QuickJS's own flag for a global script that may `await`. */
+const EVAL_ASYNC = 128;
+
+export type Listener = Pick<Host, "print" | "call" | "answer" | "settle"> & {
+  shouldStop(): boolean;
+};
+
+export interface Engine {
+  start(code: string, file: string): void;
+  deliver(json: string): void;
+  /** True once an allocation failed, even if the code caught the error. */
+  isOutOfMemory(): boolean;
+}
+
+/** QuickJS with the guest's globals in it. It lives until its thread ends. */
+export async function startEngine(options: SandboxOptions, listener: Listener): Promise<Engine> {
+  const { wasmMemory, isOutOfMemory } = cappedMemory(options.memoryMb);
+  const variant = newVariant(releaseSync as unknown as QuickJSSyncVariant, { wasmMemory });
+  const runtime = (await newQuickJSWASMModuleFromVariant(variant)).newRuntime();
+  runtime.setMaxStackSize(STACK_BYTES);
+  runtime.setInterruptHandler(listener.shouldStop);
+
+  const vm = runtime.newContext();
+  const modules = moduleFinder(options.imports, options.folder);
+  const host = hostObject(vm, listener, modules);
+  const { tools, maxOutput } = options;
+  const settings = vm.newString(JSON.stringify({ tools, maxOutput, finalAnswer: FINAL_ANSWER }));
+  const setUp = vm.evalCode(`(${guest})`, "sandbox").unwrap();
+  const driver = vm.callFunction(setUp, vm.undefined, host, settings).unwrap();
+  const drive = (method: keyof ReturnType<typeof guest>, value: QuickJSHandle) =>
+    value.consume((handle) => vm.callMethod(driver, method, [handle]));
+
+  /** A CommonJS file is run first, to learn the names that it exports. */
+  function moduleSource(path: string): string {
+    const { text, isModule } = modules.read(path);
+    if (isModule) return text;
+
+    const listed = drive("exportsOf", vm.newString(path)).unwrap().consume(vm.getString);
+    const names = (JSON.parse(listed) as string[]).filter((name) => name !== "default");
+    drive("load", vm.newString(path))
+      .unwrap()
+      .consume((exports) => vm.setProp(vm.global, `module ${path}`, exports));
+    const lines = names.map((name, index) => {
+      const key = JSON.stringify(name);
+      return `const _${index} = all[${key}]; export { _${index} as ${key} };`;
+    });
+    const all = `globalThis[${JSON.stringify(`module ${path}`)}]`;
+    return `const all = ${all}; export default all; ${lines.join("")}`;
+  }
+
+  // A name that failed to resolve carries its reason to the loader, whose errors reach the code.
+  runtime.setModuleLoader(
+    (path) => (path.startsWith("!") ? { error: new Error(path.slice(1)) } : moduleSource(path)),
+    (from, specifier) => {
+      try {
+        return modules.resolve(specifier, from, "import");
+      } catch (error) {
+        return `!${(error as Error).message}`;
+      }
+    },
+  );
+
+  function runJobs(): void {
+    while (runtime.hasPendingJob() && !isOutOfMemory()) runtime.executePendingJobs().dispose();
+  }
+
+  return {
+    isOutOfMemory,
+    start(code, file) {
+      const result = vm.evalCode(code, file, EVAL_ASYNC);
+      (result.error ? drive("fail", result.error) : drive("watch", result.value)).dispose();
+      runJobs();
+    },
+    deliver(json) {
+      drive("deliver", vm.newString(json)).dispose();
+      runJobs();
+    },
+  };
+}
+
+function hostObject(
+  vm: QuickJSContext,
+  listener: Listener,
+  modules: ReturnType<typeof moduleFinder>,
+): QuickJSHandle {
+  const functions: Record<keyof Host, (...texts: string[]) => unknown> = {
+    print: listener.print,
+    answer: listener.answer,
+    settle: listener.settle,
+    call: (tool = "", json = "") => vm.newNumber(listener.call(tool, json)),
+    resolve: (specifier = "", from = "") =>
+      vm.newString(modules.resolve(specifier, from, "require")),
+    compile(path = "") {
+      const { text, isModule } = modules.read(path);
+      if (isModule) throw new Error("This is an ES module: use import, not require");
+      return vm.evalCode(`(function (module, exports, require) {${text}\n})`, "module", 0);
+    },
+  };
+
+  const host = vm.newObject();
+  for (const [name, run] of Object.entries(functions)) {
+    const bridge = (...handles: QuickJSHandle[]) =>
+      run(...handles.map((handle) => vm.getString(handle))) as QuickJSHandle | undefined;
+    vm.setProp(host, name, vm.newFunction(name, bridge));
+  }
+  return host;
+}
+
+/** QuickJS's own memory limit miscounts in WebAssembly, so the memory itself is capped. */
+function cappedMemory(megabytes: number) {
+  const wasmMemory = new WebAssembly.Memory({
+    initial: SMALLEST_MB * PAGES_IN_A_MB,
+    maximum: Math.ceil(megabytes * PAGES_IN_A_MB),
+  });
+
+  // The allocator asks for less after a refusal, so only its last request counts.
+  let refused = false;
+  const grow = wasmMemory.grow.bind(wasmMemory);
+  wasmMemory.grow = (pages) => {
+    refused = true;
+    const before = grow(pages);
+    refused = false;
+    return before;
+  };
+  return { wasmMemory, isOutOfMemory: () => refused };
+}

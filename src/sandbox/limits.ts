@@ -1,0 +1,21 @@
+import type { CellResult, Limit, SandboxOptions } from "./types.js";
+
+export const MAX_CALLS = 500;
+
+/** Characters of all the arguments in one cell, which the host has to hold. */
+export const MAX_ARGUMENTS = 20_000_000;
+
+/** Printing this many times what is kept is a flood. */
+export const FLOOD_FACTOR = 20;
+
+export function stoppedAt(limit: Limit, options: SandboxOptions, output = ""): CellResult {
+  const reason = {
+    time: `ran for more than ${options.seconds} s`,
+    memory: `needed more than ${options.memoryMb} MB of memory`,
+    stack: "nested too deeply",
+    output: "printed far too much",
+    calls: `made more than ${MAX_CALLS} tool calls, or passed them too much data`,
+  }[limit];
+  const error = `The code was stopped: it ${reason}. Variables are as they were before this step.`;
+  return { output, error, limit };
+}

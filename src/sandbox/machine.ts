@@ -1,0 +1,139 @@
+import { startEngine } from "./engine.js";
+import { FLOOD_FACTOR, MAX_ARGUMENTS, MAX_CALLS, stoppedAt } from "./limits.js";
+import { CellSyntaxError, rewrite } from "./rewrite.js";
+import type { Advance, Call, CellResult, Limit, Move, SandboxOptions } from "./types.js";
+
+const LONGEST_LINE_SHOWN = 300;
+
+interface Cell {
+  printed: string[];
+  printedLength: number;
+  callCount: number;
+  argumentLength: number;
+  openCalls: number;
+  settled?: { value: string; error?: string };
+  limit?: Limit;
+  /** Its result has been sent. Whatever it still does has no effect outside. */
+  ended?: true;
+}
+
+/** Runs cells move by move. Each move is answered exactly once, through `send`. */
+export async function startMachine(
+  options: SandboxOptions,
+  send: (advance: Advance) => void,
+): Promise<(move: Move, seconds: number) => void> {
+  const sources: string[] = [];
+  let cell = newCell();
+  let calls: Call[] = [];
+  let nextCall = 0;
+  let began = 0;
+  let deadline = Number.POSITIVE_INFINITY;
+  let isOutOfMemory = () => false;
+
+  function shouldStop(): boolean {
+    if (isOutOfMemory()) cell.limit ??= "memory";
+    if (performance.now() > deadline) cell.limit ??= "time";
+    return cell.ended === true || cell.limit !== undefined;
+  }
+
+  function report(end?: CellResult): void {
+    if (end) cell.ended = true;
+    send({ calls: end?.limit ? [] : calls, seconds: (performance.now() - began) / 1000, end });
+  }
+
+  function output(last = ""): string {
+    const text = [...cell.printed, ...(last ? [last] : [])].join("\n");
+    const half = Math.floor(options.maxOutput / 2);
+    if (text.length <= options.maxOutput) return text;
+    const lost = text.length - 2 * half;
+    return `${text.slice(0, half)}\n[${lost} characters left out]\n${text.slice(-half)}`;
+  }
+
+  function withLine(error: string, step: number, line: number): string {
+    const text = sources[step]?.split(/\r\n?|\n/)[line - 1]?.trim();
+    if (!text) return error;
+    const where = step === sources.length - 1 ? "" : " of an earlier step";
+    return `${error}\nLine ${line}${where}: ${text.slice(0, LONGEST_LINE_SHOWN)}`;
+  }
+
+  const engine = await startEngine(options, {
+    shouldStop,
+    print(json) {
+      if (shouldStop()) return;
+      const text: string = JSON.parse(json);
+      cell.printed.push(text);
+      cell.printedLength += text.length + 1;
+      if (cell.printedLength > options.maxOutput * FLOOD_FACTOR) cell.limit = "output";
+    },
+    call(tool, json) {
+      cell.argumentLength += json.length;
+      if (++cell.callCount > MAX_CALLS || cell.argumentLength > MAX_ARGUMENTS) {
+        cell.limit ??= "calls";
+      }
+      if (shouldStop()) return -1;
+      cell.openCalls++;
+      calls.push({ id: nextCall, tool, json });
+      return nextCall++;
+    },
+    answer(json) {
+      // Sent at once, so that nothing the code does afterwards can lose it.
+      if (!shouldStop()) report({ output: output(), answer: json });
+    },
+    settle(value, error, stack = "") {
+      const [, step, line] = /\bcell-(\d+):(\d+)/.exec(stack) ?? [];
+      cell.settled = {
+        value: JSON.parse(value),
+        error: error && withLine(JSON.parse(error), Number(step), Number(line)),
+      };
+    },
+  });
+  isOutOfMemory = engine.isOutOfMemory;
+  engine.start(options.setUp, "variables");
+  if (isOutOfMemory()) throw new Error(`The variables need more than ${options.memoryMb} MB`);
+
+  function play(move: Move): void {
+    if (move.type === "result") {
+      cell.openCalls--;
+      engine.deliver(JSON.stringify(move));
+      return;
+    }
+
+    cell = newCell();
+    const step = sources.push(move.code) - 1;
+    try {
+      engine.start(rewrite(move.code, options.tools), `cell-${step}`);
+    } catch (error) {
+      if (!(error instanceof CellSyntaxError)) throw error;
+      const message = withLine(`SyntaxError: ${error.message}`, step, error.line);
+      cell.settled = { value: "", error: message };
+    }
+  }
+
+  function result(): CellResult | undefined {
+    if (cell.limit) return stoppedAt(cell.limit, options, output());
+    // Calls that nobody awaits still finish, and so does the code that follows from them.
+    if (cell.openCalls > 0) return undefined;
+
+    const { value, error } = cell.settled ?? { error: "The code waits for a promise for ever" };
+    return { output: output(value), ...(error && { error }) };
+  }
+
+  return (move, seconds) => {
+    calls = [];
+    began = performance.now();
+    deadline = began + seconds * 1000;
+    try {
+      play(move);
+      shouldStop();
+    } catch (error) {
+      // The engine itself gave way, and cannot be used again.
+      const isStack = error instanceof RangeError && /call stack/.test(error.message);
+      cell.limit ??= isStack ? "stack" : "memory";
+    }
+    if (!cell.ended) report(result());
+  };
+}
+
+function newCell(): Cell {
+  return { printed: [], printedLength: 0, callCount: 0, argumentLength: 0, openCalls: 0 };
+}

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { messageOf, setupError } from "../base/errors.js";
+import { stoppedAt } from "./limits.js";
+import type { Advance, Move, SandboxOptions } from "./types.js";
+
+/** The engine stops most code itself, keeping what it printed. It cannot stop a slow built-in. */
+const GRACE_SECONDS = 0.3;
+
+/** The longest delay that a timer takes. */
+const LONGEST_MS = 2 ** 31 - 1;
+
+export interface Thread {
+  /** After an advance that ends at a limit, the thread is of no more use. */
+  play(move: Move, seconds: number, signal: AbortSignal): Promise<Advance>;
+  stop(): Promise<unknown>;
+}
+
+export async function startThread(options: SandboxOptions): Promise<Thread> {
+  const worker = new Worker(new URL("./worker.js", import.meta.url), {
+    workerData: options,
+    env: {},
+    execArgv: ["--experimental-import-meta-resolve"],
+    resourceLimits: { stackSizeMb: 16, maxOldGenerationSizeMb: 128 + 4 * options.memoryMb },
+  });
+  // An error between two moves must not reach the process. The next move then runs out of time.
+  worker.on("error", () => {});
+  await once(worker, "message").catch((error) => {
+    throw setupError(`The sandbox could not start: ${messageOf(error)}`, error);
+  });
+  // A run that waits for a person must let the process end.
+  worker.unref();
+
+  async function play(move: Move, seconds: number, signal: AbortSignal): Promise<Advance> {
+    signal.throwIfAborted();
+    const over = new AbortController();
+    const abort = () => over.abort();
+    const timer = setTimeout(abort, Math.min((seconds + GRACE_SECONDS) * 1000, LONGEST_MS));
+    signal.addEventListener("abort", abort);
+
+    try {
+      worker.postMessage({ move, seconds });
+      const [advance] = await once(worker, "message", { signal: over.signal });
+      return advance;
+    } catch {
+      await worker.terminate();
+      signal.throwIfAborted();
+      const limit = over.signal.aborted ? "time" : "memory";
+      return { calls: [], seconds, end: stoppedAt(limit, options) };
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", abort);
+    }
+  }
+
+  return { play, stop: () => worker.terminate() };
+}
