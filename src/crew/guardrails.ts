@@ -1,0 +1,153 @@
+import { messageOf, RunError, stopsAllWork } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import { parse } from "../index.js";
+import type { Check, Context } from "../runtime/types.js";
+import { schemaOfTask, withValue } from "./answer.js";
+import type { Member } from "./member.js";
+import { oneLine } from "./names.js";
+import { judgePrompt } from "./prompts.js";
+import type { Guardrail, GuardrailResult, TaskAnswer, TaskSpec } from "./types.js";
+
+export const DEFAULT_GUARDRAIL_RETRIES = 3;
+const SCHEMA_ATTEMPTS = 3;
+
+const JUDGEMENT = {
+  title: "Judgement",
+  type: "object",
+  properties: { valid: { type: "boolean" }, feedback: { type: ["string", "null"] } },
+  required: ["valid"],
+};
+
+interface Rail {
+  guardrail: Guardrail;
+  retries: number;
+  failures: number;
+}
+
+/**
+ * The guardrails as one check, so that a retry continues the conversation and meets all of them
+ * again. Make a new one for each call of the agent: it counts each guardrail's failures.
+ */
+export function contractOf(
+  spec: TaskSpec,
+  member: Member,
+  blank: TaskAnswer,
+): { checks: Check<unknown>[]; attempts: number } {
+  const rails = railsOf(spec, member);
+
+  const check: Check<unknown> = async (value, ctx) => {
+    const first = withValue(blank, spec, value);
+    let answer = first;
+
+    for (const [index, rail] of rails.entries()) {
+      const outcome = await apply(ctx, rail.guardrail, answer, spec, member);
+      if (typeof outcome !== "string") {
+        answer = outcome;
+        continue;
+      }
+      rail.failures += 1;
+      if (rail.failures > rail.retries) throw exhausted(rail, index, answer, outcome);
+      return outcome;
+    }
+
+    if (answer === first) return undefined;
+    return { replace: schemaOfTask(spec) ? (answer.jsonDict ?? answer.pydantic) : answer.raw };
+  };
+
+  const retries = rails.reduce((sum, rail) => sum + rail.retries, 0);
+  return { checks: rails.length > 0 ? [check] : [], attempts: SCHEMA_ATTEMPTS + retries };
+}
+
+function railsOf(spec: TaskSpec, member: Member): Rail[] {
+  const listOr = (list: Guardrail[] | undefined, single: Guardrail | undefined) =>
+    list?.length ? list : single ? [single] : [];
+  const rail = (retries: number) => (guardrail: Guardrail) => ({ guardrail, retries, failures: 0 });
+
+  return [
+    ...listOr(spec.guardrails, spec.guardrail).map(rail(spec.guardrailMaxRetries)),
+    ...listOr(spec.guardrailsFns, spec.guardrailFn).map(rail(spec.guardrailMaxRetries)),
+    ...listOr([], member.guardrail).map(
+      rail(member.guardrailMaxRetries ?? DEFAULT_GUARDRAIL_RETRIES),
+    ),
+  ];
+}
+
+/** The answer to go on with, or feedback. */
+async function apply(
+  ctx: Context,
+  guardrail: Guardrail,
+  answer: TaskAnswer,
+  spec: TaskSpec,
+  member: Member,
+): Promise<TaskAnswer | string> {
+  const result =
+    typeof guardrail === "string"
+      ? await judge(ctx, guardrail, answer, member)
+      : await guardrail({ ...answer }, ctx);
+
+  if (!Array.isArray(result) || typeof result[0] !== "boolean" || (result[0] && result[1] === null)) {
+    throw new RunError(
+      "error",
+      `A guardrail of the task ${answer.name} must return [true], [true, result] or ` +
+        "[false, feedback], and the result may not be null.",
+    );
+  }
+  if (!result[0]) return String(result[1] || "A guardrail turned the answer down.");
+
+  const text = replacementText(result[1], answer);
+  if (text === answer.raw) return answer;
+
+  const schema = schemaOfTask(spec);
+  if (!schema) return withValue(answer, spec, text);
+
+  const reading = await parse(schema, text);
+  if (reading.ok) return withValue(answer, spec, reading.value);
+  return `After a guardrail rewrote the answer, it no longer fitted. ${reading.error.message}`;
+}
+
+function replacementText(result: unknown, answer: TaskAnswer): string {
+  if (result === undefined) return answer.raw;
+  if (typeof result === "string") return result;
+
+  const whole = isRecord(result) && typeof result.raw === "string" && "outputFormat" in result;
+  if (!whole) return JSON.stringify(result);
+
+  // Of a whole answer, either the text or the value may be what the guardrail changed.
+  const value = result.jsonDict ?? result.pydantic ?? null;
+  return result.raw === answer.raw && value !== null ? JSON.stringify(value) : String(result.raw);
+}
+
+async function judge(
+  ctx: Context,
+  rule: string,
+  answer: TaskAnswer,
+  member: Member,
+): Promise<GuardrailResult> {
+  try {
+    const { valid, feedback } = (await ctx.ask({
+      name: "guardrail",
+      model: member.llm,
+      prompt: judgePrompt(rule, answer),
+      output: JUDGEMENT,
+    })) as { valid: boolean; feedback?: string | null };
+
+    if (valid) return [true];
+    return [false, `The answer breaks the rule "${oneLine(rule)}". ${feedback ?? ""}`.trim()];
+  } catch (error) {
+    if (stopsAllWork(error) || ctx.signal.aborted) throw error;
+    return [false, `The rule "${oneLine(rule)}" could not be judged: ${messageOf(error)}`];
+  }
+}
+
+function exhausted(rail: Rail, index: number, answer: TaskAnswer, feedback: string): RunError {
+  const { guardrail, failures } = rail;
+  const label = typeof guardrail === "string" ? `"${oneLine(guardrail)}"` : guardrail.name;
+  const name = label === "" || label === "guardrail" ? `number ${index + 1}` : label;
+  const answers = failures === 1 ? "the only answer allowed" : `${failures} answers`;
+
+  return new RunError(
+    "check",
+    `The guardrail ${name} of the task ${answer.name} turned down ${answers}. Last: ${feedback}`,
+    { details: { guardrail: name, feedback, rawResponse: answer.raw } },
+  );
+}

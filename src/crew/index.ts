@@ -1,0 +1,20 @@
+export { crew } from "./crew.js";
+export { task } from "./task.js";
+export type {
+  Crew,
+  CrewAgent,
+  CrewOptions,
+  CrewOutput,
+  ExecuteOptions,
+  Fingerprint,
+  Guardrail,
+  GuardrailResult,
+  Inputs,
+  KickoffOptions,
+  OutputFormat,
+  Task,
+  TaskAnswer,
+  TaskOptions,
+  TaskOutput,
+  TokenUsage,
+} from "./types.js";

@@ -1,0 +1,119 @@
+import { invalidInput, isRunError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import type { JsonSchema, Schema } from "../schema/types.js";
+import { nearest } from "./names.js";
+import { fillOutputFile } from "./output-file.js";
+import { hasInput, placeholdersIn, render } from "./placeholders.js";
+import type { CrewAgent, Inputs, TaskSpec } from "./types.js";
+
+export const TRIGGER_INPUT = "crewai_trigger_payload";
+const CHAT_INPUT = "crew_chat_messages";
+
+/** What a task or crew asks of its inputs. */
+export interface Needs {
+  /** Where each placeholder is first used. */
+  places: Map<string, string>;
+  outputFiles: string[];
+}
+
+export function needsOf(tasks: { name: string; spec: TaskSpec }[], agents: CrewAgent[]): Needs {
+  const places = new Map<string, string>();
+  const collect = (place: string, texts: (string | undefined)[]) => {
+    for (const name of texts.flatMap(placeholdersIn)) {
+      if (!places.has(name)) places.set(name, place);
+    }
+  };
+
+  for (const { name, spec } of tasks) {
+    collect(`the task ${name}`, [spec.description, spec.expectedOutput, spec.outputFile]);
+  }
+  for (const { role, goal, backstory } of agents) {
+    collect(`the agent ${role.trim()}`, [role, goal, backstory]);
+  }
+  return { places, outputFiles: tasks.flatMap(({ spec }) => spec.outputFile ?? []) };
+}
+
+export function inputFaults(needs: Needs, inputs: Inputs): string[] {
+  const unused = Object.keys(inputs).filter((name) => !needs.places.has(name));
+  const faults: string[] = [];
+
+  for (const [name, place] of needs.places) {
+    if (hasInput(inputs, name)) continue;
+    const near = nearest(name, unused);
+    const hint = near === undefined ? "" : ` (${near} was given: is it misspelt?)`;
+    faults.push(`the input ${name} is missing: ${place} uses {${name}}${hint}`);
+  }
+
+  const trials = [
+    ...[...needs.places.keys()]
+      .filter((name) => hasInput(inputs, name))
+      .map((name) => () => render(inputs[name], name)),
+    ...needs.outputFiles.map((template) => () => fillOutputFile(template, inputs)),
+    () => chatHistory(inputs),
+  ];
+  for (const trial of trials) {
+    try {
+      trial();
+    } catch (error) {
+      if (!isRunError(error)) throw error;
+      faults.push(error.message);
+    }
+  }
+  return [...new Set(faults)];
+}
+
+export function checkInputs(needs: Needs, inputs: Inputs): void {
+  const faults = inputFaults(needs, inputs);
+  if (faults.length > 0) throw invalidInput(`The inputs are not usable: ${faults.join("; ")}`);
+}
+
+/** Describes the placeholders to forms, to API clients and to agents that use a crew as a tool. */
+export function inputsJsonSchema(needs: Needs, defaults: Inputs): JsonSchema {
+  const names = [...needs.places.keys()];
+  const property = (name: string) => {
+    const value = hasInput(defaults, name) ? { default: render(defaults[name], name) } : {};
+    return [name, { type: "string", ...value }];
+  };
+  return {
+    type: "object",
+    properties: Object.fromEntries(names.map(property)),
+    required: names.filter((name) => !hasInput(defaults, name)),
+  };
+}
+
+/** A schema with messages of our own, since those of JSON Schema cannot name a file and line. */
+export function schemaOf(json: JsonSchema, faultsOf: (value: unknown) => string[]): Schema {
+  return {
+    "~standard": {
+      version: 1,
+      vendor: "surety",
+      jsonSchema: { input: () => json, output: () => json },
+      validate(value: unknown) {
+        const faults = faultsOf(value);
+        return faults.length > 0 ? { issues: faults.map((message) => ({ message })) } : { value };
+      },
+    },
+  };
+}
+
+export const NOT_A_MAP = "the input must map placeholders to values, as in --input topic=VALUE";
+
+/** The earlier turns that CrewAI's chat mode passes as a reserved input. */
+export function chatHistory(inputs: Inputs): { role: string; content: string }[] {
+  const given = inputs[CHAT_INPUT];
+  if (!given) return [];
+
+  const fault = `The input ${CHAT_INPUT} must be a JSON list of {role, content}.`;
+  let messages: unknown;
+  try {
+    messages = typeof given === "string" ? JSON.parse(given) : given;
+  } catch (error) {
+    throw invalidInput(fault, error);
+  }
+
+  if (!Array.isArray(messages)) throw invalidInput(fault);
+  return messages.map((message) => {
+    if (!isRecord(message) || typeof message.role !== "string") throw invalidInput(fault);
+    return { role: message.role, content: render(message.content, CHAT_INPUT) };
+  });
+}

@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto";
+import { closest, distance } from "fastest-levenshtein";
+
+export function snakeCase(text: string): string {
+  return text
+    .replaceAll(/(\p{Ll}|\d)(\p{Lu})/gu, "$1_$2")
+    .toLowerCase()
+    .replaceAll(/[^\p{L}\d]+/gu, "_")
+    .replaceAll(/^_|_$/g, "");
+}
+
+export function camelCase(text: string): string {
+  return text.replaceAll(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+}
+
+/** Roles are compared without case, double quotes or runs of white space, as CrewAI does. */
+export function sameRole(a: string, b: string): boolean {
+  const plain = (role: string) => oneLine(role.replaceAll('"', "")).toLowerCase();
+  return plain(a) === plain(b);
+}
+
+export function oneLine(text: string): string {
+  return text.trim().replaceAll(/\s+/g, " ");
+}
+
+/** CrewAI's identity for a definition. It is no protection against anyone. */
+export function md5Key(parts: string[]): string {
+  return createHash("md5").update(parts.join("|")).digest("hex");
+}
+
+export function nearest(name: string, known: Iterable<string>): string | undefined {
+  const names = [...known];
+  if (names.length === 0) return undefined;
+
+  const best = closest(name.toLowerCase(), names);
+  const apart = distance(name.toLowerCase(), best.toLowerCase());
+  return apart <= Math.max(1, name.length / 3) ? best : undefined;
+}
+
+/** Helps with a name that is not among the known ones. */
+export function choices(name: string, known: Iterable<string>): string {
+  const names = [...known];
+  const near = nearest(name, names);
+  if (near !== undefined) return `Did you mean ${near}?`;
+  return names.length > 0 ? `There are: ${names.join(", ")}.` : "There are none.";
+}

@@ -1,0 +1,205 @@
+import type { Toolset, Transcript, TranscriptMessage } from "../agent/types.js";
+import { invalidInput, RunError } from "../base/errors.js";
+import type { FilePart } from "../model/types.js";
+import type { ChatMessage, Context, Runnable } from "../runtime/types.js";
+import { blankAnswer, schemaOfTask, withValue } from "./answer.js";
+import { formatDate } from "./date-format.js";
+import { contractOf } from "./guardrails.js";
+import { chatHistory, TRIGGER_INPUT } from "./inputs.js";
+import { agentFor, delegationTools, isDelegation, type Member, opening, signature } from "./member.js";
+import { choices } from "./names.js";
+import { fileContent, fillOutputFile, saveOutput } from "./output-file.js";
+import { hasInput, render } from "./placeholders.js";
+import type { Attachment } from "./prepare.js";
+import { OWN_PLAN, persona, revisionPrompt, section, taskPrompt } from "./prompts.js";
+import type { CrewAgent, Inputs, Task, TaskAnswer, TaskOutput, TaskSpec } from "./types.js";
+
+/** One task, with all that its crew decided for it. */
+export interface Assignment {
+  name: string;
+  task: Task;
+  member: Member;
+  tools: (Runnable | Toolset)[];
+  coworkers: Member[];
+  inputs: Inputs;
+  context: string;
+  files: Attachment[];
+  /** Whether it is the first task of a sequential crew. */
+  leads?: boolean;
+  plan?: string;
+  taskCallback?: (output: TaskOutput) => unknown;
+}
+
+type Conversation = (string | FilePart | ChatMessage)[];
+
+/** The task's own tools, or else its agent's. */
+export function toolsOf(
+  own: TaskSpec["tools"],
+  agent: CrewAgent | undefined,
+): (Runnable | Toolset)[] {
+  const inherited = agent?.tools ?? [];
+  if (own.length === 0) return inherited;
+
+  return own.map((tool) => {
+    if (typeof tool !== "string") return tool;
+    const found = inherited.find(({ name }) => name === tool);
+    if (found) return found;
+    const known = inherited.map(({ name }) => name);
+    throw invalidInput(`The task's agent has no tool named ${tool}. ${choices(tool, known)}`);
+  });
+}
+
+export function perform(outer: Context, job: Assignment): Promise<TaskOutput> {
+  const { task, member, inputs } = job;
+  const { spec } = task;
+  const now = () => new Date().toISOString();
+
+  return outer.scope(job.name, { budget: spec.budget }, async (ctx) => {
+    const startTime = await ctx.step("start", null, now);
+    mirror(task, {
+      startTime: new Date(startTime),
+      endTime: null,
+      promptContext: job.context || spec.promptContext,
+      processedByAgents: new Set([member.role]),
+    });
+
+    const blank = blankAnswer(spec, inputs, member.role);
+    const rounds = await converse(ctx, job, blank, await firstPrompt(ctx, job, blank));
+    const answer = withValue(blank, spec, rounds.at(-1)?.output);
+    const work = tally(rounds, job);
+    reportFailures(ctx, job, work.toolFailures);
+
+    const endTime = await ctx.step("end", answer.raw, now);
+    const output: TaskOutput = { ...answer, ...work, startTime, endTime };
+    const { usedTools, toolsErrors, delegations, retryCount } = output;
+    mirror(task, { usedTools, toolsErrors, delegations, retryCount, lastOutput: output });
+    mirror(task, { endTime: new Date(endTime), processedByAgents: new Set(work.processedByAgents) });
+
+    await deliver(ctx, job, output);
+    return output;
+  });
+}
+
+/** A task object shows its latest run. No run reads these fields, so runs may overlap. */
+export function mirror(task: Task, state: Partial<Task>): void {
+  Object.assign(task, state);
+}
+
+async function firstPrompt(ctx: Context, job: Assignment, blank: TaskAnswer): Promise<Conversation> {
+  const { task, member, inputs } = job;
+  const { markdown, promptContext, allowCrewaiTriggerContext } = task.spec;
+
+  const triggered = (allowCrewaiTriggerContext ?? job.leads) && hasInput(inputs, TRIGGER_INPUT);
+  const chat = chatHistory(inputs).map(({ role, content }) => `${role}: ${content}`);
+  const today =
+    member.injectDate &&
+    (await ctx.step("date", null, () => formatDate(new Date(), member.dateFormat)));
+
+  const text = [
+    ...opening(member),
+    taskPrompt({ ...blank, markdown }),
+    ...(today ? [`Today's date: ${today}`] : []),
+    ...section("The event that began this run", triggered ? render(inputs[TRIGGER_INPUT], TRIGGER_INPUT) : ""),
+    ...section("The conversation so far", chat.join("\n")),
+    ...section("A plan for this task", job.plan),
+    ...section("Background", promptContext),
+    ...section("Context from earlier work", job.context),
+  ].join("\n\n");
+  const prompt = [text, ...job.files.flatMap(([name, file]) => [`The file "${name}":`, file])];
+  if (!member.planning) return prompt;
+
+  const tools = job.tools.map(({ name }) => name).join(", ");
+  const plan = await ctx.ask({
+    name: "plan",
+    model: member.llm,
+    instructions: member.useSystemPrompt === false ? undefined : persona(member),
+    prompt: [...prompt, ...section("Your tools", tools), OWN_PLAN],
+  });
+  return [...prompt, ...section("Your plan", plan)];
+}
+
+/** One round, and with `humanInput` one more for each comment, until the reviewer has none. */
+async function converse(
+  ctx: Context,
+  job: Assignment,
+  blank: TaskAnswer,
+  start: Conversation,
+): Promise<Transcript<unknown>[]> {
+  const { spec } = job.task;
+  const tools = [...job.tools, ...delegationTools(job.coworkers)];
+  const rounds: Transcript<unknown>[] = [];
+
+  for (let prompt = start; ; ) {
+    const contract = contractOf(spec, job.member, blank);
+    const worker = agentFor(job.member, { tools, output: schemaOfTask(spec), ...contract });
+    const round = await ctx.run(worker.transcript, prompt);
+    rounds.push(round);
+    if (!spec.humanInput) return rounds;
+
+    const feedback = await ctx.human({
+      name: "review",
+      question: `Review the answer to ${job.name}. Say what to change, or nothing to accept it.`,
+      show: round.output,
+    });
+    if (feedback.trim() === "") return rounds;
+
+    const found = toolResults(round.messages).flatMap(({ tool, content }) =>
+      section(`What ${tool} gave you`, content),
+    );
+    const reply = withValue(blank, spec, round.output).raw;
+    prompt = [...prompt, ...found, { role: "assistant", content: reply }, revisionPrompt(feedback)];
+  }
+}
+
+function toolResults(messages: TranscriptMessage[]): TranscriptMessage[] {
+  return messages.filter(({ role }) => role === "tool");
+}
+
+function tally(rounds: Transcript<unknown>[], { member, coworkers }: Assignment) {
+  const results = rounds.flatMap(({ messages }) => toolResults(messages));
+  const failures = results.filter(({ failed }) => failed);
+  const handOvers = results.filter(({ tool }) => isDelegation(tool));
+  const helpers = coworkers.filter((coworker) =>
+    handOvers.some(({ content }) => content.startsWith(signature(coworker))),
+  );
+
+  return {
+    messages: rounds.at(-1)?.messages ?? [],
+    toolFailures: failures.map(({ tool, content }) => ({ tool: tool ?? "", message: content })),
+    usedTools: results.length,
+    toolsErrors: failures.length,
+    delegations: handOvers.filter(({ failed }) => !failed).length,
+    retryCount: rounds.reduce((sum, { rejected }) => sum + rejected, 0),
+    processedByAgents: [...new Set([member, ...helpers].map(({ role }) => role))],
+  };
+}
+
+function reportFailures(ctx: Context, job: Assignment, failures: TaskOutput["toolFailures"]): void {
+  const policy = job.task.spec.toolFailurePolicy;
+  for (const { tool, message } of failures) {
+    const warning = `The tool ${tool} failed in the task ${job.name}: ${message}`;
+    if (policy === "raise") throw new RunError("error", warning, { details: { failures } });
+    if (policy === "warn") ctx.note({ warning });
+  }
+}
+
+/** Steps, so that a resumed run does not repeat them; keyed by the answer, so that a new one does. */
+async function deliver(ctx: Context, job: Assignment, output: TaskOutput): Promise<void> {
+  const { callback, outputFile, createDirectory } = job.task.spec;
+
+  for (const call of new Set([callback, job.taskCallback])) {
+    if (!call) continue;
+    await ctx.step("callback", output.raw, async () => {
+      await call(structuredClone(output));
+      return null;
+    });
+  }
+
+  if (!outputFile) return;
+  const file = { path: fillOutputFile(outputFile, job.inputs), text: fileContent(output) };
+  await ctx.step("save", file, async () => {
+    await saveOutput(file.path, file.text, createDirectory);
+    return file.path;
+  });
+  ctx.note({ message: `Saved ${file.path}` });
+}
