@@ -1,0 +1,47 @@
+// The parts of node-llama-cpp that we use. It is installed on first use, so its types are not here.
+
+export type Token = number;
+
+export type Tokenizer = (text: string, special?: boolean | "builtin", trim?: string) => Token[];
+
+export interface LlamaModule {
+  getLlama(options: object): Promise<Llama>;
+  resolveChatWrapper(model: LlamaModel, options: object): ChatWrapper;
+  LlamaGrammarEvaluationState: new (options: { model: LlamaModel; grammar: object }) => object;
+  InsufficientMemoryError: new () => Error;
+}
+
+export interface Llama {
+  readonly cpuMathCores: number;
+  maxThreads: number;
+  loadModel(options: { modelPath: string; loadSignal?: AbortSignal }): Promise<LlamaModel>;
+  createGrammar(options: { grammar: string }): Promise<object>;
+}
+
+export interface LlamaModel {
+  readonly architecture: string;
+  readonly trainContextSize: number;
+  readonly tokenizer: Tokenizer;
+  detokenize(tokens: Token[], special: boolean, before?: Token[]): string;
+  getTokenAttributes(token: Token): { userDefined: boolean };
+  createContext(options: object): Promise<{ getSequence(): Sequence }>;
+  dispose(): Promise<void>;
+}
+
+/** The tokens that the model has read, and its state after them. */
+export interface Sequence {
+  readonly contextSize: number;
+  readonly nextTokenIndex: number;
+  adaptStateToTokens(tokens: Token[], allowShift: boolean): Promise<void>;
+  evaluateWithoutGeneratingNewTokens(tokens: Token[]): Promise<void>;
+  evaluate(tokens: Token[], options: object): AsyncIterable<Token>;
+}
+
+export type ChatItem =
+  { type: "system" | "user"; text: string } | { type: "model"; response: string[] };
+
+export interface ChatWrapper {
+  generateContextState(options: { chatHistory: ChatItem[] }): {
+    contextText: { tokenize(tokenizer: Tokenizer): Token[] };
+  };
+}

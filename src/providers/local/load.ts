@@ -1,0 +1,116 @@
+import { totalmem } from "node:os";
+import { dirname } from "node:path";
+import { pathToFileURL } from "node:url";
+import { messageOf, type RunError, setupError } from "../../base/errors.js";
+import { formatBytes, type Setup } from "./cache.js";
+import type { Source } from "./catalog.js";
+import { installRuntime, USE_A_SERVER } from "./install.js";
+import type { ChatWrapper, Llama, LlamaModel, LlamaModule, Sequence } from "./llama.js";
+import { obtain } from "./obtain.js";
+import { chatFormat } from "./prompt.js";
+import { usableCores } from "./threads.js";
+
+interface Runtime {
+  library: LlamaModule;
+  llama: Llama;
+}
+
+/** A model in memory. */
+export interface Loaded extends Runtime {
+  model: LlamaModel;
+  sequence: Sequence;
+  chat: ChatWrapper;
+}
+
+const LEAST_CONTEXT = 2048;
+/** All of a context is allocated at once, at up to 200 KB a token. */
+const USUAL_CONTEXT = 16_384;
+
+const ON_APPLE_SILICON = process.platform === "darwin" && process.arch === "arm64";
+
+// The native library can start only once in a process.
+let runtime: Promise<Runtime> | undefined;
+let lastLogged = "";
+
+/** Installs, downloads and loads whatever is missing. */
+export async function load(source: Source, setup: Setup): Promise<Loaded> {
+  const wanted = contextSetting();
+  requireMemory(source);
+  // A wrong name or a refusal should show before anything is installed.
+  await obtain(source, setup);
+  const entry = await installRuntime(setup);
+
+  runtime ??= startRuntime(entry).catch((error) => {
+    runtime = undefined;
+    throw setupError(
+      `The local runtime does not start (${messageOf(error)}). ` +
+        `Delete ${dirname(entry)} to install it again, or ${USE_A_SERVER}.`,
+      error,
+    );
+  });
+  const { library, llama } = await runtime;
+
+  let model: LlamaModel | undefined;
+  lastLogged = "";
+  try {
+    model = await llama.loadModel({ modelPath: source.path, loadSignal: setup.signal });
+    const max = Math.min(wanted ?? USUAL_CONTEXT, model.trainContextSize);
+    const context = await model.createContext({
+      contextSize: wanted ? max : { min: Math.min(LEAST_CONTEXT, max), max },
+      threads: llama.maxThreads,
+      flashAttention: "auto",
+    });
+    const chat = chatFormat(library, model, source);
+    return { library, llama, model, sequence: context.getSequence(), chat };
+  } catch (error) {
+    await model?.dispose();
+    setup.signal?.throwIfAborted();
+
+    const reason = lastLogged || messageOf(error);
+    if (error instanceof library.InsufficientMemoryError || /alloc|memory/i.test(reason)) {
+      throw tooLittleMemory(`There is too little free memory to load local/${source.name}`, error);
+    }
+    throw setupError(
+      `${source.path} does not load (${reason}). If it is damaged, delete it and fetch it again.`,
+      error,
+    );
+  }
+}
+
+async function startRuntime(entry: string): Promise<Runtime> {
+  const library: LlamaModule = await import(pathToFileURL(entry).href);
+  const llama = await library.getLlama({
+    gpu: ON_APPLE_SILICON ? "metal" : false,
+    build: "never",
+    skipDownload: true,
+    progressLogs: false,
+    logLevel: "error",
+    logger: (_level: string, message: string) => {
+      lastLogged ||= message.trim();
+    },
+  });
+  llama.maxThreads = Math.max(1, Math.min(usableCores(), llama.cpuMathCores));
+  return { library, llama };
+}
+
+function contextSetting(): number | undefined {
+  const given = process.env.SURETY_LOCAL_CONTEXT;
+  if (!given) return undefined;
+
+  const tokens = Number(given);
+  if (Number.isInteger(tokens) && tokens >= 256) return tokens;
+  throw setupError(`SURETY_LOCAL_CONTEXT is "${given}". Give a number of tokens, 256 or more.`);
+}
+
+function requireMemory({ name, memoryBytes = 0 }: Source): void {
+  const limit = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  if (limit >= memoryBytes) return;
+
+  const sizes = `${formatBytes(memoryBytes)} of memory, and this machine has ${formatBytes(limit)}`;
+  throw tooLittleMemory(`local/${name} needs ${sizes}`);
+}
+
+function tooLittleMemory(problem: string, cause?: unknown): RunError {
+  const advice = "Free some memory, or use a hosted model or a smaller one (local/smollm2-360m).";
+  return setupError(`${problem}. ${advice}`, cause);
+}
