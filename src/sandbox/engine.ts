@@ -11,6 +11,11 @@ import { moduleFinder } from "./modules.js";
 import { FINAL_ANSWER } from "./rewrite.js";
 import type { SandboxOptions } from "./types.js";
 
+// Node has this global, but its types come only with those of the browser.
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => { grow(pages: number): number };
+};
+
 const PAGES_IN_A_MB = 16;
 const SMALLEST_MB = 16;
 const STACK_BYTES = 1 << 20;
@@ -34,12 +39,17 @@ export async function startEngine(options: SandboxOptions, listener: Listener): 
   const { wasmMemory, isOutOfMemory } = cappedMemory(options.memoryMb);
   const variant = newVariant(releaseSync as unknown as QuickJSSyncVariant, { wasmMemory });
   const runtime = (await newQuickJSWASMModuleFromVariant(variant)).newRuntime();
-  runtime.setMaxStackSize(STACK_BYTES);
   runtime.setInterruptHandler(listener.shouldStop);
 
   const vm = runtime.newContext();
   const modules = moduleFinder(options.imports, options.folder);
-  const host = hostObject(vm, listener, modules);
+  const answer = (json: string) => {
+    listener.answer(json);
+    // An interrupt ends one async function, but its callers could catch the rejection.
+    // With no stack left, none of them can go on.
+    runtime.setMaxStackSize(1);
+  };
+  const host = hostObject(vm, { ...listener, answer }, modules);
   const { tools, maxOutput } = options;
   const settings = vm.newString(JSON.stringify({ tools, maxOutput, finalAnswer: FINAL_ANSWER }));
   const setUp = vm.evalCode(`(${guest})`, "sandbox").unwrap();
@@ -84,6 +94,7 @@ export async function startEngine(options: SandboxOptions, listener: Listener): 
   return {
     isOutOfMemory,
     start(code, file) {
+      runtime.setMaxStackSize(STACK_BYTES);
       const result = vm.evalCode(code, file, EVAL_ASYNC);
       (result.error ? drive("fail", result.error) : drive("watch", result.value)).dispose();
       runJobs();

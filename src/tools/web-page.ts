@@ -1,6 +1,7 @@
 import { MIMEType } from "node:util";
 import { RunError } from "../base/errors.js";
-import { documentText } from "../documents/text.js";
+import { articleText } from "../documents/html.js";
+import { pdfText } from "../documents/pdf.js";
 import type { Runnable } from "../runtime/types.js";
 import { builtIn, objectOf } from "./built-in.js";
 import { type FetchOptions, guardedFetch } from "./fetch.js";
@@ -24,9 +25,6 @@ export interface WebPageOptions {
 
 const TEXT_TYPE = /^text\/|^application\/(.+\+)?(json|xml)$/;
 
-/** An article that is shorter than this is more likely a teaser than the page's content. */
-const SHORTEST_ARTICLE = 200;
-
 /** A page's main text, without its menus; or the text of a PDF or a plain file. */
 export async function readWebPage(address: string, options: FetchOptions = {}): Promise<WebPage> {
   const { url, status, headers, body } = await guardedFetch(address, options);
@@ -36,31 +34,16 @@ export async function readWebPage(address: string, options: FetchOptions = {}): 
 
   const { essence, params } = new MIMEType(headers.get("content-type") || "text/html");
   const isPdf = Buffer.from(body.subarray(0, 5)).toString() === "%PDF-";
-  if (isPdf) {
-    const text = await documentText({ type: "file", mediaType: "application/pdf", data: body });
-    return { url, title: "", text };
-  }
+  if (isPdf) return { url, title: "", text: await pdfText(body, url) };
   if (!TEXT_TYPE.test(essence)) {
     throw new RunError("unreadable", `${url} is ${essence}, not a page, a PDF or text`);
   }
 
   const text = new TextDecoder(params.get("charset") ?? "utf-8").decode(body);
-  return essence.includes("html") ? { url, ...(await article(text)) } : { url, title: "", text };
-}
+  if (!essence.includes("html")) return { url, title: "", text };
 
-async function article(html: string): Promise<{ title: string; text: string }> {
-  const [{ parseHTML }, { Readability }] = await Promise.all([
-    import("linkedom"),
-    import("@mozilla/readability"),
-  ]);
-  const { document } = parseHTML(/<html[\s>]/i.test(html) ? html : `<html><body>${html}`);
-  const title = document.querySelector("title")?.textContent?.trim() ?? "";
-
-  const found = new Readability(document).parse();
-  const main = (found?.length ?? 0) >= SHORTEST_ARTICLE ? found?.content : undefined;
-  const data = Buffer.from(main ?? html);
-  const text = await documentText({ type: "file", mediaType: "text/html", data });
-  return { title: found?.title || title, text };
+  const article = await articleText(text, { url, links: true });
+  return { url, title: article.title ?? "", text: article.text };
 }
 
 /**

@@ -1,8 +1,8 @@
 import { appendFile, mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { RunError } from "../../base/errors.js";
-import { readFilePart } from "../../documents/file.js";
-import { documentText } from "../../documents/text.js";
+import { decodeText } from "../../documents/file.js";
+import { pdfText } from "../../documents/pdf.js";
 import { locate, type Place } from "./root.js";
 import { walk } from "./walk.js";
 
@@ -23,8 +23,8 @@ export async function readText(root: string, input: ReadInput): Promise<string> 
     throw new RunError("too_large", `${input.path} is larger than ${MAX_FILE_BYTES} bytes`);
   }
 
-  const text = /\.pdf$/i.test(path) ? await documentText(readFilePart(path)) : await textOf(path);
-  if (text === undefined) throw new RunError("unreadable", `${input.path} is not a text file`);
+  const bytes = await readFile(path);
+  const text = await (/\.pdf$/i.test(path) ? pdfText : decodeText)(bytes, input.path);
 
   const { startLine = 1, lineCount = Number.POSITIVE_INFINITY } = input;
   const lines = text.split(/(?<=\n)/);
@@ -86,7 +86,8 @@ export async function searchFiles(
     const path = join(start.root, name);
     if (kind !== "file" || !isWanted(name) || (await stat(path)).size > MAX_FILE_BYTES) continue;
 
-    const lines = (await textOf(path))?.split("\n") ?? [];
+    const bytes = await readFile(path);
+    const lines = bytes.includes(0) ? [] : new TextDecoder().decode(bytes).split("\n");
     for (const [index, line] of lines.entries()) {
       const at = fold(line).indexOf(wanted);
       if (at === -1) continue;
@@ -135,10 +136,4 @@ async function existing(root: string, given: string, kind: "file" | "folder"): P
     throw new RunError("not_found", `${given} is not a ${kind}`);
   }
   return place;
-}
-
-/** Nothing for a binary file. */
-async function textOf(path: string): Promise<string | undefined> {
-  const bytes = await readFile(path);
-  return bytes.includes(0) ? undefined : new TextDecoder().decode(bytes);
 }
