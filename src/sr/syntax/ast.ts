@@ -37,8 +37,7 @@ export type Expression =
   | { kind: "call"; at: Span; name: Name; args: Expression[] };
 
 export type OnEscalate =
-  | { kind: "return"; at: Span; value: Expression }
-  | { kind: "continue" | "abort"; at: Span };
+  { kind: "return"; at: Span; value: Expression } | { kind: "continue" | "abort"; at: Span };
 
 interface Action {
   at: Span;
@@ -214,6 +213,7 @@ export function eachStatement(body: Statement[], visit: (statement: Statement) =
   for (const statement of body) {
     visit(statement);
     if ("body" in statement) eachStatement(statement.body, visit);
-    if (statement.kind === "match") for (const arm of statement.arms) eachStatement(arm.body, visit);
+    if (statement.kind === "match")
+      for (const arm of statement.arms) eachStatement(arm.body, visit);
   }
 }

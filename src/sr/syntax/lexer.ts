@@ -101,7 +101,13 @@ class Lexer {
     if (!last || last.kind === "newline") return;
 
     const text = this.comment.replace(/^#+/, "").trim();
-    this.tokens.push({ kind: "newline", text, source: this.source, start: last.end, end: last.end });
+    this.tokens.push({
+      kind: "newline",
+      text,
+      source: this.source,
+      start: last.end,
+      end: last.end,
+    });
   }
 
   private indent(lineStart: number): void {

@@ -37,6 +37,13 @@ export interface ParsedFile {
 
 /** Never throws. Faults go to `findings`, and whatever could be read is returned. */
 export function parseFile(source: Source, findings: Findings): ParsedFile {
+  if (source.notUtf8) {
+    const start = source.text.indexOf("\uFFFD");
+    const at = { source, start, end: start + 1 };
+    findings.error("E0007", at, "this file is not UTF-8 text", "save it as UTF-8");
+    return { declarations: [], lostNames: new Set() };
+  }
+
   const { tokens, badDedents } = lex(source);
   for (const at of badDedents) {
     const help = "line it up with a line above; a tab counts as 4 spaces";
@@ -174,7 +181,10 @@ function prompt(cursor: Cursor, declared: PromptDeclaration): void {
     } else if (cursor.accept("expecting")) {
       const schema = cursor.name("a schema's name");
       const help = "a list of replies is written 'expecting Name[]'";
-      declared.expecting = { schema, list: Boolean(cursor.accept("[") && cursor.expect("]", help)) };
+      declared.expecting = {
+        schema,
+        list: Boolean(cursor.accept("[") && cursor.expect("]", help)),
+      };
     } else if (cursor.accept("inherit")) {
       declared.inherit = parsePath(cursor);
     } else {

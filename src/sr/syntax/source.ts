@@ -2,6 +2,8 @@
 export interface Source {
   readonly file: string;
   readonly text: string;
+  /** Some bytes could not be decoded, and stand as U+FFFD. */
+  readonly notUtf8?: boolean;
   /** Where each line starts. Filled on first use: a clean file never needs it. */
   lineStarts?: number[];
 }

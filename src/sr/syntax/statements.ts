@@ -30,7 +30,10 @@ export function parseBlock(cursor: Cursor): Statement[] {
 
 /** `do`, an indented block, and `end`. */
 export function parseDoBlock(cursor: Cursor): Statement[] {
-  const opener = cursor.expect("do", cursor.is(":") ? "this block is written 'do … end'" : undefined);
+  const opener = cursor.expect(
+    "do",
+    cursor.is(":") ? "this block is written 'do … end'" : undefined,
+  );
   const body = parseBlock(cursor);
   closeBlock(cursor, opener);
   return body;
@@ -101,9 +104,13 @@ function match(cursor: Cursor, at: Token): Statement {
 
   cursor.block(() => {
     if (arms.length > 0 && !arms.at(-1)?.pattern) cursor.fail("'else' must be the last arm");
-    const token = cursor.oneOf(["when", "else"]) === "when" ? cursor.string("a pattern") : undefined;
+    const token =
+      cursor.oneOf(["when", "else"]) === "when" ? cursor.string("a pattern") : undefined;
     cursor.expect("->");
-    arms.push({ pattern: token && { ...token, text: plainText(token.text) }, body: inline(cursor) });
+    arms.push({
+      pattern: token && { ...token, text: plainText(token.text) },
+      body: inline(cursor),
+    });
   });
   closeBlock(cursor, at);
   return { kind: "match", at, value, arms };
