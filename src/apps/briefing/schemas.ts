@@ -152,7 +152,8 @@ const StructuredBriefing = AnalysisTaskOutput.extend({
   counts: z.object({ found: count, summarised: count, skipped: count, actions_dropped: count }),
   skipped: z.array(Skipped),
   notes: z.array(z.string()),
-  stage_usage: z.object({ cleanup: TokenUsage, vision: token_usage, analysis: TokenUsage }),
+  cleanup: CleanupTaskOutput,
+  vision: VisionTaskOutput.nullable(),
   generated_at: timestamp,
   time_zone: text,
   language: text,
@@ -184,3 +185,6 @@ export type MailDate = z.output<typeof MailDate>;
 export type Action = z.output<typeof Action>;
 export type Summary = z.output<typeof Summary>;
 export type Skipped = z.output<typeof Skipped>;
+
+/** The part of a briefing that is shown to its reader. */
+export type Shown = Omit<StructuredBriefing, "summary_text" | "token_usage" | "cleanup" | "vision">;

@@ -1,0 +1,36 @@
+import { isRunError, messageOf, stopsAllWork } from "../../base/errors.js";
+import type { Context } from "../../index.js";
+import { type Digest, digestMail, type MailText, readerFor } from "./digest.js";
+
+export type Outcome = { digests: Digest[] } | { fault: string; outage: boolean };
+
+type Item = MailText & { id: string };
+
+/** The third stage's model calls: an outcome for each mail, in the same order. */
+export async function analyse(ctx: Context, mails: Item[], language: string): Promise<Outcome[]> {
+  if (mails.length === 0) return [];
+  const reader = readerFor(language, (await ctx.model()).contextTokens);
+
+  async function attempt(ctx: Context, mail: Item): Promise<Outcome> {
+    try {
+      return { digests: await digestMail(ctx, mail, reader) };
+    } catch (error) {
+      if (stopsAllWork(error)) throw error;
+      return { fault: messageOf(error), outage: isOutage(error) };
+    }
+  }
+
+  const key = ({ id }: Item) => id;
+  const outcomes = await ctx.map("mails", mails, attempt, { key });
+  const [first, ...rest] = mails;
+  if (!first || !outcomes.every((outcome) => "fault" in outcome && outcome.outage)) return outcomes;
+
+  // A model that answered nothing is not bad mail. If it is still down, the run fails and can be
+  // resumed, where it would otherwise complete with every mail skipped.
+  const digests = await ctx.scope("probe", {}, (ctx) => digestMail(ctx, first, reader));
+  return [{ digests }, ...(await ctx.map("again", rest, attempt, { key }))];
+}
+
+function isOutage(error: unknown): boolean {
+  return isRunError(error) && (error.code === "provider" || error.code === "timeout");
+}

@@ -1,0 +1,142 @@
+import { createHash } from "node:crypto";
+import { parseMailDate } from "../../tools/mail/head.js";
+import { type SelectedMail, selectMail } from "../../tools/mail/select.js";
+import { MAX_MAIL_BYTES, type Mailbox } from "../../tools/mail/types.js";
+import { findImages, type ImageLimits, type MailImage } from "./find-images.js";
+import { kindOf } from "./kind.js";
+import type { BriefingRequest, MailKind, Skipped } from "./schemas.js";
+import { DAY_MS, parseOffset } from "./time-zone.js";
+
+/** All that a briefing keeps of a mail. */
+export interface Letter {
+  /** From its content, so that it is the same in every mailbox and every run. */
+  id: string;
+  messageId: string | null;
+  references: string[];
+  subject: string;
+  sender: string;
+  time: number;
+  /** The writer's minutes east of UTC. */
+  offset: number | null;
+  kind: MailKind;
+  answered: boolean;
+  link: string | null;
+  body: string;
+  calendars: string[];
+  images: MailImage[];
+  notes: string[];
+}
+
+export interface Post {
+  now: number;
+  timeZone: string;
+  /** Oldest first. */
+  letters: Letter[];
+  skipped: Skipped[];
+  notes: string[];
+}
+
+export interface ReadOptions {
+  request: BriefingRequest;
+  timeZone: string;
+  images?: ImageLimits;
+  signal: AbortSignal;
+}
+
+const MAX_BODY_LENGTH = 500_000;
+const MAX_SUBJECT_LENGTH = 300;
+
+/** Attached images go into the journal, so all of a briefing's together have a limit. */
+const MAX_IMAGE_BYTES = 100 * 2 ** 20;
+
+export async function readPost(mailbox: Mailbox, options: ReadOptions): Promise<Post> {
+  const { request, timeZone, images, signal } = options;
+  const now = Date.now();
+  const filter = {
+    senders: [...new Set(request.sender_emails.map((s) => s.toLowerCase().replace(/^@/, "")))],
+    since: request.all ? undefined : now - request.days * DAY_MS,
+    unreadOnly: !request.all,
+  };
+
+  const briefed = new Set(request.skip_ids);
+  const leftOut = { sender: 0, age: 0, read: 0, briefed: 0 };
+  const letters = new Map<string, Letter>();
+  const skipped: Skipped[] = [];
+  const room = { bytes: MAX_IMAGE_BYTES };
+
+  for await (const item of selectMail(mailbox, filter, signal)) {
+    if ("leftOut" in item) {
+      if (!mailbox.remote) leftOut[item.leftOut]++;
+    } else if ("fault" in item) {
+      skipped.push({ subject: item.place, sender: null, reason: item.fault, excerpt: null });
+    } else {
+      const letter = letterOf(item);
+      const reason = letters.has(letter.id) ? "It is a copy of another mail." : faultOf(item);
+
+      if (briefed.has(letter.id)) leftOut.briefed++;
+      else if (reason) skipped.push(skip(letter, reason));
+      else letters.set(letter.id, { ...letter, images: await findImages(item, images, room) });
+    }
+  }
+
+  const sorted = [...letters.values()].sort((a, b) => a.time - b.time);
+  return { now, timeZone, letters: sorted, skipped, notes: leftOutNotes(leftOut, request.days) };
+}
+
+export function skip({ subject, sender }: Letter, reason: string, excerpt = ""): Skipped {
+  return { subject, sender, reason, excerpt: excerpt || null };
+}
+
+function faultOf({ mail, cut }: SelectedMail): string | undefined {
+  if (mail.body.length > MAX_BODY_LENGTH) {
+    return `Its text is longer than ${MAX_BODY_LENGTH.toLocaleString("en")} characters.`;
+  }
+  const isEmpty = !mail.body && !mail.html && !mail.subject && mail.attachments.length === 0;
+  return isEmpty && !cut ? "It has no subject and no readable text." : undefined;
+}
+
+function letterOf({ mail, time, dated, answered, cut, link }: SelectedMail): Letter {
+  const { messageId, inReplyTo, references, headers, attachments, body } = mail;
+  const subject = mail.subject.replaceAll(/\s+/g, " ").trim().slice(0, MAX_SUBJECT_LENGTH);
+  const sender = (mail.from?.address || mail.from?.name)?.slice(0, MAX_SUBJECT_LENGTH);
+  const date = headers.get("date") ?? "";
+  const identity = JSON.stringify([messageId, sender, subject, parseMailDate(date), body]);
+  const files = attachments.flatMap(({ name }) => name ?? []).slice(0, 10);
+
+  return {
+    id: createHash("sha256").update(identity).digest("hex").slice(0, 16),
+    messageId: messageId ?? null,
+    references: [...references, ...(inReplyTo?.match(/<[^<>]+>/g) ?? [])],
+    subject: subject || "(no subject)",
+    sender: sender || "(unknown sender)",
+    time,
+    offset: (dated ? parseOffset(date) : undefined) ?? null,
+    kind: kindOf(mail),
+    answered,
+    link: link ?? null,
+    body,
+    calendars: attachments
+      .filter(({ mediaType }) => mediaType === "text/calendar")
+      .map(({ data }) => new TextDecoder().decode(data.subarray(0, MAX_BODY_LENGTH))),
+    images: [],
+    notes: [
+      !dated && "It has no readable date, so the time it was stored is used.",
+      cut && `Only its first ${MAX_MAIL_BYTES / 2 ** 20} MB were read.`,
+      !body && "It has no readable text.",
+      !body && files.length > 0 && `Attached: ${files.join(", ")}`,
+    ].filter((note) => typeof note === "string"),
+  };
+}
+
+function leftOutNotes(counts: Record<string, number>, days: number): string[] {
+  const reasons = {
+    age: `older than ${days === 1 ? "a day" : `${days} days`}`,
+    sender: "from other senders",
+    read: "already read",
+    briefed: "in an earlier briefing",
+  };
+  const parts = Object.entries(reasons).flatMap(([key, reason]) =>
+    counts[key] ? `${counts[key]} ${reason}` : [],
+  );
+  return parts.length > 0 ? [`Left out: ${parts.join(", ")}.`] : [];
+}

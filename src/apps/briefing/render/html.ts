@@ -1,0 +1,96 @@
+import { escapeHtml as safe } from "../../../documents/escape.js";
+import type { BriefingOutput } from "../schemas.js";
+import { labelsFor } from "./labels.js";
+import { type Outline, outline, type Task, type Thread } from "./outline.js";
+import { STYLE } from "./style.js";
+
+/**
+ * A briefing as one page that loads nothing and runs no script.
+ *
+ * @example
+ * await writeFile("briefing.html", briefingHtml(run.output));
+ */
+export function briefingHtml({ result, structured_result }: BriefingOutput): string {
+  const view = structured_result && outline(structured_result);
+  const { title } = view?.labels ?? labelsFor("en");
+
+  return `<!doctype html>
+<html lang="${safe(view?.language ?? "en")}">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="referrer" content="no-referrer">
+<title>${title}</title>
+<style>${STYLE}</style>
+</head>
+<body>
+<main>
+<h1>${title}</h1>
+${view ? content(view) : element("pre", result)}
+</main>
+</body>
+</html>
+`;
+}
+
+function content({ labels, date, counts, isEmpty, tasks, threads, skipped, notes }: Outline) {
+  const unread = skipped.map(({ subject, reason, excerpt }) =>
+    card([element("h3", subject), soft(reason), excerpt && element("blockquote", excerpt)]),
+  );
+
+  return [
+    soft(date),
+    soft(counts),
+    isEmpty ? `<p class="empty">${labels.empty}</p>` : "",
+    section(labels.todo, tasks.map(taskCard)),
+    section(labels.mail, threads.map(threadCard)),
+    section(labels.skipped, unread),
+    `<footer>${notes.map(soft).join("")}</footer>`,
+  ].join("\n");
+}
+
+function taskCard({ text, due, overdue, quote, source, threadId }: Task): string {
+  return card([
+    element("h3", text),
+    due && tagRow([tag(due, overdue ? "hot" : "warm")]),
+    element("blockquote", quote),
+    `<p class="soft"><a href="#mail-${safe(threadId)}">${safe(source)}</a></p>`,
+  ]);
+}
+
+function threadCard({ id, subject, link, byline, tags, points, dates, notes }: Thread): string {
+  const parts = [
+    tagRow(tags.map(({ text, loud }) => tag(text, loud ? "warm" : ""))),
+    link ? `<h3 dir="auto"><a href="${safe(link)}">${safe(subject)}</a></h3>` : element("h3", subject),
+    soft(byline),
+    `<ul>${points.map((point) => element("li", point)).join("")}</ul>`,
+    tagRow(dates.map((date) => tag(date, "date"))),
+    ...notes.map(soft),
+  ];
+  return card(parts, ` id="mail-${safe(id)}"`);
+}
+
+function section(title: string, cards: string[]): string {
+  return cards.length > 0 ? `<section>\n<h2>${title}</h2>\n${cards.join("\n")}\n</section>` : "";
+}
+
+function card(parts: (string | undefined)[], attributes = ""): string {
+  return `<article${attributes}>${parts.join("")}</article>`;
+}
+
+function element(name: string, text: string): string {
+  return `<${name} dir="auto">${safe(text)}</${name}>`;
+}
+
+function soft(text: string): string {
+  return `<p class="soft">${safe(text)}</p>`;
+}
+
+function tag(text: string, tone: string): string {
+  return `<span class="tag ${tone}">${safe(text)}</span>`;
+}
+
+function tagRow(tags: string[]): string {
+  return tags.length > 0 ? `<p class="tags">${tags.join("")}</p>` : "";
+}

@@ -1,0 +1,52 @@
+export const STYLE = `
+:root {
+  color-scheme: light dark;
+  --page: #f5f4f0; --card: #fff; --ink: #1d1f24; --soft: #5d626c; --line: #e1dfd8;
+  --accent: #1f55b5; --warm: #7d4a00; --warm-fill: #fdf0d5; --hot: #a8201a; --hot-fill: #fde7e4;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --page: #15171b; --card: #1f2228; --ink: #eceef1; --soft: #a3a9b4; --line: #32363e;
+    --accent: #8fb6ff; --warm: #f3c87a; --warm-fill: #3a2f17; --hot: #ffa59c; --hot-fill: #43211e;
+  }
+}
+* { box-sizing: border-box; margin: 0; }
+body {
+  background: var(--page); color: var(--ink); overflow-wrap: anywhere;
+  font: 1rem/1.45 system-ui, sans-serif;
+}
+main { max-width: 42rem; margin: 0 auto; padding: 1.5rem 1rem 3rem; }
+h1 { font-size: 1.75rem; line-height: 1.2; letter-spacing: -0.02em; margin-bottom: 0.3rem; }
+h2 {
+  margin: 1.75rem 0 0.6rem; color: var(--soft);
+  font-size: 0.8rem; letter-spacing: 0.08em; text-transform: uppercase;
+}
+h3 { font-size: 1.05rem; line-height: 1.3; }
+a { color: var(--accent); text-decoration: none; }
+a:hover { text-decoration: underline; }
+article, pre, .empty {
+  margin-top: 0.6rem; padding: 0.9rem 1rem;
+  background: var(--card); border: 1px solid var(--line); border-radius: 0.75rem;
+}
+article > * + * { margin-top: 0.45rem; }
+article:target { outline: 2px solid var(--accent); }
+ul { padding-inline-start: 1.1rem; }
+li + li { margin-top: 0.25rem; }
+blockquote {
+  padding-inline-start: 0.7rem; border-inline-start: 3px solid var(--line);
+  color: var(--soft); font-size: 0.92rem;
+}
+pre { white-space: pre-wrap; font-size: 0.85rem; }
+footer { margin-top: 1.5rem; }
+.soft { color: var(--soft); font-size: 0.85rem; }
+.empty { margin-top: 1.5rem; padding: 2rem 1rem; text-align: center; }
+.tags { display: flex; flex-wrap: wrap; gap: 0.35rem; }
+.tag {
+  padding: 0.15rem 0.55rem; border-radius: 0.5rem; font-size: 0.8rem; font-weight: 600;
+  background: var(--page); color: var(--soft);
+}
+.tag.warm { background: var(--warm-fill); color: var(--warm); }
+.tag.hot { background: var(--hot-fill); color: var(--hot); }
+.tag.date { color: var(--accent); }
+@media print { article { break-inside: avoid; } }
+`;

@@ -1,0 +1,188 @@
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { dirname, extname, resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { type BriefingOutput, type BriefingOptions, briefing, briefingHtml } from "../../apps/briefing/index.js";
+import { briefingText } from "../../apps/briefing/render/terminal.js";
+import { DAY_MS } from "../../apps/briefing/time-zone.js";
+import { invalidInput } from "../../base/errors.js";
+import { isRecord } from "../../base/json.js";
+import { terminalText } from "../../documents/escape.js";
+import { fileError } from "../../documents/file.js";
+import type { Engine } from "../../engine/types.js";
+import { signInToGmail } from "../../tools/mail/gmail-sign-in.js";
+import { hasGmailToken } from "../../tools/mail/gmail-token.js";
+import { mailboxAt } from "../../tools/mail/mailbox.js";
+import { addRunFlags, positiveInteger, type RunFlags, repeated } from "../flags.js";
+import { type Job, startOf } from "../job.js";
+import { isInteractive, paint, say } from "../output.js";
+import { startRun } from "../start.js";
+import { withStore } from "../store.js";
+
+const FORMATS = ["text", "markdown", "html", "json"] as const;
+type Format = (typeof FORMATS)[number];
+
+const FORMAT_BY_EXTENSION: Record<string, Format> = {
+  ".md": "markdown",
+  ".html": "html",
+  ".htm": "html",
+  ".json": "json",
+};
+
+interface Flags extends RunFlags {
+  from?: string[];
+  days?: number;
+  all?: boolean;
+  new?: boolean;
+  language?: string;
+  timeZone?: string;
+  images?: boolean;
+  format?: Format;
+  out?: string;
+  login?: boolean;
+}
+
+interface Options extends Omit<BriefingOptions, "password"> {
+  format?: Format;
+  out?: string;
+}
+
+const DEFAULT_DAYS = 7;
+const MAX_DAYS = 365;
+const MAX_COLUMNS = 100;
+
+export function define(command: Command): void {
+  command
+    .argument("[mail]", "an .eml file, an mbox, a Maildir or folder, imaps://user@host, or gmail")
+    .option("--from <address>", "only this address or domain; can be repeated", repeated)
+    .option("--days <n>", `how far back to look (default: ${DEFAULT_DAYS})`, positiveInteger)
+    .option("--all", "also take old mail, and mail that has been read")
+    .option("--new", "only mail that no completed briefing has summarised")
+    .option("--language <code>", "the language to write in (default: en)")
+    .option("--time-zone <name>", "such as Europe/Berlin (default: this machine's)")
+    .option("--images", "read the text in images; fetching one can tell its sender")
+    .addOption(new Option("--format <format>", "default: from --out, else text").choices(FORMATS))
+    .option("--out <file>", "write the briefing to a file")
+    .option("--login", "sign in to Gmail first");
+
+  addRunFlags(command).action(async (mail: string | undefined, flags: Flags) => {
+    const mailbox = mailboxName(mail);
+    if (flags.out && !existsSync(dirname(resolve(flags.out)))) {
+      throw invalidInput(`The folder of ${flags.out} does not exist.`);
+    }
+    await signIn(mailbox, flags);
+
+    const identity = { mailbox, timeZone: flags.timeZone, images: imageSettings(flags) };
+    const input = {
+      sender_emails: flags.from?.flatMap((list) => list.split(/[,;]/)).filter((s) => s.trim()),
+      days: flags.days,
+      language: flags.language,
+      all: flags.all,
+      ...(flags.new && (await withStore(flags, (engine) => sinceLast(engine, mailbox, flags)))),
+    };
+    const options: Options = { ...identity, format: flags.format, out: flags.out };
+    await startRun({ command: "briefing", options, identity, input }, flags);
+  });
+}
+
+export async function job({ format, out, ...options }: Options): Promise<Job<BriefingOutput>> {
+  const chosen = format ?? FORMAT_BY_EXTENSION[extname(out ?? "").toLowerCase()] ?? "text";
+
+  return {
+    runnable: briefing({ ...options, password: await askPassword(options.mailbox) }),
+    async finish(result) {
+      if (!out || result.status !== "completed") return;
+      const text = render(result.output, chosen, false);
+      await writeFile(out, text, { mode: 0o600 }).catch((error: unknown) => {
+        throw fileError(out, error);
+      });
+    },
+    print(output) {
+      if (out) say(`Wrote ${out}`);
+      else process.stdout.write(render(output, chosen, process.stdout.isTTY));
+    },
+  };
+}
+
+function mailboxName(given = process.env.SURETY_MAILBOX): string {
+  if (!given) {
+    throw invalidInput(
+      "Name the mail to read: an .eml file, an mbox, a Maildir or folder, imaps://user@host, " +
+        "or gmail. SURETY_MAILBOX sets a default.",
+    );
+  }
+
+  const { name, remote } = mailboxAt(given);
+  if (!remote && !existsSync(name)) throw invalidInput(`There is no file or folder ${given}.`);
+  return name;
+}
+
+async function signIn(mailbox: string, { login }: Flags): Promise<void> {
+  if (mailbox !== "gmail") {
+    if (login) throw invalidInput("--login is for gmail. For IMAP, set IMAP_PASSWORD.");
+  } else if (login || (!hasGmailToken() && isInteractive())) {
+    await signInToGmail((address) => say(`To let Surety read your mail, open:\n\n${address}\n`));
+  }
+}
+
+/** Asked before the run, whose progress would draw over a prompt. */
+async function askPassword(mailbox: string): Promise<string | undefined> {
+  if (!/^imaps?:/i.test(mailbox) || process.env.IMAP_PASSWORD || !isInteractive()) return undefined;
+
+  const { password } = await import("@clack/prompts");
+  const typed = await password({ message: `Password for ${mailbox}`, output: process.stderr });
+  if (typeof typed !== "string") throw invalidInput("No password was given.");
+  return typed;
+}
+
+function imageSettings({ images }: Flags): Options["images"] {
+  const { env } = process;
+  if (!images && !/^(?:true|1|yes)$/i.test(env.IMAGE_PROCESSING_ENABLED ?? "")) return false;
+
+  const number = (name: string) => {
+    if (env[name] && !(Number(env[name]) > 0)) throw invalidInput(`${name} must be above 0.`);
+    return env[name] ? Number(env[name]) : undefined;
+  };
+  return {
+    allowedDomains: env.IMAGE_ALLOWED_DOMAINS?.match(/[^,;\s]+/g) ?? [],
+    maxPerEmail: number("IMAGE_MAX_PER_EMAIL"),
+    maxMegabytes: number("IMAGE_MAX_SIZE_MB"),
+    timeoutSeconds: number("IMAGE_PROCESSING_TIMEOUT"),
+  };
+}
+
+/**
+ * Goes by which mails were summarised, not by the clock, so that a mail that was delayed or
+ * skipped still comes. After a longer break it looks back to the last briefing.
+ */
+async function sinceLast(engine: Engine, mailbox: string, flags: Flags) {
+  const now = Date.now();
+  const ids = new Set<string>();
+  let days = flags.days;
+
+  const query = { runnable: "briefing", status: "completed", limit: 1000 } as const;
+  for (const { id, createdAt } of await engine.list(query)) {
+    const age = Math.ceil((now - createdAt) / DAY_MS);
+    if (!flags.all && days !== undefined && age > days + 1) break;
+
+    const { meta } = await startOf(engine, id);
+    if (!isRecord(meta) || !isRecord(meta.options) || meta.options.mailbox !== mailbox) continue;
+    days ??= Math.min(Math.max(age, DEFAULT_DAYS), MAX_DAYS);
+
+    const run = await engine.get(id);
+    const output = "output" in run ? (run.output as BriefingOutput) : undefined;
+    for (const mail of output?.structured_result?.email_summaries ?? []) ids.add(mail.id);
+  }
+  return { days, skip_ids: [...ids].sort() };
+}
+
+function render(output: BriefingOutput, format: Format, onTerminal: boolean): string {
+  if (format === "markdown") return terminalText(output.result);
+  if (format === "html") return terminalText(briefingHtml(output));
+  if (format === "json") return terminalText(`${JSON.stringify(output, null, 2)}\n`);
+
+  return briefingText(output, {
+    columns: Math.min((onTerminal && process.stdout.columns) || MAX_COLUMNS, MAX_COLUMNS),
+    paint: (style, text) => (onTerminal ? paint(style, text, process.stdout) : text),
+  });
+}
