@@ -1,3 +1,4 @@
+export { chunkTool } from "./chunk.js";
 export { type CommandOptions, type CommandResult, commandTool } from "./command.js";
 export { type FileToolsOptions, fileTools } from "./files/tools.js";
 export { type McpOptions, mcpTools } from "./mcp.js";

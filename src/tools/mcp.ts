@@ -1,6 +1,7 @@
 import type { CallToolResult, Client, Transport } from "@modelcontextprotocol/client";
 import type { Toolset } from "../agent/types.js";
 import { messageOf, RunError, setupError } from "../base/errors.js";
+import { scopeOf } from "../runtime/scope.js";
 import { tool } from "../runtime/tool.js";
 import type { Context, Runnable } from "../runtime/types.js";
 import type { JsonSchema } from "../schema/types.js";
@@ -44,7 +45,9 @@ export function mcpTools(options: McpOptions): Toolset {
   const { prefix = "", timeoutSeconds = 60 } = options;
   const connections = new WeakMap<AbortSignal, Promise<Client>>();
 
-  function connection(signal: AbortSignal): Promise<Client> {
+  /** One for each run, whichever of its agents asks. */
+  function connection(ctx: Context): Promise<Client> {
+    const { signal } = scopeOf(ctx).run;
     const open = connections.get(signal);
     if (open) return open;
 
@@ -53,7 +56,7 @@ export function mcpTools(options: McpOptions): Toolset {
     return opening;
   }
 
-  function toTool(owner: Context, listed: Listed): Runnable {
+  function toTool(listed: Listed): Runnable {
     return tool({
       // Providers accept no other characters in a tool's name.
       name: (prefix + listed.name).replace(/[^\w-]/g, "_"),
@@ -63,8 +66,9 @@ export function mcpTools(options: McpOptions): Toolset {
       onCrash: listed.readOnly ? "retry" : "ask",
       approve: options.approve === "writes" ? !listed.readOnly : options.approve,
       timeoutSeconds,
-      async run({ signal }, input) {
-        const client = await connection(owner.signal);
+      async run(ctx, input) {
+        const { signal } = ctx;
+        const client = await connection(ctx);
         const request = { name: listed.name, arguments: input as Record<string, unknown> };
         // The tool's own time limit must come first: it knows when a call is in doubt.
         const timeout = (timeoutSeconds + 5) * 1000;
@@ -77,9 +81,9 @@ export function mcpTools(options: McpOptions): Toolset {
     name,
     async tools(ctx) {
       const all = await ctx.step("mcp", name, async ({ signal }) =>
-        list(await connection(ctx.signal), { signal, timeout: timeoutSeconds * 1000 }),
+        list(await connection(ctx), { signal, timeout: timeoutSeconds * 1000 }),
       );
-      return chosen(name, all, options.only).map((listed) => toTool(ctx, listed));
+      return chosen(name, all, options.only).map(toTool);
     },
   };
 }

@@ -40,7 +40,12 @@ export async function signInToGmail(show: (address: string) => void): Promise<vo
     show(`${auth_uri}?${query}`);
 
     const code = await redirectedCode(server, state, signal);
-    const fields = { grant_type: "authorization_code", code, code_verifier: verifier, redirect_uri };
+    const fields = {
+      grant_type: "authorization_code",
+      code,
+      code_verifier: verifier,
+      redirect_uri,
+    };
     await grant({ client_id, client_secret, token_uri }, fields, signal);
   } finally {
     server.close();

@@ -70,5 +70,7 @@ export async function* selectMail(
 /** A domain covers its subdomains. */
 function isFrom(address: string, sender: string): boolean {
   if (sender.includes("@")) return address === sender;
-  return address.endsWith(`@${sender}`) || (address.includes("@") && address.endsWith(`.${sender}`));
+  return (
+    address.endsWith(`@${sender}`) || (address.includes("@") && address.endsWith(`.${sender}`))
+  );
 }

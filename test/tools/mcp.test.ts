@@ -1,0 +1,90 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createMcpHandler } from "@modelcontextprotocol/server";
+import { createEngine, workflow } from "surety";
+import { replay } from "surety/testing";
+import { mcpTools } from "surety/tools";
+import { expect, test } from "vitest";
+import { packageRoot, project } from "../support/cli.ts";
+import { shop } from "./mcp-server.js";
+import { call, serve } from "./support.ts";
+
+function shopping(toolset, after = () => {}) {
+  return workflow({
+    name: "shopping",
+    async run(ctx) {
+      const [count, order] = await toolset.tools(ctx);
+      const results = [
+        count.name,
+        await ctx.run(count, { item: "tea" }),
+        await ctx.run(order, { item: "tea" }),
+        await ctx.run(order, { item: "ice" }).catch((error) => error.message),
+      ];
+      await after(ctx);
+      return results;
+    },
+  });
+}
+
+const RESULTS = ["stock_count", { left: 3 }, "Ordered tea", "Sold out"];
+
+async function httpShop() {
+  const handler = createMcpHandler(shop);
+  return serve(async ({ url, method, headers, body }, response) => {
+    const reply = await handler.fetch(new Request(url, { method, headers, body: body || null }));
+    response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
+  });
+}
+
+test("over stdio: one start, ended with the run, and none for a resume or a replay", async () => {
+  const STARTS_FILE = join(project(), "starts");
+  const args = [join(packageRoot, "test/tools/mcp-server.js")];
+  const toolset = mcpTools({ command: process.execPath, args, env: { STARTS_FILE } });
+  const flow = shopping(toolset, (ctx) => ctx.human({ question: "Done?" }));
+  const engine = createEngine();
+
+  const { id, questions } = await engine.run(flow, null);
+  const starts = readFileSync(STARTS_FILE, "utf8");
+  await expect
+    .poll(
+      () =>
+        Promise.resolve()
+          .then(() => process.kill(Number(starts), 0))
+          .catch(({ code }) => code),
+      { timeout: 20_000 },
+    )
+    .toBe("ESRCH");
+
+  await engine.answer(id, questions[0].id, "yes");
+  expect((await engine.resume(id)).output).toEqual(RESULTS);
+  expect((await replay(flow, await engine.export(id))).output).toEqual(RESULTS);
+  expect(readFileSync(STARTS_FILE, "utf8")).toBe(starts);
+});
+
+test("over HTTP: sends headers, records none, and retries only read-only tools", async () => {
+  const { url, requests } = await httpShop();
+  const engine = createEngine();
+  const toolset = mcpTools({ url, headers: { authorization: "Bearer hush" } });
+
+  const run = await engine.run(shopping(toolset), null);
+  const journal = await engine.export(run.id);
+  expect(run.output).toEqual(RESULTS);
+  expect(requests.every(({ headers }) => headers.authorization === "Bearer hush")).toBe(true);
+  expect(journal).not.toContain("hush");
+  expect(journal.match(/(?<="onCrash":")\w+/g)).toEqual(["retry", "ask", "ask"]);
+});
+
+test("writes can need approval, and an unknown tool is named", async () => {
+  const { url } = await httpShop();
+
+  const { questions } = await call(shopping(mcpTools({ url, approve: "writes" })), null);
+  expect(questions[0].question).toContain('"order"');
+  const error = await call(shopping(mcpTools({ url, only: ["pay"] })), null);
+  expect(error.message).toMatch(/no tool "pay". It has: stock.count, order/);
+});
+
+test("a server that fails to start is reported with what it said", async () => {
+  const args = ["-e", "console.error('TOKEN is not set')"];
+  const error = await call(shopping(mcpTools({ name: "shop", command: "node", args })), null);
+  expect(error.message).toMatch(/MCP server "shop".*TOKEN is not set/s);
+});
