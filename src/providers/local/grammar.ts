@@ -1,6 +1,8 @@
 // JSON Schema to GBNF, llama.cpp's grammar format. The runtime's own translation turns `anyOf`
-// into null and makes every field required. In ours, a rule that the grammar does not hold is left
-// to validation: it never makes the model write something else.
+// into null and makes every field required.
+//
+// Formats, patterns and bounds are left to validation on purpose. Held to a date's digits, a model
+// that set out to write "31 March" writes "3103-07-20", which is valid and wrong.
 
 import { isRecord } from "../../base/json.js";
 import type { JsonSchema } from "../../schema/types.js";
@@ -12,24 +14,14 @@ any ::= object | array | string | number | boolean | null
 object ::= "{" (string ": " any (", " string ": " any)*)? "}"
 array ::= "[" (any (", " any)*)? "]"
 string ::= "\"" char* "\""
-char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" hex{4})
-hex ::= [0-9a-fA-F]
+char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4})
 integer ::= "-"? ("0" | [1-9] [0-9]{0,20})
-number ::= integer ("." [0-9]{1,20})? ([eE] [-+]? [0-9]{1,3})?
+number ::= integer ("." [0-9]{1,24})? ([eE] [-+]? [0-9]{1,3})?
 boolean ::= "true" | "false"
 null ::= "null"
-date ::= [0-9]{4} "-" ("0" [1-9] | "1" [0-2]) "-" ("0" [1-9] | [12] [0-9] | "3" [01])
-time ::= ([01] [0-9] | "2" [0-3]) ":" [0-5] [0-9] ":" [0-6] [0-9] ("." [0-9]{1,9})? zone?
-zone ::= "Z" | [-+] [0-2] [0-9] ":" [0-5] [0-9]
 `;
 
 export const ANY_JSON = `root ::= any${COMMON}`;
-
-const FORMATS = new Map([
-  ["date", "date"],
-  ["date-time", 'date "T" time'],
-  ["uuid", 'hex{8} ("-" hex{4}){3} "-" hex{12}'],
-]);
 
 /** llama.cpp refuses much longer counted repeats. */
 const MOST_COUNTED = 1000;
@@ -82,8 +74,7 @@ export function toGrammar(root: JsonSchema): string {
     if (type === "array") return array(schema);
     if (type !== "string") return type;
 
-    const format = FORMATS.get(String(schema.format));
-    return `"\\"" ${format ?? `char${count(schema.minLength, schema.maxLength)}`} "\\""`;
+    return `""" char${count(schema.minLength, schema.maxLength)} """`;
   }
 
   function array(schema: JsonSchema): string {
