@@ -13,7 +13,8 @@ const COMMON = String.raw`
 any ::= object | array | string | number | boolean | null
 object ::= "{" (string ": " any (", " string ": " any)*)? "}"
 array ::= "[" (any (", " any)*)? "]"
-string ::= "\"" char* "\""
+string ::= quote char* quote
+quote ::= "\""
 char ::= [^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4})
 integer ::= "-"? ("0" | [1-9] [0-9]{0,20})
 number ::= integer ("." [0-9]{1,24})? ([eE] [-+]? [0-9]{1,3})?
@@ -74,7 +75,7 @@ export function toGrammar(root: JsonSchema): string {
     if (type === "array") return array(schema);
     if (type !== "string") return type;
 
-    return `""" char${count(schema.minLength, schema.maxLength)} """`;
+    return `quote char${count(schema.minLength, schema.maxLength)} quote`;
   }
 
   function array(schema: JsonSchema): string {
