@@ -50,7 +50,15 @@ export function clip(text: string, length: number): string {
 
 /** Any text, made fit to be part of one line on a terminal. */
 export function oneLine(text: string, length = 200): string {
-  return clip(terminalText(text.slice(0, length * 4).replaceAll(/\s+/g, " ").trim()), length);
+  return clip(
+    terminalText(
+      text
+        .slice(0, length * 4)
+        .replaceAll(/\s+/g, " ")
+        .trim(),
+    ),
+    length,
+  );
 }
 
 export function indent(text: string, prefix = "  "): string {

@@ -6,6 +6,7 @@ import type { DataOf } from "../journal/entries.js";
 import type { Question, Runnable } from "../runtime/types.js";
 import { isCommand, loadCommand } from "./command-list.js";
 import { loadEnv } from "./env.js";
+import type { Screen } from "./progress/screen.js";
 
 /** What a command runs, and how it shows the outcome. Building one must write and send nothing. */
 export interface Job<Output = unknown> {
@@ -27,7 +28,7 @@ export interface BatchProgress {
   done: number;
   failed: number;
   /** Called before a live session, and never for a replay, which must write nothing. */
-  begin(write: (text: string) => void): void;
+  begin(screen: Screen): void;
 }
 
 /** Stored with each run that a command starts, so that any process can build its job again. */

@@ -1,11 +1,11 @@
 import type { ErrorData } from "../base/errors.js";
 import type { RunResult } from "../engine/types.js";
 import type { Question } from "../runtime/types.js";
-import { exampleOf } from "./schema-shape.js";
 import { sayError } from "./exit.js";
 import type { SessionFlags, StoreFlags } from "./flags.js";
 import { clip, formatDuration, formatUsage, indent, shellWord, valueText } from "./format.js";
 import { say } from "./output.js";
+import { exampleOf } from "./schema-shape.js";
 import { isDefaultStore } from "./store.js";
 
 /** Says on stderr how a session ended, and what to type next. */

@@ -73,7 +73,7 @@ async function work(
   process.stdout.once("error", cancel);
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   try {
-    job.batch?.begin(screen.print);
+    job.batch?.begin(screen);
     return await session.run({
       ...sessionOptions(flags),
       signal: controller.signal,

@@ -42,7 +42,10 @@ export async function startRun(start: Start, flags: RunFlags): Promise<RunResult
 
     const id = flags.id ?? newRunId();
     const stored = { id, fingerprint, meta: JSON.parse(JSON.stringify(meta)) };
-    return { id, run: (given) => engine.run(job.runnable, input as never, { ...given, ...stored }) };
+    return {
+      id,
+      run: (given) => engine.run(job.runnable, input as never, { ...given, ...stored }),
+    };
   });
 }
 
@@ -121,7 +124,13 @@ const STOPPED_BY: Record<string, string> = {
   storage: "could not write to its store",
 };
 
-function resumption(engine: Engine, run: RunResult, job: Job, flags: RunFlags, note: Note): Session {
+function resumption(
+  engine: Engine,
+  run: RunResult,
+  job: Job,
+  flags: RunFlags,
+  note: Note,
+): Session {
   const stopped = "error" in run ? STOPPED_BY[run.error.code] : undefined;
   const state = stopped ?? (run.status === "failed" ? "failed" : `is ${run.status}`);
   if (run.status === "completed") note(`Run ${run.id} has completed, so its result is reused.`);

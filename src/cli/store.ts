@@ -25,7 +25,8 @@ export function isDefaultStore(flags: StoreFlags): boolean {
 export function openEngine(flags: SessionFlags, options: EngineOptions = {}): Engine {
   let told = flags.quiet === true;
   const fallbackModel = () => {
-    const text = "No model is named, so this runs on `local`. --model or SURETY_MODEL picks another.";
+    const text =
+      "No model is named, so this runs on `local`. --model or SURETY_MODEL picks another.";
     if (!told) (options.onProgress ?? (() => console.error(text)))({ text });
     told = true;
     return "local";

@@ -59,15 +59,16 @@ function liveScreen({ createLogUpdate }: typeof import("log-update")): Screen {
   }
 
   function clear(): void {
-    if (drawn && !drawing) own(update.clear);
-    drawn &&= drawing;
+    if (!drawn || drawing) return;
+    own(update.clear);
+    drawn = false;
   }
 
   function render(): void {
-    const lines = [...view, ...bar];
-    if (hidden || lines.length === 0) return clear();
-    own(() => update(lines.join("\n")));
-    drawn = true;
+    const lines = hidden ? [] : [...view, ...bar];
+    if (lines.length === 0) clear();
+    else own(() => update(lines.join("\n")));
+    drawn = lines.length > 0;
   }
 
   // Whatever else is written, such as a workflow's `console.log`, goes above the view.
@@ -80,7 +81,8 @@ function liveScreen({ createLogUpdate }: typeof import("log-update")): Screen {
     note: say,
     progress({ text, done = 0, total }) {
       const working = total !== undefined && done < total;
-      const percent = working && `${progressBar(done / total)} ${Math.floor((done / total) * 100)}%`;
+      const percent =
+        working && `${progressBar(done / total)} ${Math.floor((done / total) * 100)}%`;
       const line = percent ? [`${paint("cyan", percent)} ${oneLine(text)}`] : [];
       const changed = line[0] !== bar[0];
       bar = line;

@@ -1,0 +1,109 @@
+import { hash } from "node:crypto";
+import { invalidInput, isRunError, RunError, stopsAllWork } from "../../base/errors.js";
+import { readBytes, readFilePart } from "../../documents/file.js";
+import { workflow } from "../../index.js";
+import type { FilePart } from "../../model/types.js";
+import type { Context, ContractOptions } from "../../runtime/types.js";
+import type { Schema } from "../../schema/types.js";
+import type { Job } from "../job.js";
+import { isSameFile } from "../out-file.js";
+import { type Item, type Items, readItems } from "./items.js";
+import type { Format } from "./results.js";
+import { ResultSheet } from "./sheet.js";
+import { placeholdersOf, promptFiller } from "./template.js";
+
+export interface BatchOptions {
+  prompt?: string;
+  each: string;
+  out?: string;
+  format?: Format;
+  concurrency?: number;
+  /** Other files that the command reads, which `out` must not replace. */
+  keep: string[];
+}
+
+/**
+ * Asks once for each item. The items stay in their file, and the results in the steps that gave
+ * them: neither is the run's input or output, so each session reads today's rows.
+ */
+export async function batchJob(
+  options: BatchOptions,
+  contract: ContractOptions<Schema>,
+): Promise<Job> {
+  const { prompt = "", each, concurrency } = options;
+  const source = withoutResults(await readItems(each, placeholdersOf(prompt)), options);
+  const { items } = source;
+  if (items.length === 0) {
+    throw invalidInput(`${each} has no ${source.files ? "files" : "rows of data"}.`);
+  }
+
+  const fill = promptFiller(prompt, source.columns, each);
+  const partsOf = ({ input, fault }: Item): (string | FilePart)[] => {
+    if (fault) throw invalidInput(fault);
+    if (!source.files) return [fill(input, { append: true })];
+
+    const text = fill({ file: input }, { append: false });
+    return [...(text ? [text] : []), readFilePart(input as string)];
+  };
+
+  const sheet = new ResultSheet(source, options);
+  async function run(ctx: Context, shared: unknown) {
+    const askAbout = async (ctx: Context, item: Item, index: number) => {
+      try {
+        const parts = [...partsOf(item), ...(shared as FilePart[])];
+        sheet.set(index, { output: (await ctx.ask({ ...contract, prompt: parts })) ?? null });
+      } catch (error) {
+        if (!isRunError(error) || stopsAllWork(error)) throw error;
+        sheet.set(index, { error: { code: error.code, message: error.message } });
+      }
+    };
+
+    // An item is known by what is asked about it, so rows can be added, moved and removed.
+    const key = contentKeys(items, (item) => (source.files ? item.input : partsOf(item)[0]));
+    await ctx.map("each", items, askAbout, { concurrency, key });
+
+    // Written before the run ends, so that a run which has completed has also delivered.
+    sheet.write();
+    if (sheet.failed > 0) throw new RunError("items_failed", sheet.describeFailures());
+    return { items: items.length };
+  }
+
+  return {
+    runnable: workflow({ name: "ask-each", run }),
+    batch: sheet,
+    print() {},
+    finish: (result) => sheet.finish(result),
+  };
+}
+
+function contentKeys(items: Item[], content: (item: Item) => unknown): (item: Item) => string {
+  const keys = new Map<Item, string>();
+  const seen = new Map<string, number>();
+
+  for (const item of items) {
+    let text: string;
+    try {
+      text = String(content(item));
+    } catch {
+      // Its fault is reported when its turn comes.
+      text = "";
+    }
+    const digest = hash("sha256", text, "hex").slice(0, 12);
+    const count = (seen.get(digest) ?? 0) + 1;
+    seen.set(digest, count);
+    keys.set(item, count === 1 ? digest : `${digest}-${count}`);
+  }
+  return (item) => keys.get(item) as string;
+}
+
+/** Results that an earlier run wrote into the folder are not one of its items. */
+function withoutResults(source: Items, { out }: BatchOptions): Items {
+  const own = source.files && out && source.items.find((item) => isSameFile(out, `${item.input}`));
+  if (!own) return source;
+
+  const head = String.fromCharCode(...readBytes(out, Number.POSITIVE_INFINITY).subarray(0, 12));
+  if (!/^(?:\{"index":0,|index[,\t]|$)/.test(head)) {
+    throw invalidInput(`--out would overwrite ${own.input}, which is input. Name another file.`);
+  }
+  return { ...source, items: source.items.filter((item) => item !== own) };
+}

@@ -1,0 +1,119 @@
+import { extname } from "node:path";
+import { invalidInput } from "../../base/errors.js";
+import type { RunResult } from "../../engine/types.js";
+import { formatCount, oneLine, plural } from "../format.js";
+import type { BatchProgress } from "../job.js";
+import { checkOutFile, chunks, writeOutFile } from "../out-file.js";
+import type { Screen } from "../progress/screen.js";
+import type { Items } from "./items.js";
+import type { BatchOptions } from "./job.js";
+import { type Format, jsonLine, type Outcome, resultLines } from "./results.js";
+
+const FAILURES_SHOWN = 5;
+
+/** Collects a batch's outcomes over one session, and delivers them in the order of the input. */
+export class ResultSheet implements BatchProgress {
+  readonly total: number;
+  done = 0;
+  failed = 0;
+
+  readonly #source: Items;
+  readonly #options: BatchOptions;
+  readonly #format: Format;
+  readonly #outcomes: (Outcome | undefined)[];
+  /** Set once a live session begins. */
+  #screen?: Screen;
+  #printed = 0;
+  #written = false;
+
+  constructor(source: Items, options: BatchOptions) {
+    this.total = source.items.length;
+    this.#source = source;
+    this.#options = options;
+    this.#format = options.format ?? formatOf(options.out ?? "");
+    this.#outcomes = Array.from({ length: this.total });
+  }
+
+  begin(screen: Screen): void {
+    const { out, each, keep } = this.#options;
+    if (out !== undefined) checkOutFile(out, [each, ...keep]);
+    if (this.#source.note) screen.note(this.#source.note);
+    this.#screen = screen;
+  }
+
+  set(index: number, outcome: Outcome): void {
+    this.#outcomes[index] = outcome;
+    this.done++;
+    if ("error" in outcome) this.failed++;
+    if (this.#streams()) this.#printReady();
+  }
+
+  /** Delivers the whole sheet, once. */
+  write(): void {
+    const screen = this.#screen;
+    if (!screen || this.#written) return;
+    this.#written = true;
+
+    if (this.#streams()) {
+      this.#printReady();
+      return;
+    }
+
+    const { out } = this.#options;
+    const lines = resultLines(this.#source, this.#outcomes as Outcome[], this.#format);
+    if (out === undefined) for (const chunk of chunks(lines)) screen.print(chunk);
+    else {
+      writeOutFile(out, lines);
+      screen.note(`Wrote ${plural(this.done - this.failed, "answer")} to ${out}.`);
+    }
+  }
+
+  /** A run that stopped early delivers what it has, and each other item says why it has nothing. */
+  finish(result: RunResult): void {
+    // With nothing to deliver, earlier results are worth more than a file of errors.
+    if (!("error" in result) || this.done === this.failed) return;
+
+    const error = {
+      code: result.error.code,
+      message: "The run stopped before this item was done.",
+    };
+    const stopped = { error };
+    for (let index = 0; index < this.total; index++) this.#outcomes[index] ??= stopped;
+    this.write();
+  }
+
+  describeFailures(): string {
+    const lines = [`${formatCount(this.failed)} of ${plural(this.total, "item")} failed.`];
+    for (const [index, outcome] of this.#outcomes.entries()) {
+      if (!outcome || !("error" in outcome)) continue;
+      if (lines.length > FAILURES_SHOWN) {
+        lines.push(`  and ${formatCount(this.failed - FAILURES_SHOWN)} more`);
+        break;
+      }
+      const name = this.#source.files ? this.#source.items[index]?.input : `index ${index}`;
+      lines.push(`  ${oneLine(`${name}: ${outcome.error.message}`, 300)}`);
+    }
+    return lines.join("\n");
+  }
+
+  /** JSONL on stdout goes out as it is ready. A table's columns are only known at the end. */
+  #streams(): boolean {
+    return this.#options.out === undefined && this.#format === "jsonl";
+  }
+
+  #printReady(): void {
+    let text = "";
+    for (let next = this.#outcomes[this.#printed]; next; next = this.#outcomes[++this.#printed]) {
+      text += jsonLine(this.#printed, this.#source.items[this.#printed]?.input, next);
+    }
+    if (text) this.#screen?.print(text);
+  }
+}
+
+function formatOf(path: string): Format {
+  const extension = extname(path).toLowerCase().slice(1);
+  if (/^(?:xlsx?|ods)$/.test(extension)) {
+    throw invalidInput(`--out cannot write a workbook. Name a .csv file: spreadsheets open those.`);
+  }
+  return extension === "csv" || extension === "tsv" ? extension : "jsonl";
+}

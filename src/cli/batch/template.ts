@@ -1,0 +1,64 @@
+import { invalidInput } from "../../base/errors.js";
+import { isRecord } from "../../base/json.js";
+
+// Braces around quotes or colons are JSON in the prompt. Doubled braces stand for single ones.
+const PLACEHOLDER = /\{\{([^{}"\n]+)\}\}|\{([^{}"\n:]*[^{}"\s:][^{}"\n:]*)\}/g;
+
+export function placeholdersOf(prompt: string): string[] {
+  return [...new Set([...prompt.matchAll(PLACEHOLDER)].flatMap((match) => match[2] ?? []))];
+}
+
+/** `First Name`, `first_name` and `FIRST-NAME` are the same column. */
+export function columnKey(name: string): string {
+  return name
+    .normalize("NFC")
+    .toLowerCase()
+    .replaceAll(/[\s_-]+/g, "");
+}
+
+/** Gives the function that words the prompt for one row. With no `{column}`, the row follows it. */
+export function promptFiller(prompt: string, columns: string[], path: string) {
+  const columnOf = new Map(placeholdersOf(prompt).map((name) => [name, find(name, columns, path)]));
+
+  for (const [, name] of prompt.matchAll(PLACEHOLDER)) {
+    if (name && columnOf.size === 0 && columns.includes(name.trim())) {
+      throw invalidInput(`Write the column with single braces in the prompt: {${name.trim()}}`);
+    }
+  }
+
+  return (row: unknown, { append }: { append: boolean }): string => {
+    const filled = prompt.replaceAll(PLACEHOLDER, (_, literal?: string, name = "") => {
+      if (literal !== undefined) return `{${literal}}`;
+
+      const column = columnOf.get(name) ?? name;
+      if (isRecord(row) && Object.hasOwn(row, column)) return cellText(row[column]);
+      throw invalidInput(`This row has no "${column}", which the prompt needs.`);
+    });
+    return append && columnOf.size === 0 ? `${filled}\n\n${rowText(row)}`.trimStart() : filled;
+  };
+}
+
+function find(name: string, columns: string[], path: string): string {
+  if (columns.includes(name)) return name;
+
+  const [match, rival] = columns.filter((column) => columnKey(column) === columnKey(name));
+  if (match !== undefined && rival === undefined) return match;
+
+  const known = columns.slice(0, 30).map((column) => `{${column}}`);
+  throw invalidInput(
+    `The prompt has {${name}}, but ${path} has ${known.join(", ") || "no columns"}. ` +
+      `For the braces themselves, write {{${name}}}.`,
+  );
+}
+
+function rowText(row: unknown): string {
+  if (!isRecord(row)) return cellText(row);
+  return Object.entries(row)
+    .map(([column, value]) => `${column}: ${cellText(value)}`)
+    .join("\n");
+}
+
+export function cellText(value: unknown): string {
+  if (value === null || value === undefined) return "";
+  return typeof value === "string" ? value : JSON.stringify(value);
+}

@@ -1,0 +1,80 @@
+import type { Command } from "commander";
+import { invalidInput } from "../../base/errors.js";
+import type { Engine } from "../../engine/types.js";
+import { emptyView, fold } from "../../journal/fold.js";
+import type { Question } from "../../runtime/types.js";
+import { addContinueFlags, type ContinueFlags } from "../continue.js";
+import { oneLine, shellWord } from "../format.js";
+import { startOf } from "../job.js";
+import { printJson, say } from "../output.js";
+import { fromTyped, jsonOrText, typesOf } from "../schema-shape.js";
+import { withStore } from "../store.js";
+import { resume } from "./resume.js";
+
+type AnswerFlags = ContinueFlags & { question?: string };
+type OpenQuestion = Pick<Question, "id" | "name" | "question" | "schema">;
+
+export function define(command: Command): void {
+  command
+    .argument("<id>", "the waiting run")
+    .argument("<json>", "the answer; plain text does where a string is asked for")
+    .option("--question <name>", "which question, by name or id, if several are open");
+  addContinueFlags(command).action(answer);
+}
+
+async function answer(id: string, text: string, flags: AnswerFlags): Promise<void> {
+  const goesOnHere = await withStore(flags, async (engine) => {
+    const { status } = await engine.get(id);
+    const question = choose(await openQuestions(engine, id), id, status, flags.question);
+    await engine.answer(id, question.id, readAnswer(text, question));
+
+    const hasCode = flags.target !== undefined || (await startOf(engine, id)).meta !== undefined;
+    if (status !== "running" && hasCode) return true;
+
+    if (flags.json) printJson(await engine.get(id));
+    if (!flags.quiet) say(`The answer is stored. The program that owns run ${id} goes on with it.`);
+    return false;
+  });
+
+  if (goesOnHere) await resume(id, flags);
+}
+
+async function openQuestions(engine: Engine, id: string): Promise<OpenQuestion[]> {
+  const result = await engine.get(id);
+  if (result.status === "waiting") return result.questions;
+  if (result.status !== "running") return [];
+
+  // One branch can wait while the others work.
+  const view = emptyView();
+  for await (const entry of engine.events(id, { follow: false })) fold(view, entry);
+  return [...view.open]
+    .filter((step) => step.kind === "question")
+    .map(({ key, name, started }) => ({
+      id: key,
+      name,
+      question: (started?.input as { question?: string } | undefined)?.question ?? name,
+      schema: JSON.parse(started?.schema ?? "{}"),
+    }));
+}
+
+function choose(open: OpenQuestion[], id: string, status: string, which?: string): OpenQuestion {
+  if (open.length === 0) throw invalidInput(`Run ${id} has no open question: it is ${status}.`);
+
+  const matching = open.filter((one) => which === undefined || [one.id, one.name].includes(which));
+  if (matching[0] && matching.length === 1) return matching[0];
+
+  const choices = open.map((one) => `  --question ${shellWord(one.id)}  ${oneLine(one.question)}`);
+  throw invalidInput(["Say which question this answers:", ...choices].join("\n"));
+}
+
+function readAnswer(text: string, { schema }: OpenQuestion): unknown {
+  const value = jsonOrText(text);
+  const types = typesOf(schema);
+
+  // `42` is text where only text is wanted, and `yes` is true where a boolean is.
+  if (types.join() === "string") return typeof value === "string" ? value : text;
+  if (value === text && types.join() === "object") {
+    throw invalidInput(`The answer is not valid JSON. Put it in single quotes: '{"key": true}'`);
+  }
+  return value === text ? fromTyped(text, schema) : value;
+}

@@ -1,0 +1,107 @@
+import { relative } from "node:path";
+import { type Command, Option } from "commander";
+import { invalidInput } from "../../base/errors.js";
+import { decodeText, filePart, readFilePart } from "../../documents/file.js";
+import { quoted, workflow } from "../../index.js";
+import type { FilePart } from "../../model/types.js";
+import type { BatchOptions } from "../batch/job.js";
+import { addRunFlags, positiveInteger, type RunFlags, repeated } from "../flags.js";
+import type { Job } from "../job.js";
+import { printText } from "../output.js";
+import { loadSchema, splitReference } from "../schema-file.js";
+import { startRun } from "../start.js";
+import { readStdin } from "../stdin.js";
+
+interface ContractFlags {
+  schema: string;
+  instructions?: string;
+  quoted?: string[];
+  check?: string[];
+  attempts?: number;
+}
+
+type AskFlags = RunFlags & ContractFlags & Partial<BatchOptions> & { file?: string[] };
+type AskOptions = ContractFlags & { batch?: BatchOptions };
+
+const EXAMPLES = `
+Examples:
+  surety ask "What is due, and when?" --file bill.pdf --schema bill.json
+  git log -20 | surety ask "Sum up these commits" --schema schemas.ts:Summary
+  surety ask "Rate this review: {text}" --each reviews.csv --schema rating.json --out rated.csv`;
+
+export function define(command: Command): void {
+  command
+    .argument("[prompt]", "what to ask; piped stdin and files come after it")
+    .requiredOption("-s, --schema <schema>", "the answer's shape: x.json, x.ts:Export or x.sr:Name")
+    .option("-f, --file <path>", "a text, HTML, .eml, PDF or image file (repeatable)", repeated)
+    .option("--instructions <text>", "the system prompt")
+    .option("--quoted <field>", "this field must be a quote from the input (repeatable)", repeated)
+    .option("--check <rule>", "a rule in plain language that a model judges (repeatable)", repeated)
+    .option("--attempts <count>", "answers to try before failing (default: 3)", positiveInteger)
+    .optionsGroup("Batches:")
+    .option("--each <path>", "ask for each row of a CSV, TSV or JSONL file, or file of a folder")
+    .option("-o, --out <file>", "write the results here: CSV or TSV by its name, else JSONL")
+    .addOption(new Option("--format <format>", "of the results").choices(["jsonl", "csv", "tsv"]))
+    .option("--concurrency <count>", "items at once (default: 8)", positiveInteger)
+    .addHelpText("after", EXAMPLES);
+
+  addRunFlags(command).action(ask);
+}
+
+async function ask(prompt: string | undefined, flags: AskFlags): Promise<void> {
+  const { schema, instructions, quoted, check, attempts, each, out, format, concurrency } = flags;
+  const contract = { schema, instructions, quoted, check, attempts };
+  const asked = { schema, instructions, quoted, check };
+  const files = (flags.file ?? []).map(readFilePart);
+
+  if (each !== undefined) {
+    const keep = [...(flags.file ?? []), splitReference(schema).path];
+    const batch: BatchOptions = { prompt, each, out, format, concurrency, keep };
+    const identity = { ...asked, prompt, each: relative(".", each) };
+    await startRun(
+      { command: "ask", options: { ...contract, batch }, identity, input: files },
+      flags,
+    );
+    return;
+  }
+
+  const stray = Object.entries({ out, format, concurrency }).find(([, value]) => value);
+  if (stray) throw invalidInput(`--${stray[0]} belongs to a batch: add --each, or leave it out.`);
+
+  const input = () => promptParts(prompt, files);
+  await startRun({ command: "ask", options: contract, identity: asked, input }, flags);
+}
+
+async function promptParts(prompt: string | undefined, files: FilePart[]) {
+  const parts: (string | FilePart)[] = prompt?.trim() ? [prompt, ...files] : [...files];
+
+  const bytes = await readStdin({ optional: parts.length > 0 });
+  if (bytes) {
+    const piped = filePart(new Uint8Array(bytes), "stdin");
+    const part = piped.mediaType === "text/plain" ? decodeText(bytes, "Stdin") : piped;
+    if (typeof part !== "string" || part.trim() !== "") parts.push(part);
+  }
+
+  if (parts.length === 0) {
+    throw invalidInput("There is nothing to ask. Give a prompt, a --file, or text on stdin.");
+  }
+  return parts;
+}
+
+export async function job(options: AskOptions): Promise<Job> {
+  const contract = {
+    output: await loadSchema(options.schema),
+    instructions: options.instructions,
+    attempts: options.attempts,
+    checks: [...(options.quoted ? [quoted(options.quoted)] : []), ...(options.check ?? [])],
+  };
+  if (options.batch) return (await import("../batch/job.js")).batchJob(options.batch, contract);
+
+  return {
+    runnable: workflow({
+      name: "ask",
+      run: (ctx, parts) => ctx.ask({ ...contract, prompt: parts as (string | FilePart)[] }),
+    }),
+    print: (answer) => printText(JSON.stringify(answer ?? null, null, 2)),
+  };
+}

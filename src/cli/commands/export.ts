@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import type { StoreFlags } from "../flags.js";
+import { checkOutFile, writeOutFile } from "../out-file.js";
+import { printText } from "../output.js";
+import { storeUrl, withStore } from "../store.js";
+
+export function define(command: Command): void {
+  command
+    .argument("<id>", "the run")
+    .option("-o, --out <file>", "write here instead of stdout")
+    .action(async (id: string, flags: StoreFlags & { out?: string }) => {
+      const jsonl = await withStore(flags, (engine) => engine.export(id));
+      if (flags.out === undefined) return printText(jsonl);
+
+      // It holds the run's prompts, so it is as private as the store.
+      checkOutFile(flags.out, [storeUrl(flags).replace(/^sqlite:/, "")]);
+      writeOutFile(flags.out, [jsonl], 0o600);
+    });
+}

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { replay } from "../../testing/index.js";
+import { addTargetFlag, metaFor, type TargetFlags } from "../continue.js";
+import { readExport } from "../export-file.js";
+import { rebuildJob, startOf } from "../job.js";
+import { printJson, printValue, say } from "../output.js";
+import { withStore } from "../store.js";
+
+interface ReplayFlags extends TargetFlags {
+  json?: boolean;
+  quiet?: boolean;
+}
+
+export function define(command: Command): void {
+  addTargetFlag(command.argument("<file>", "what `surety export` wrote"))
+    .option("--json", "print the run result as JSON")
+    .option("-q, --quiet", "print only a difference")
+    .action(async (path: string, flags: ReplayFlags) => {
+      const jsonl = readExport(path);
+      const started = await withStore({ store: "memory" }, async (engine) =>
+        startOf(engine, (await engine.import(jsonl)).id),
+      );
+
+      const job = await rebuildJob(metaFor(started, flags), { here: true });
+      try {
+        // A difference throws. A run that failed or waited, and does so again, has passed.
+        const result = await replay(job.runnable, jsonl);
+        if (flags.json) printJson(result);
+        else if (result.status === "completed" && !flags.quiet) printValue(result.output);
+        if (!flags.quiet) say(`The replay matches the recording (${result.status}).`, "green");
+      } finally {
+        await job.close?.();
+      }
+    });
+}

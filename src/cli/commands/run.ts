@@ -1,0 +1,80 @@
+import { relative } from "node:path";
+import type { Command } from "commander";
+import { invalidInput } from "../../base/errors.js";
+import { isCrewResult } from "../../crew/result.js";
+import { addRunFlags, type RunFlags, repeated } from "../flags.js";
+import type { Job } from "../job.js";
+import { isInteractive, printValue } from "../output.js";
+import { type InputFlags, runInput } from "../run-input.js";
+import { startRun } from "../start.js";
+import { loadTarget, type TargetKind, type TargetOptions, targetKind } from "../target.js";
+
+type RunOptions = TargetOptions & { target: string };
+
+const EXAMPLES = `
+Examples:
+  surety run report.ts --input topic="heat pumps" --budget-usd 2
+  surety run support.sr "My order never came"
+  surety run ./my_crew --tools tools.ts --input topic=batteries`;
+
+const FLAGS_BY_KIND: Record<TargetKind, (keyof TargetOptions)[]> = {
+  module: [],
+  sr: ["tools", "flow", "agent", "allowCommand"],
+  crew: ["tools", "crew", "skipUnsupported", "allowCommand"],
+};
+
+export function define(command: Command): void {
+  command
+    .argument("<target>", "a module with a default export, a .sr file or a crew's folder")
+    .argument("[text]", "the whole input, where that is a string")
+    .option("-i, --input <key=value>", "one field of the input (repeatable)", repeated)
+    .option("--input-file <path>", "the input as JSON or YAML, or as text; - reads stdin")
+    .optionsGroup("For .sr files and crews:")
+    .option("--tools <module>", "a module that exports the tools and schemas that they name")
+    .option("--flow <name>", "start at this flow of a .sr file")
+    .option("--agent <name>", "start at this agent of a .sr file")
+    .option("--crew <name>", "run this crew of a project that has several")
+    .option("--skip-unsupported", "run a crew without the parts that cannot be carried over")
+    .option("--allow-command <name>", "let the target start this program (repeatable)", repeated)
+    .addHelpText("after", EXAMPLES);
+
+  addRunFlags(command).action(run);
+}
+
+async function run(
+  path: string,
+  text: string | undefined,
+  flags: RunFlags & InputFlags & TargetOptions,
+): Promise<void> {
+  const kind = targetKind(path);
+  for (const name of Object.values(FLAGS_BY_KIND).flat()) {
+    if (flags[name] === undefined || FLAGS_BY_KIND[kind].includes(name)) continue;
+    const flag = name.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`);
+    throw invalidInput(`--${flag} does not apply to ${path}.`);
+  }
+
+  const hasInput = [text, flags.input, flags.inputFile].some((given) => given !== undefined);
+  const conversation = kind === "sr" && !hasInput && isInteractive() ? true : undefined;
+
+  const { tools, flow, agent, crew, skipUnsupported, allowCommand } = flags;
+  const identity = { target: relative(".", path) || ".", flow, agent, crew, conversation };
+  const options: RunOptions = { ...identity, tools, skipUnsupported, allowCommand };
+
+  const input = ({ runnable }: Job) => runInput(runnable, text, flags);
+  await startRun({ command: "run", options, identity, input }, flags);
+}
+
+export async function job(options: RunOptions): Promise<Job> {
+  const runnable = await loadTarget(options.target, options);
+  const print = (output: unknown) => printValue(isCrewResult(output) ? output.raw : output);
+  if (!options.conversation) return { runnable, print };
+
+  const { askTurn, isConversationTurn } = await import("../conversation.js");
+  return {
+    runnable,
+    // Each reply was shown as it came.
+    print() {},
+    answer: (question, signal) =>
+      isConversationTurn(question) ? askTurn(question, signal) : undefined,
+  };
+}

@@ -1,0 +1,41 @@
+import { type Command, Option } from "commander";
+import type { RunQuery, RunSummary } from "../../engine/types.js";
+import { positiveInteger, type StoreFlags } from "../flags.js";
+import { formatCount, formatTime, formatUsd, oneLine, table } from "../format.js";
+import { printJson, printText, say } from "../output.js";
+import { withStore } from "../store.js";
+
+const STATUSES = ["queued", "running", "waiting", "completed", "failed", "cancelled"];
+
+export function define(command: Command): void {
+  command
+    .addOption(new Option("--status <status>", "only runs in this state").choices(STATUSES))
+    .option("--runnable <name>", "only runs of this workflow, agent or crew")
+    .option("-n, --limit <count>", "how many, newest first", positiveInteger, 50)
+    .option("--before <id>", "the page that follows this run")
+    .option("--json", "print the list as JSON")
+    .action(async (flags: StoreFlags & RunQuery & { json?: boolean }) => {
+      const { status, runnable, limit, before } = flags;
+      const query = { status, runnable, limit, before };
+      const runs = await withStore(flags, (engine) => engine.list(query));
+
+      if (flags.json) return printJson(runs);
+      if (runs.length === 0) return say("No runs.");
+
+      const header = ["ID", "RUNNABLE", "STATUS", "STARTED", "CALLS", "TOKENS", "COST"];
+      printText(table([header, ...runs.map(row)], [4, 5, 6]));
+      if (runs.length === limit) say(`For older runs, add --before ${runs.at(-1)?.id}`, "dim");
+    });
+}
+
+function row({ id, runnable, status, error, createdAt, usage }: RunSummary): string[] {
+  return [
+    oneLine(id),
+    oneLine(runnable, 40),
+    status === "failed" && error ? `failed: ${oneLine(error.code)}` : status,
+    formatTime(createdAt),
+    formatCount(usage.calls),
+    formatCount(usage.inputTokens + usage.outputTokens),
+    formatUsd(usage.usd),
+  ];
+}

@@ -1,0 +1,48 @@
+import type { Command } from "commander";
+import type { Engine } from "../engine/types.js";
+import type { DataOf } from "../journal/entries.js";
+import { addSessionFlags, type SessionFlags } from "./flags.js";
+import { type Job, type Meta, metaOf, rebuildJob, startOf } from "./job.js";
+import { runSession, type Session } from "./session.js";
+import { isDefaultStore, storeUrl, withStore } from "./store.js";
+
+export interface TargetFlags {
+  target?: string;
+}
+
+export type ContinueFlags = SessionFlags & TargetFlags;
+
+export function addTargetFlag(command: Command): Command {
+  return command.option("--target <path>", "the run's code, if it has moved or a program began it");
+}
+
+export function addContinueFlags(command: Command): Command {
+  return addSessionFlags(addTargetFlag(command));
+}
+
+/** The stored command, with `--target` in place of the file that it named. */
+export function metaFor(started: DataOf<"run.started">, { target }: TargetFlags): Meta {
+  if (target === undefined) return metaOf(started);
+
+  const stored = started.meta as Partial<Meta> | undefined;
+  const options = { ...(stored?.command === "run" ? (stored.options as object) : {}), target };
+  return { ...stored, command: "run", options, folder: process.cwd() };
+}
+
+/** Works on a stored run: rebuilds its job, with the settings that it began with. */
+export async function continueRun(
+  id: string,
+  given: ContinueFlags,
+  plan: (engine: Engine, job: Job) => Session,
+): Promise<void> {
+  const meta = metaFor(await withStore(given, (engine) => startOf(engine, id)), given);
+
+  // Rebuilding may change the working folder, so the store is pinned down first.
+  const here = isDefaultStore(given);
+  const store = storeUrl(given);
+  const job = await rebuildJob(meta, { here });
+
+  const flags = { rpm: meta.rpm, modelConcurrency: meta.modelConcurrency, ...given };
+  const model = process.env.SURETY_MODEL || meta.defaultModel;
+  await runSession(job, flags, async (engine) => plan(engine, job), { store, model });
+}

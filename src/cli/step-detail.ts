@@ -1,0 +1,114 @@
+import { describeIssue } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import { messagesOf, type StepView } from "../journal/fold.js";
+import { usageOf } from "../journal/spend.js";
+import type { Message, ModelReply } from "../model/types.js";
+import { formatCount, formatDuration, formatUsd, oneLine, plural, valueText } from "./format.js";
+import { MARKS, stepFacts, stepTitle } from "./step-text.js";
+
+const LABEL_WIDTH = 10;
+
+/** A label with its text beside it. The bar shows where the text is, whatever it says. */
+export function labelled(label: string, text: string): string {
+  const margin = `\n${" ".repeat(LABEL_WIDTH)}│ `;
+  return `${label.padEnd(LABEL_WIDTH - 1)} │ ${text.replaceAll("\n", margin)}`;
+}
+
+/** A step's title, then all that the journal has on it. */
+export function stepLines(step: StepView, { brief }: { brief?: boolean }): string[] {
+  if (step.kind === "model") return [callTitle(step), ...callLines(step)];
+
+  const number = step.kind === "item" ? "" : `#${step.seq} `;
+  const kind = step.kind === "item" || step.kind === step.name ? [] : [step.kind];
+  const facts = [...kind, ...stepFacts(step, Date.now())].join(" · ");
+  const title = `${MARKS[step.status]} ${number}${oneLine(stepTitle(step))}  ${facts}`;
+  if (brief) return [title];
+
+  // What an ask or agent was given and gave is in its model calls.
+  const lines = [title];
+  const { input } = step.started ?? {};
+  const { value, error } = step.ended ?? {};
+  const hasCalls = step.children.some((child) => child.kind === "model");
+  if (input !== undefined && !hasCalls) lines.push(labelled("input", valueText(input)));
+  if (value !== undefined && !hasCalls) lines.push(labelled("result", valueText(value)));
+  if (error) lines.push(labelled("error", `${error.code}: ${error.message}`));
+  return [...lines, ...noteLines(step)];
+}
+
+export function noteLines({ notes }: StepView): string[] {
+  return notes.map((note) => {
+    if (isRecord(note) && typeof note.warning === "string")
+      return labelled("warning", note.warning);
+    const isMessage = isRecord(note) && typeof note.message === "string";
+    return labelled("note", valueText(isMessage ? note.message : note));
+  });
+}
+
+function callTitle(step: StepView): string {
+  const { usd, inputTokens, outputTokens } = usageOf(step.spend);
+  const { cachedInputTokens, reasoningTokens, assumed } = step.spend;
+  const reply = step.ended?.value as ModelReply | undefined;
+  const part = (count: number, what: string) => (count ? ` (${formatCount(count)} ${what})` : "");
+
+  const facts = [
+    step.started?.model,
+    reply?.mode && `${reply.mode} mode`,
+    `${formatCount(inputTokens)} in${part(cachedInputTokens, "cached")}`,
+    `${formatCount(outputTokens)} out${part(reasoningTokens, "reasoning")}`,
+    formatUsd(usd) + (assumed > 0 ? " (assumed)" : ""),
+    step.ended?.copied && "copied",
+    formatDuration((step.endedAt ?? Date.now()) - step.startedAt),
+  ];
+  return `${MARKS[step.status]} #${step.seq} call  ${oneLine(facts.filter(Boolean).join(" · "))}`;
+}
+
+function callLines(step: StepView): string[] {
+  const calls = step.parent?.children.filter((child) => child.kind === "model") ?? [];
+  const turn = calls.indexOf(step);
+
+  // A later call repeats the earlier ones, which stand right above it.
+  const kept = step.started?.messages?.keep ?? 0;
+  const messages = kept === 0 ? messagesOf(step) : (step.started?.messages?.add ?? []);
+  const repeatsReply = kept > 0 && messages[0]?.role === "assistant";
+  const lines = messages.slice(repeatsReply ? 1 : 0).flatMap((message) => messageLines(message));
+  if (kept > 0) lines.unshift(`after ${plural(kept + Number(repeatsReply), "message")} from above`);
+
+  for (const { message } of step.retries) lines.push(labelled("retried", message));
+
+  const reply = step.ended?.value as ModelReply | undefined;
+  if (reply) lines.push(...messageLines({ ...reply, role: "assistant" }, "reply"));
+  if (reply && !["stop", "tool_calls"].includes(reply.finish)) {
+    lines.push(labelled("ended by", reply.finish));
+  }
+  if (step.ended?.error) lines.push(labelled("error", step.ended.error.message));
+
+  const attempt = step.parent?.ended?.report?.attempts.find((one) => one.turn === turn + 1);
+  for (const repair of attempt?.repairs ?? []) {
+    lines.push(labelled("repaired", `${describeIssue({ ...repair, rule: "" })} (${repair.kind})`));
+  }
+  if (attempt?.rejected) {
+    const { code, issues } = attempt.rejected;
+    lines.push(labelled("rejected", [code, ...issues.map(describeIssue)].join("\n")));
+  }
+  return lines;
+}
+
+function messageLines(message: Message, assistantLabel = "assistant"): string[] {
+  switch (message.role) {
+    case "system":
+      return [labelled("system", message.text)];
+    case "user":
+      return message.parts.map((part) =>
+        part.type === "text"
+          ? labelled("user", part.text)
+          : labelled("file", `${part.name ?? part.mediaType}, ${plural(part.data.length, "byte")}`),
+      );
+    case "assistant": {
+      const { text, toolCalls = [] } = message;
+      const calls = toolCalls.map((call) => labelled("calls", `${call.name} ${call.arguments}`));
+      return text === "" && calls.length > 0 ? calls : [labelled(assistantLabel, text), ...calls];
+    }
+    case "tool":
+      return message.results.map(({ name, text }) => labelled("tool", `${name}: ${text}`));
+  }
+}

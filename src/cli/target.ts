@@ -1,0 +1,79 @@
+import { statSync } from "node:fs";
+import { extname } from "node:path";
+import { invalidInput } from "../base/errors.js";
+import { fileError } from "../documents/file.js";
+import type { Runnable } from "../runtime/types.js";
+import type { Schema } from "../schema/types.js";
+import { importUserModule, isModulePath } from "./user-module.js";
+
+export interface TargetOptions {
+  /** A module whose exports are the tools and schemas that a `.sr` file or crew names. */
+  tools?: string;
+  flow?: string;
+  agent?: string;
+  crew?: string;
+  skipUnsupported?: boolean;
+  allowCommand?: string[];
+  conversation?: boolean;
+}
+
+export type TargetKind = "module" | "sr" | "crew";
+
+export function targetKind(path: string): TargetKind {
+  try {
+    if (statSync(path).isDirectory()) return "crew";
+  } catch (error) {
+    throw fileError(path, error);
+  }
+
+  if (isModulePath(path)) return "module";
+  if (extname(path).toLowerCase() === ".sr") return "sr";
+  throw invalidInput(`${path} is not a .ts or .js module, a .sr file or a crew's folder.`);
+}
+
+/** The runnable in a module's default export, a `.sr` file or a crew's folder. */
+export async function loadTarget(path: string, options: TargetOptions = {}): Promise<Runnable> {
+  const kind = targetKind(path);
+  if (kind === "module") return defaultRunnable(path);
+
+  const exports = options.tools ? await importUserModule(options.tools) : {};
+  const shared = { ...toolsAndSchemas(exports), allowCommands: options.allowCommand };
+
+  if (kind === "sr") {
+    const { loadSr } = await import("../sr/load.js");
+    const { flow, agent, conversation } = options;
+    return loadSr(path, { ...shared, flow, agent, conversation });
+  }
+
+  const { loadCrew } = await import("../crew/project/load.js");
+  const { crew, skipUnsupported } = options;
+  return loadCrew(path, { ...shared, exports, crew, skipUnsupported });
+}
+
+async function defaultRunnable(path: string): Promise<Runnable> {
+  const module = await importUserModule(path);
+
+  // A CommonJS module's exports are its default.
+  const runnable = [module.default, module].find(isRunnable);
+  if (runnable) return runnable;
+
+  const named = Object.keys(module).find((name) => isRunnable(module[name]));
+  throw invalidInput(
+    `${path} has no workflow, agent, tool or crew as its default export. ` +
+      `Add: export default ${named ?? "workflow({ … })"};`,
+  );
+}
+
+function toolsAndSchemas(exports: Record<string, unknown>) {
+  const isSchema = ([, value]: [string, unknown]) =>
+    !isRunnable(value) && ["~standard", "type", "$schema"].some((key) => key in Object(value));
+
+  return {
+    tools: [...new Set(Object.values(exports).flat().filter(isRunnable))],
+    schemas: Object.fromEntries(Object.entries(exports).filter(isSchema)) as Record<string, Schema>,
+  };
+}
+
+function isRunnable(value: unknown): value is Runnable {
+  return typeof (value as Runnable | undefined)?.invoke === "function" && "kind" in Object(value);
+}
