@@ -1,0 +1,188 @@
+import { basename, dirname, join } from "node:path";
+import { Findings } from "./findings.js";
+import { callsIn, mainInputs, scopeAround } from "./python/main-inputs.js";
+import { PythonReader } from "./python/reader.js";
+import { type Definition, decoratorsOf, type Scope, sourceOf } from "./python/scope.js";
+import type { Node } from "./python/syntax.js";
+import { type Call, type Code, type CrewSource, call, textOf, type Value } from "./values.js";
+import { readYaml } from "./yaml.js";
+
+/** A crew that a folder holds. Reading it reports its faults, and only its own. */
+export interface Candidate {
+  name: string;
+  read(findings: Findings): { source: CrewSource; reader?: PythonReader } | undefined;
+}
+
+const KNOWN_DECORATORS =
+  /^(agent|task|crew|tool|llm|callback|cache_handler|output_json|output_pydantic|(before|after)_kickoff|(static|class)method|(cached_)?property)$/;
+
+/** The crews in a project's Python: its `@CrewBase` classes, or else its `Crew(…)` calls. */
+export function pythonCrews(folder: string, files: string[], findings: Findings): Candidate[] {
+  const scout = new PythonReader(folder, new Findings());
+  const modules = files.flatMap((path) => {
+    const module = scout.modules.open(path);
+    // Read again only to say why the file that should hold the crew cannot be read.
+    if (!module && /crew\.py$/.test(path)) new PythonReader(folder, findings).modules.open(path);
+    return module ?? [];
+  });
+
+  const classes = modules.flatMap((module) =>
+    classesIn(module)
+      .filter(([, definition]) => decoratorsOf(definition).includes("CrewBase"))
+      .map(([name]) => ({ name, path: module.file.path, index: -1 })),
+  );
+  const calls = modules.flatMap((module) =>
+    crewCalls(module).map((_, index, all) => {
+      const stem = basename(module.file.path, ".py");
+      const name = all.length > 1 ? `${stem}_${index + 1}` : stem;
+      return { name, path: module.file.path, index };
+    }),
+  );
+
+  const crews = classes.length > 0 ? classes : calls;
+  return crews.map(({ name, path, index }) => ({
+    name,
+    read(findings) {
+      const reader = new PythonReader(folder, findings);
+      const module = reader.modules.open(path);
+      if (!module || !reader.modules.isSound(module, module.body)) return undefined;
+
+      for (const other of modules) reportFlows(other, findings);
+      const found = index < 0 ? classCrew(reader, module, name) : scriptCrew(reader, module, index);
+      if (!found) return undefined;
+
+      found.crew.label = name;
+      const inputs = mainInputs(folder, path, crews.length > 1 ? name : undefined);
+      return { source: { ...found, inputs }, reader };
+    },
+  }));
+}
+
+type Wiring = Pick<CrewSource, "crew" | "named">;
+
+function classesIn(module: Scope): [string, Definition][] {
+  return [...module.bindings].flatMap(([name, bindings]): [string, Definition][] => {
+    const node = bindings.at(-1)?.node;
+    return node?.name === "ClassDefinition" ? [[name, { node, scope: module }]] : [];
+  });
+}
+
+function crewCalls(module: Scope): Node[] {
+  return callsIn(module, /^(crewai\.)?Crew$/);
+}
+
+function reportFlows(module: Scope, findings: Findings): void {
+  for (const [name, { node }] of classesIn(module)) {
+    const bases = node.getChild("ArgList");
+    if (!bases || !/\bFlow\b/.test(sourceOf(module, bases))) continue;
+    findings.unsupported(
+      module.file.place(node.from),
+      `The flow ${name} is Python, and is not run.`,
+      "Load its crews into a workflow. If skipped, one crew runs alone.",
+    );
+  }
+}
+
+/** A `Crew(…)` that stands in a script or a function, with its agents and tasks in variables. */
+function scriptCrew(reader: PythonReader, module: Scope, index: number): Wiring {
+  const node = crewCalls(module)[index] as Node;
+
+  for (const run of callsIn(module, /\.execute(_sync|_async)?$/)) {
+    reader.findings.unsupported(
+      module.file.place(run.from),
+      `${sourceOf(module, run.firstChild as Node)}() runs a task outside the crew, from Python.`,
+      "Add the task to the crew.",
+    );
+  }
+  return { crew: reader.evaluate(node, scopeAround(reader, module, node)) as Call, named: {} };
+}
+
+function classCrew(reader: PythonReader, module: Scope, name: string): Wiring | undefined {
+  const { findings } = reader;
+  const type = reader.lookup(name, module) as Code;
+  const self = reader.instance(type, call(name, type.at, new Map()));
+  const members = membersOf(reader, type, self);
+
+  const marked = (...marks: string[]) =>
+    members.filter((member) =>
+      decoratorsOf(member.definition as Definition).some((mark) => marks.includes(mark)),
+    );
+  const results = (mark: string) =>
+    new Map(marked(mark).map((method) => [method.name, reader.result(method) ?? method]));
+  const listOf = (mark: string): Value => {
+    return { kind: "list", at: type.at, items: [...results(mark).values()] };
+  };
+
+  const configs = new Map<string, Value>();
+  reader.supplied.set(self, (attribute) => {
+    if (attribute === "agents") return listOf("agent");
+    if (attribute === "tasks") return listOf("task");
+    if (attribute !== "agents_config" && attribute !== "tasks_config") return undefined;
+
+    const config = configs.get(attribute) ?? readConfig(reader, type, attribute);
+    configs.set(attribute, config);
+    return config;
+  });
+
+  const [method] = marked("crew");
+  const crew = method && reader.result(method);
+  if (crew?.kind !== "call" || crew.name !== "Crew") {
+    const help = "It needs a @crew method with one return statement, of Crew(…).";
+    findings.error("no-crew", (method ?? type).at, `The crew of ${name} cannot be read.`, help);
+    return undefined;
+  }
+
+  for (const moment of ["before_kickoff", "after_kickoff"]) {
+    const key = `${moment}_callbacks`;
+    const given = crew.entries.get(key)?.value;
+    const items = [...(given?.kind === "list" ? given.items : given ? [given] : []), ...marked(moment)];
+    crew.entries.set(key, { at: crew.at, value: { kind: "list", at: crew.at, items } });
+  }
+
+  const servers = reader.attribute(self, "mcp_server_params");
+  if (servers) {
+    const help = "Export an mcpTools(…) toolset named get_mcp_tools from the --tools file.";
+    findings.warn("mcp", servers.at, "The MCP servers of mcp_server_params are not started.", help);
+  }
+
+  const schemas = marked("output_json", "output_pydantic");
+  const named = {
+    agent: results("agent"),
+    task: results("task"),
+    tool: results("tool"),
+    llm: results("llm"),
+    function: new Map(marked("callback").map((method) => [method.name, method])),
+    schema: new Map(schemas.map((schema) => [schema.name, schema])),
+  };
+  return { crew, named };
+}
+
+/** A class's methods and inner classes. One that is defined twice keeps its first position. */
+function membersOf(reader: PythonReader, type: Code, self: Call): Code[] {
+  const scope = reader.classScope(type.definition as Definition);
+
+  return [...scope.bindings].flatMap(([name, bindings]) => {
+    if (!bindings.at(-1)?.node.name.endsWith("Definition")) return [];
+    const member = reader.attribute(self, name);
+    if (member?.kind !== "code" || !member.definition) return [];
+
+    if (bindings.length > 1) {
+      const message = `${name} is defined twice. As in Python, this later one counts.`;
+      reader.findings.warn("duplicate", member.at, message);
+    }
+    for (const mark of decoratorsOf(member.definition)) {
+      if (KNOWN_DECORATORS.test(mark)) continue;
+      reader.findings.unsupported(member.at, `@${mark} on ${name} is Python, and is not run.`);
+    }
+    return [member];
+  });
+}
+
+function readConfig(reader: PythonReader, type: Code, attribute: string): Value {
+  const given = reader.attribute(type, attribute);
+  const name = textOf(given) ?? join("config", `${attribute.replace("_config", "")}.yaml`);
+  const at = given?.at ?? type.at;
+
+  const config = readYaml(join(dirname(type.at.file), name), reader.findings, at);
+  return config ?? { kind: "code", at, name, text: name, reported: true };
+}

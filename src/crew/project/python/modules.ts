@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { parser } from "@lezer/python";
+import { firstFile } from "../find.js";
+import type { Findings } from "../findings.js";
+import { openSource } from "../source-file.js";
+import { type Import, type Scope, scopeOf } from "./scope.js";
+import { findAll, type Node } from "./syntax.js";
+
+/** Known by name. A project's own `types.py` or `crewai` folder must not stand in for them. */
+const LIBRARIES = /^(crewai|pydantic|langchain|typing|enum$|os$|datetime$|yaml$|textwrap$)/;
+const MAX_PARENTS = 8;
+
+/** The project's Python files, each parsed once. None is ever run. */
+export class Modules {
+  readonly #scopes = new Map<string, Scope | undefined>();
+
+  constructor(private readonly findings: Findings) {}
+
+  open(path: string): Scope | undefined {
+    if (!this.#scopes.has(path)) {
+      const file = openSource(path, this.findings);
+      this.#scopes.set(path, file && scopeOf(file, parser.parse(file.text).topNode));
+    }
+    return this.#scopes.get(path);
+  }
+
+  /** The module that an import in the folder `from` names, if the project holds it. */
+  find(from: string, { level, module }: Import): Scope | undefined {
+    if (level === 0 && LIBRARIES.test(module[0] ?? "")) return undefined;
+
+    const roots = level > 0 ? [join(from, "../".repeat(level - 1))] : importRoots(from);
+    const stem = join(".", ...module);
+    for (const root of roots) {
+      const path = firstFile(root, [`${stem}.py`, join(stem, "__init__.py")]);
+      if (path) return this.open(path);
+    }
+    return undefined;
+  }
+
+  /** The parser goes on after a fault, so what it made of such code cannot be trusted. */
+  isSound(scope: Scope, node: Node): boolean {
+    const [fault] = findAll(node, ({ type }) => type.isError);
+    if (fault) {
+      this.findings.error("syntax", scope.file.place(fault.from), "This is not valid Python.");
+    }
+    return !fault;
+  }
+}
+
+/** The folder and those above it, up to the top of the project. */
+function importRoots(from: string): string[] {
+  const roots: string[] = [];
+  for (let folder = from; roots.length < MAX_PARENTS * 2; folder = join(folder, "..")) {
+    roots.push(folder, join(folder, "src"));
+    const top = existsSync(join(folder, "pyproject.toml"));
+    if (top || dirname(resolve(folder)) === resolve(folder)) break;
+  }
+  return roots;
+}

@@ -1,0 +1,108 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { invalidInput } from "../../base/errors.js";
+import { choices, snakeCase } from "../names.js";
+import { type BuiltCrew, buildCrew } from "./build-crew.js";
+import { projectFiles, yamlFile } from "./find.js";
+import type { Findings } from "./findings.js";
+import { type Candidate, pythonCrews } from "./layout-classic.js";
+import { definitionFile, jsoncCrew, yamlCrew } from "./layout-files.js";
+import type { PydanticModels } from "./python/pydantic.js";
+import { PythonReader } from "./python/reader.js";
+import type { Project } from "./references.js";
+import { type SuppliedOptions, suppliedBy } from "./supplied.js";
+import type { Value } from "./values.js";
+
+export interface ReadOptions extends SuppliedOptions {
+  /** Which crew, by its class name, where a project has several. */
+  crew?: string;
+}
+
+/** The crews of a folder, or the one that `options.crew` names. Faults go to `findings`. */
+export function findCrews(folder: string, options: ReadOptions, findings: Findings): Candidate[] {
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) {
+    throw invalidInput(`There is no folder ${folder}. A crew is run by its project's folder.`);
+  }
+
+  const found = candidatesIn(folder, findings);
+  if (found.length === 0 && findings.list("error").length === 0) {
+    throw invalidInput(
+      `${folder} holds no crew: it has no crew.jsonc, no Python that makes a Crew, ` +
+        "and no agents.yaml with tasks.yaml.",
+    );
+  }
+  if (options.crew === undefined || found.length === 0) return found;
+
+  const chosen = found.filter(({ name }) => snakeCase(name) === snakeCase(options.crew ?? ""));
+  if (chosen.length > 0) return chosen;
+  const hint = choices(options.crew, found.map(({ name }) => name));
+  throw invalidInput(`${folder} has no crew named ${options.crew}. ${hint}`);
+}
+
+function candidatesIn(folder: string, findings: Findings): Candidate[] {
+  const definition = definitionFile(folder, findings);
+  if (definition) {
+    const read = (findings: Findings) => {
+      const source = jsoncCrew(definition, findings);
+      return source && { source };
+    };
+    return [{ name: basename(definition), read }];
+  }
+
+  const files = projectFiles(folder);
+  const python = pythonCrews(folder, files.filter((path) => path.endsWith(".py")), findings);
+  if (python.length > 0 || findings.list("error").length > 0) return python;
+
+  const homes = [folder, ...files.filter((path) => /tasks\.ya?ml$/.test(path)).map(dirname)];
+  const home = homes.find((path) => yamlFile(path, "tasks") ?? yamlFile(path, "agents"));
+  if (!home) return [];
+
+  const read = (findings: Findings) => {
+    // Taking the YAML alone would drop, unannounced, whatever that file wires up.
+    const unread = files.find((path) => basename(path) === "crew.py");
+    if (unread) {
+      const at = { file: unread, line: 1, column: 1 };
+      findings.unsupported(at, "No crew can be read from this file.", "If skipped, the YAML runs alone.");
+    }
+    const source = yamlCrew(home, findings);
+    return source && { source };
+  };
+  return [{ name: basename(home), read }];
+}
+
+export async function readCrew(
+  folder: string,
+  candidate: Candidate,
+  options: ReadOptions,
+  findings: Findings,
+): Promise<BuiltCrew | undefined> {
+  const found = candidate.read(findings);
+  if (!found) return undefined;
+
+  const reader = found.reader ?? new PythonReader(folder, findings);
+  let models: PydanticModels | undefined;
+
+  const project: Project = {
+    folder,
+    findings,
+    source: { ...found.source, python: (path) => pythonValue(reader, path) },
+    supplied: suppliedBy(options),
+    async pydantic(value) {
+      if (value.kind !== "code") return undefined;
+      // Loads Zod, which most crews have no use for.
+      const { PydanticModels } = await import("./python/pydantic.js");
+      models ??= new PydanticModels(reader);
+      return models.schemaOf(value);
+    },
+  };
+  return buildCrew(project);
+}
+
+function pythonValue(reader: PythonReader, path: string): Value | undefined {
+  const module = path.split(".");
+  const name = module.pop() as string;
+  if (!module.every((part) => /^\w+$/.test(part))) return undefined;
+
+  const scope = reader.modules.find(reader.folder, { level: 0, module });
+  return scope && reader.lookup(name, scope);
+}
