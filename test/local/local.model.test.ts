@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { ask } from "surety";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { cacheFolder } from "#internal/providers/local/cache.js";
 import { findSource } from "#internal/providers/local/catalog.js";
@@ -146,6 +146,16 @@ describe("a call", () => {
     );
     expect(stdout).toMatch(/^context_overflow .* the reply passed \d+.*SURETY_LOCAL_CONTEXT/);
   });
+});
+
+test("the context shrinks to fit a container's memory", async () => {
+  const limit = vi.spyOn(process, "constrainedMemory").mockReturnValue(0.6e9);
+  const { model, sequence } = await load(findSource(NAME), quiet).finally(() =>
+    limit.mockRestore(),
+  );
+  expect(sequence.contextSize).toBe(2048);
+  expect(local.abilities.contextTokens).toBe(8192);
+  await model.dispose();
 });
 
 describe("the prompt", () => {

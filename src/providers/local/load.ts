@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { totalmem } from "node:os";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -23,14 +24,16 @@ export interface Loaded extends Runtime {
 }
 
 const LEAST_CONTEXT = 2048;
-/** All of a context is allocated at once, at up to 200 KB a token. */
 const USUAL_CONTEXT = 16_384;
+/** All of a context is allocated at once. This is the most that a named model takes. */
+const BYTES_A_TOKEN = 200_000;
+const PROCESS_BYTES = 0.4e9;
 
 const ON_APPLE_SILICON = process.platform === "darwin" && process.arch === "arm64";
 
 // The native library can start only once in a process.
 let runtime: Promise<Runtime> | undefined;
-let lastLogged = "";
+let firstLogged = "";
 
 /** Installs, downloads and loads whatever is missing. */
 export async function load(source: Source, setup: Setup): Promise<Loaded> {
@@ -51,10 +54,10 @@ export async function load(source: Source, setup: Setup): Promise<Loaded> {
   const { library, llama } = await runtime;
 
   let model: LlamaModel | undefined;
-  lastLogged = "";
+  firstLogged = "";
   try {
     model = await llama.loadModel({ modelPath: source.path, loadSignal: setup.signal });
-    const max = Math.min(wanted ?? USUAL_CONTEXT, model.trainContextSize);
+    const max = Math.min(wanted ?? affordableContext(source), model.trainContextSize);
     const context = await model.createContext({
       contextSize: wanted ? max : { min: Math.min(LEAST_CONTEXT, max), max },
       threads: llama.maxThreads,
@@ -66,7 +69,7 @@ export async function load(source: Source, setup: Setup): Promise<Loaded> {
     await model?.dispose();
     setup.signal?.throwIfAborted();
 
-    const reason = lastLogged || messageOf(error);
+    const reason = firstLogged || messageOf(error);
     if (error instanceof library.InsufficientMemoryError || /alloc|memory/i.test(reason)) {
       throw tooLittleMemory(`There is too little free memory to load local/${source.name}`, error);
     }
@@ -86,7 +89,7 @@ async function startRuntime(entry: string): Promise<Runtime> {
     progressLogs: false,
     logLevel: "error",
     logger: (_level: string, message: string) => {
-      lastLogged ||= message.trim();
+      firstLogged ||= message.trim();
     },
   });
   llama.maxThreads = Math.max(1, Math.min(usableCores(), llama.cpuMathCores));
@@ -102,8 +105,18 @@ function contextSetting(): number | undefined {
   throw setupError(`SURETY_LOCAL_CONTEXT is "${given}". Give a number of tokens, 256 or more.`);
 }
 
+function memoryLimit(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+}
+
+/** The runtime fits the context to the machine's memory, but a container may be given less. */
+function affordableContext({ path }: Source): number {
+  const tokens = (memoryLimit() - statSync(path).size - PROCESS_BYTES) / BYTES_A_TOKEN;
+  return Math.max(LEAST_CONTEXT, Math.min(USUAL_CONTEXT, Math.floor(tokens)));
+}
+
 function requireMemory({ name, memoryBytes = 0 }: Source): void {
-  const limit = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const limit = memoryLimit();
   if (limit >= memoryBytes) return;
 
   const sizes = `${formatBytes(memoryBytes)} of memory, and this machine has ${formatBytes(limit)}`;
