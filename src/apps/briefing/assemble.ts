@@ -2,12 +2,12 @@ import type { Outcome } from "./analysis.js";
 import type { FoundDate } from "./dates.js";
 import { deadlineOf, distinctDates, isAhead } from "./deadlines.js";
 import type { Digest } from "./digest.js";
+import { highest } from "./priority.js";
 import { type Letter, type Post, skip } from "./read.js";
+import { labelsFor } from "./render/labels.js";
 import type { Action, Priority, Shown, Summary } from "./schemas.js";
 import { threadIds } from "./threads.js";
 import { DAY_MS, endOf, isoInZone } from "./time-zone.js";
-import { labelsFor } from "./render/labels.js";
-import { highest } from "./priority.js";
 
 /** One mail, with what the stages made of it. */
 export interface Worked {
@@ -36,7 +36,7 @@ export function assemble(post: Post, mails: Worked[], language: string): Shown {
     const { letter, text, outcome } = mail;
     if ("fault" in outcome) {
       const excerpt = text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH)}…` : text;
-      skipped.push(skip(letter, outcome.fault, excerpt.toWellFormed()));
+      skipped.push(skip(letter, outcome.fault, excerpt));
       continue;
     }
 

@@ -74,7 +74,8 @@ export async function findDates(text: string, context: DateContext): Promise<Fou
 
     for (const mention of joinRanges(mentions, passage)) {
       const date = resolve(mention, passage, context);
-      if (date) found.push(order.guessed && isTwoWay(date.text) ? { ...date, guessed: true } : date);
+      if (date)
+        found.push(order.guessed && isTwoWay(date.text) ? { ...date, guessed: true } : date);
     }
   }
   return found;
@@ -213,6 +214,7 @@ function dateOrder(text: string, language: DateLanguage, sent: number) {
   // The reading that comes soonest after the mail is the likelier one.
   const now = new Date(sent - DAY_MS);
   const ahead = (month: number, day: number) =>
-    (Date.UTC(now.getUTCFullYear(), month - 1, day) - now.getTime() + 366 * DAY_MS) % (365 * DAY_MS);
+    (Date.UTC(now.getUTCFullYear(), month - 1, day) - now.getTime() + 366 * DAY_MS) %
+    (365 * DAY_MS);
   return { dayFirst: ahead(first.b, first.a) < ahead(first.a, first.b), guessed: true };
 }

@@ -32,7 +32,9 @@ export async function fetchImages(
     } catch (error) {
       signal.throwIfAborted();
       const mayPass = isRunError(error) && ["network", "timeout"].includes(error.code);
-      return mayPass && retries > 0 ? fetchImage(url, retries - 1) : { url, fault: messageOf(error) };
+      return mayPass && retries > 0
+        ? fetchImage(url, retries - 1)
+        : { url, fault: messageOf(error) };
     }
   }
 

@@ -38,7 +38,7 @@ export async function findImages(
     .filter(({ mediaType }) => mediaType.startsWith("image/"))
     .map(({ contentId, name, data }, index) => {
       const cid = contentId?.replaceAll(/[<>]/g, "");
-      const label = `attachment:${index + 1}/${encodeURIComponent(name?.toWellFormed() ?? "image")}`;
+      const label = `attachment:${index + 1}/${encodeURIComponent(name ?? "image")}`;
       return { url: cid ? `cid:${cid}` : label, data };
     })
     .filter(({ url }) => !hidden(url));
@@ -77,7 +77,10 @@ async function imageSources(html = "") {
   const tags = /<img\b/i.test(html) ? (await visibleDocument(html)).querySelectorAll("img") : [];
   const shown = [...tags].filter((tag) => !isPixelTag(tag));
   const sources = new Set(shown.flatMap((tag) => attribute(tag, "src").trim() || []));
-  return { sources: [...sources], hidden: (url: string) => html.includes(url) && !sources.has(url) };
+  return {
+    sources: [...sources],
+    hidden: (url: string) => html.includes(url) && !sources.has(url),
+  };
 }
 
 function attribute(tag: DomNode, wanted: string): string {
@@ -99,6 +102,7 @@ export function isPixel(data: Uint8Array): boolean {
     return Math.min(bytes.readUInt32BE(16), bytes.readUInt32BE(20)) <= PIXEL_SIDE;
   }
   return (
-    mediaType === "image/gif" && Math.min(bytes.readUInt16LE(6), bytes.readUInt16LE(8)) <= PIXEL_SIDE
+    mediaType === "image/gif" &&
+    Math.min(bytes.readUInt16LE(6), bytes.readUInt16LE(8)) <= PIXEL_SIDE
   );
 }

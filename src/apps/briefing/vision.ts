@@ -27,7 +27,11 @@ const INSTRUCTIONS =
 const NO_TEXT = "No text found";
 
 /** The second stage: the text in each mail's images. No image can stop a briefing. */
-export async function vision(ctx: Context, letters: Letter[], limits: ImageLimits): Promise<Vision> {
+export async function vision(
+  ctx: Context,
+  letters: Letter[],
+  limits: ImageLimits,
+): Promise<Vision> {
   const waiting = letters.reduce((sum, { images }) => sum + images.length, 0);
   const model = waiting > 0 ? await ctx.model() : undefined;
 

@@ -2,7 +2,12 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { type BriefingOutput, type BriefingOptions, briefing, briefingHtml } from "../../apps/briefing/index.js";
+import {
+  type BriefingOptions,
+  type BriefingOutput,
+  briefing,
+  briefingHtml,
+} from "../../apps/briefing/index.js";
 import { briefingText } from "../../apps/briefing/render/terminal.js";
 import { DAY_MS } from "../../apps/briefing/time-zone.js";
 import { invalidInput } from "../../base/errors.js";

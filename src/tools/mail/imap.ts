@@ -145,8 +145,8 @@ function stored(client: ImapFlow, folder: string, message: FetchMessageObject): 
     async load() {
       const source = { start: 0, maxLength: MAX_MAIL_BYTES };
       const found = await client.fetchOne(String(uid), { source }, { uid: true });
-      if (!found || !found.source) throw new Error("The server no longer has it.");
-      return found.source;
+      if (found && "source" in found && found.source) return found.source;
+      throw new Error("The server no longer has it.");
     },
   };
 }

@@ -62,7 +62,9 @@ function taskCard({ text, due, overdue, quote, source, threadId }: Task): string
 function threadCard({ id, subject, link, byline, tags, points, dates, notes }: Thread): string {
   const parts = [
     tagRow(tags.map(({ text, loud }) => tag(text, loud ? "warm" : ""))),
-    link ? `<h3 dir="auto"><a href="${safe(link)}">${safe(subject)}</a></h3>` : element("h3", subject),
+    link
+      ? `<h3 dir="auto"><a href="${safe(link)}">${safe(subject)}</a></h3>`
+      : element("h3", subject),
     soft(byline),
     `<ul>${points.map((point) => element("li", point)).join("")}</ul>`,
     tagRow(dates.map((date) => tag(date, "date"))),
