@@ -2,7 +2,14 @@ import { RunError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { workflow } from "../index.js";
 import type { Context, ScopeUsage } from "../runtime/types.js";
-import { checkInputs, inputFaults, inputsJsonSchema, NOT_A_MAP, needsOf, schemaOf } from "./inputs.js";
+import {
+  checkInputs,
+  inputFaults,
+  inputsJsonSchema,
+  NOT_A_MAP,
+  needsOf,
+  schemaOf,
+} from "./inputs.js";
 import { kickoff } from "./kickoff.js";
 import { lineUp } from "./lineup.js";
 import { md5Key } from "./names.js";
@@ -23,7 +30,10 @@ export function crew(options: CrewOptions): Crew {
   const { agents, slots } = lineUp(options);
 
   const working = slots.flatMap(({ agent, coworkers }) => [agent, ...coworkers]);
-  const needs = needsOf(slots.map(({ name, task }) => ({ name, spec: task.spec })), working);
+  const needs = needsOf(
+    slots.map(({ name, task }) => ({ name, spec: task.spec })),
+    working,
+  );
   for (const [key, place] of project?.places ?? []) {
     if (needs.places.has(key)) needs.places.set(key, place);
   }
@@ -78,7 +88,12 @@ export function crew(options: CrewOptions): Crew {
 
     kickoff(inputs = {}, { inputFiles, ...run } = {}) {
       const files = { ...options.inputFiles, ...inputFiles };
-      return kickoff(inputFiles ? crew({ ...options, inputFiles: files }) : single, inputs, tasks, run);
+      return kickoff(
+        inputFiles ? crew({ ...options, inputFiles: files }) : single,
+        inputs,
+        tasks,
+        run,
+      );
     },
     kickoffForEach: (inputs, run) => kickoff(forEach, inputs, tasks, run),
 

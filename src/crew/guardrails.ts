@@ -85,7 +85,11 @@ async function apply(
       ? await judge(ctx, guardrail, answer, member)
       : await guardrail({ ...answer }, ctx);
 
-  if (!Array.isArray(result) || typeof result[0] !== "boolean" || (result[0] && result[1] === null)) {
+  if (
+    !Array.isArray(result) ||
+    typeof result[0] !== "boolean" ||
+    (result[0] && result[1] === null)
+  ) {
     throw new RunError(
       "error",
       `A guardrail of the task ${answer.name} must return [true], [true, result] or ` +

@@ -56,7 +56,13 @@ export function lineUp(options: CrewOptions): { agents: CrewAgent[]; slots: Slot
 
     // The manager only delegates, so the task's tools go to whoever does the work.
     const equip = (agent: CrewAgent) => (tools.length > 0 ? { ...agent, tools } : agent);
-    return { name, task, agent: manager, tools: [], coworkers: (owner ? [owner] : agents).map(equip) };
+    return {
+      name,
+      task,
+      agent: manager,
+      tools: [],
+      coworkers: (owner ? [owner] : agents).map(equip),
+    };
   });
   return { agents, slots };
 }
@@ -71,7 +77,10 @@ function findAgent(
   const found = agents.find(({ name, role }) => name === given || sameRole(role, given));
   if (found) return found;
 
-  const hint = choices(given, agents.map(({ role }) => oneLine(role)));
+  const hint = choices(
+    given,
+    agents.map(({ role }) => oneLine(role)),
+  );
   throw invalidInput(`The task ${task} names the agent ${given}, who is not in the crew. ${hint}`);
 }
 

@@ -6,7 +6,14 @@ import { blankAnswer, schemaOfTask, withValue } from "./answer.js";
 import { formatDate } from "./date-format.js";
 import { contractOf } from "./guardrails.js";
 import { chatHistory, TRIGGER_INPUT } from "./inputs.js";
-import { agentFor, delegationTools, isDelegation, type Member, opening, signature } from "./member.js";
+import {
+  agentFor,
+  delegationTools,
+  isDelegation,
+  type Member,
+  opening,
+  signature,
+} from "./member.js";
 import { choices } from "./names.js";
 import { fileContent, fillOutputFile, saveOutput } from "./output-file.js";
 import { hasInput, render } from "./placeholders.js";
@@ -73,7 +80,10 @@ export function perform(outer: Context, job: Assignment): Promise<TaskOutput> {
     const output: TaskOutput = { ...answer, ...work, startTime, endTime };
     const { usedTools, toolsErrors, delegations, retryCount } = output;
     mirror(task, { usedTools, toolsErrors, delegations, retryCount, lastOutput: output });
-    mirror(task, { endTime: new Date(endTime), processedByAgents: new Set(work.processedByAgents) });
+    mirror(task, {
+      endTime: new Date(endTime),
+      processedByAgents: new Set(work.processedByAgents),
+    });
 
     await deliver(ctx, job, output);
     return output;
@@ -85,7 +95,11 @@ export function mirror(task: Task, state: Partial<Task>): void {
   Object.assign(task, state);
 }
 
-async function firstPrompt(ctx: Context, job: Assignment, blank: TaskAnswer): Promise<Conversation> {
+async function firstPrompt(
+  ctx: Context,
+  job: Assignment,
+  blank: TaskAnswer,
+): Promise<Conversation> {
   const { task, member, inputs } = job;
   const { markdown, promptContext, allowCrewaiTriggerContext } = task.spec;
 
@@ -99,7 +113,10 @@ async function firstPrompt(ctx: Context, job: Assignment, blank: TaskAnswer): Pr
     ...opening(member),
     taskPrompt({ ...blank, markdown }),
     ...(today ? [`Today's date: ${today}`] : []),
-    ...section("The event that began this run", triggered ? render(inputs[TRIGGER_INPUT], TRIGGER_INPUT) : ""),
+    ...section(
+      "The event that began this run",
+      triggered ? render(inputs[TRIGGER_INPUT], TRIGGER_INPUT) : "",
+    ),
     ...section("The conversation so far", chat.join("\n")),
     ...section("A plan for this task", job.plan),
     ...section("Background", promptContext),

@@ -26,6 +26,8 @@ export async function prepareFiles(
   const names = paths.map((files) => files.map(([name]) => name));
   return ctx.step("files", { names, destinations }, () => {
     for (const { path, createDirectory } of destinations) checkDestination(path, createDirectory);
-    return paths.map((files) => files.map(([name, path]): Attachment => [name, readFilePart(path)]));
+    return paths.map((files) =>
+      files.map(([name, path]): Attachment => [name, readFilePart(path)]),
+    );
   });
 }

@@ -5,7 +5,14 @@ import { workflow } from "../index.js";
 import type { Runnable } from "../runtime/types.js";
 import { compile } from "../schema/compile.js";
 import type { Infer, Schema } from "../schema/types.js";
-import { checkInputs, inputFaults, inputsJsonSchema, NOT_A_MAP, needsOf, schemaOf } from "./inputs.js";
+import {
+  checkInputs,
+  inputFaults,
+  inputsJsonSchema,
+  NOT_A_MAP,
+  needsOf,
+  schemaOf,
+} from "./inputs.js";
 import { kickoff } from "./kickoff.js";
 import { checkAgent, memberOf } from "./member.js";
 import { md5Key, snakeCase } from "./names.js";
@@ -129,7 +136,9 @@ function alone(
     async run(ctx, input) {
       const inputs = input as Inputs;
       if (!agent) {
-        const named = spec.agent ? `names its agent "${spec.agent}" but is in no crew` : "has no agent";
+        const named = spec.agent
+          ? `names its agent "${spec.agent}" but is in no crew`
+          : "has no agent";
         throw invalidInput(`The task ${name} ${named}. Give it one: { role, goal, backstory }.`);
       }
       if (Object.keys(inputs).length === 0 && needs.places.size > 0) {
@@ -151,7 +160,8 @@ function alone(
 }
 
 function serialise(task: Task): Record<string, unknown> {
-  const { spec, kind, input, output, lastOutput, guardrailsFns, ...fields } = task as Task & TaskSpec;
+  const { spec, kind, input, output, lastOutput, guardrailsFns, ...fields } = task as Task &
+    TaskSpec;
   const schemaName = (schema?: Schema) => schema && compile(schema).name;
 
   const data = {

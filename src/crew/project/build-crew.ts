@@ -37,15 +37,21 @@ export async function buildCrew(project: Project): Promise<BuiltCrew> {
   const name = fields.text("name") ?? source.crew.label ?? "crew";
   const process = processOf(fields);
 
-  const definitions = fields.list("tasks").flatMap((value) => definitionOf(project, "task", value) ?? []);
-  if (fields.list("tasks").length === 0) findings.error("missing", fields.at, "The crew has no tasks.");
+  const definitions = fields
+    .list("tasks")
+    .flatMap((value) => definitionOf(project, "task", value) ?? []);
+  if (fields.list("tasks").length === 0)
+    findings.error("missing", fields.at, "The crew has no tasks.");
 
   const drafts: TaskDraft[] = [];
-  for (const [index, one] of definitions.entries()) drafts.push(await draftTask(project, one, index));
+  for (const [index, one] of definitions.entries())
+    drafts.push(await draftTask(project, one, index));
   checkOrder(project, drafts, definitions, process === "sequential");
 
   // As in CrewAI, the agents of the tasks come first.
-  const listed = fields.list("agents").flatMap((value) => definitionOf(project, "agent", value) ?? []);
+  const listed = fields
+    .list("agents")
+    .flatMap((value) => definitionOf(project, "agent", value) ?? []);
   const members = new Set([...drafts.flatMap(({ agent }) => agent ?? []), ...listed]);
   const agents = new Map([...members].map((one) => [one, buildAgent(project, one)]));
   const manager = managerOf(project, fields, agents, process === "hierarchical");
@@ -100,7 +106,12 @@ function processOf(fields: Fields): CrewOptions["process"] {
   return "sequential";
 }
 
-function checkOrder({ findings }: Project, drafts: TaskDraft[], definitions: Call[], sequential: boolean): void {
+function checkOrder(
+  { findings }: Project,
+  drafts: TaskDraft[],
+  definitions: Call[],
+  sequential: boolean,
+): void {
   const outlines = drafts.map(({ name, options, conditional, fields, context = [] }) => ({
     name,
     conditional,
@@ -136,10 +147,12 @@ function managerOf(
   if (!given && !model) fault("process", "A hierarchical crew needs manager_llm or manager_agent.");
 
   const definition = given && definitionOf(project, "agent", given);
-  if (!definition) return { agent: { ...MANAGER, ...modelIn(project, fields, "manager_llm") }, texts: [] };
+  if (!definition)
+    return { agent: { ...MANAGER, ...modelIn(project, fields, "manager_llm") }, texts: [] };
 
   const manager = buildAgent(project, definition);
-  if (agents.has(definition)) fault("manager_agent", "The manager may not also be among the agents.");
+  if (agents.has(definition))
+    fault("manager_agent", "The manager may not also be among the agents.");
   if (manager.agent.tools?.length) fault("manager_agent", "The manager may have no tools.");
   return manager;
 }

@@ -23,7 +23,11 @@ export interface TaskDraft {
   texts: Value[];
 }
 
-export async function draftTask(project: Project, definition: Call, index: number): Promise<TaskDraft> {
+export async function draftTask(
+  project: Project,
+  definition: Call,
+  index: number,
+): Promise<TaskDraft> {
   const { findings, source } = project;
   const label = definition.label ?? `task_${index + 1}`;
   const fields = new Fields(`the task ${label}`, definition, findings);
@@ -51,9 +55,10 @@ export async function draftTask(project: Project, definition: Call, index: numbe
     guardrails: guardrails
       .find((list) => list.length > 0)
       ?.flatMap((value) => guardrailOf(project, value) ?? []),
-    guardrailMaxRetries: [fields.count("guardrail_max_retries", 0), fields.count("max_retries", 0)].find(
-      (count) => count !== undefined,
-    ),
+    guardrailMaxRetries: [
+      fields.count("guardrail_max_retries", 0),
+      fields.count("max_retries", 0),
+    ].find((count) => count !== undefined),
     callback: code("callback"),
     inputFiles: inputFilesOf(project, fields),
     securityConfig: security && securityOf(security),
@@ -82,7 +87,9 @@ export async function draftTask(project: Project, definition: Call, index: numbe
     agent: agent && definitionOf(project, "agent", agent),
     context: fields.has("context") ? context : undefined,
     conditional,
-    texts: ["description", "expected_output", "output_file"].flatMap((key) => fields.get(key) ?? []),
+    texts: ["description", "expected_output", "output_file"].flatMap(
+      (key) => fields.get(key) ?? [],
+    ),
   };
 }
 
@@ -122,7 +129,8 @@ async function schemasOf(project: Project, fields: Fields) {
 /** Paths in a project's files are taken from the project's folder. */
 function inputFilesOf({ folder, findings }: Project, fields: Fields): Record<string, string> {
   const files = fields.get("input_files");
-  if (files && files.kind !== "map") fields.mismatch("input_files", files, "a map of names to paths");
+  if (files && files.kind !== "map")
+    fields.mismatch("input_files", files, "a map of names to paths");
   if (files?.kind !== "map") return {};
 
   const found = [...files.entries].flatMap(([name, { value }]) => {

@@ -83,7 +83,10 @@ function fileReadTool({ given: { file_path: fixed }, folder }: Setup): Runnable 
     required: fixed ? [] : ["file_path"],
     onCrash: "retry",
     run(_ctx, { file_path: path = fixed, start_line: start, line_count: count }) {
-      const lines = { startLine: Number(start) || undefined, lineCount: Number(count) || undefined };
+      const lines = {
+        startLine: Number(start) || undefined,
+        lineCount: Number(count) || undefined,
+      };
       return readText(path === fixed ? folder : ".", { path: String(path), ...lines });
     },
   });
@@ -105,7 +108,12 @@ function fileWriterTool(): Runnable {
   return builtIn<Arguments, string>({
     name: "file_writer_tool",
     description: "Write a text file. One that exists is replaced only with overwrite.",
-    properties: { filename: string, content: string, directory: string, overwrite: { type: "boolean" } },
+    properties: {
+      filename: string,
+      content: string,
+      directory: string,
+      overwrite: { type: "boolean" },
+    },
     required: ["filename", "content"],
     onCrash: "retry",
     run(_ctx, { filename, content, directory = ".", overwrite }) {

@@ -34,7 +34,9 @@ export class Fields {
 
     // An argument beats the YAML, unless it is None.
     const base = new Map(inherited);
-    const stated = Object.entries(own).filter(([key, { value }]) => !isNull(value) || !base.has(key));
+    const stated = Object.entries(own).filter(
+      ([key, { value }]) => !isNull(value) || !base.has(key),
+    );
     this.#entries = new Map([...base, ...stated]);
     this.at = definition.at;
   }

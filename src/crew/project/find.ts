@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 2000;
@@ -36,9 +36,15 @@ export function projectFiles(folder: string): string[] {
   return files;
 }
 
+/** Whether this very folder is a project, as opposed to one that has projects somewhere in it. */
 export function isCrewFolder(folder: string): boolean {
   if (!existsSync(folder) || !statSync(folder).isDirectory()) return false;
-  return projectFiles(folder).some((path) =>
-    /^(crew\.(jsonc?|py)|(agents|tasks)\.ya?ml|main\.py)$/.test(basename(path)),
-  );
+  if (firstFile(folder, ["crew.jsonc", "crew.json", "crew.py"])) return true;
+  if (yamlFile(folder, "tasks") ?? yamlFile(folder, "agents")) return true;
+
+  return projectFiles(folder).some((path) => {
+    const name = relative(folder, path).replaceAll(sep, "/");
+    const telling = /^(pyproject\.toml|([^/]+|src\/[^/]+\/crew)\.py)$/.test(name);
+    return telling && readFileSync(path).includes("crewai");
+  });
 }

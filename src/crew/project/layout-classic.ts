@@ -135,7 +135,10 @@ function classCrew(reader: PythonReader, module: Scope, name: string): Wiring | 
   for (const moment of ["before_kickoff", "after_kickoff"]) {
     const key = `${moment}_callbacks`;
     const given = crew.entries.get(key)?.value;
-    const items = [...(given?.kind === "list" ? given.items : given ? [given] : []), ...marked(moment)];
+    const items = [
+      ...(given?.kind === "list" ? given.items : given ? [given] : []),
+      ...marked(moment),
+    ];
     crew.entries.set(key, { at: crew.at, value: { kind: "list", at: crew.at, items } });
   }
 

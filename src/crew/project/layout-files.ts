@@ -19,7 +19,8 @@ export function definitionFile(folder: string, findings: Findings): string | und
     try {
       const { tool } = parseToml(text);
       const crewai = isRecord(tool) && isRecord(tool.crewai) ? tool.crewai : {};
-      if (/\.jsonc?$/.test(String(crewai.definition))) return join(folder, String(crewai.definition));
+      if (/\.jsonc?$/.test(String(crewai.definition)))
+        return join(folder, String(crewai.definition));
     } catch (error) {
       const { line = 1, column = 1 } = error as { line?: number; column?: number };
       findings.error("syntax", { file: path, line, column }, `${messageOf(error).split("\n")[0]}.`);
@@ -75,7 +76,10 @@ function agentFile(folder: string, name: string, stem: Value, findings: Findings
   const path = name === basename(name) && firstFile(agents, [`${name}.jsonc`, `${name}.json`]);
   if (!path) {
     const files = projectFiles(folder).filter((file) => dirname(file) === agents);
-    const help = choices(name, files.map((file) => parse(file).name));
+    const help = choices(
+      name,
+      files.map((file) => parse(file).name),
+    );
     findings.error("unknown-agent", stem.at, `There is no file agents/${name}.jsonc.`, help);
   }
 
@@ -93,7 +97,11 @@ function agentFile(folder: string, name: string, stem: Value, findings: Findings
 export function yamlCrew(folder: string, findings: Findings): CrewSource | undefined {
   const present = yamlFile(folder, "tasks") ?? (yamlFile(folder, "agents") as string);
   const read = (stem: string) =>
-    readYaml(yamlFile(folder, stem) ?? join(dirname(present), `${stem}.yaml`), findings, topOf(present));
+    readYaml(
+      yamlFile(folder, stem) ?? join(dirname(present), `${stem}.yaml`),
+      findings,
+      topOf(present),
+    );
 
   const [agentsFile, tasksFile] = [read("agents"), read("tasks")];
   if (!agentsFile || !tasksFile) return undefined;

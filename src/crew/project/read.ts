@@ -35,7 +35,10 @@ export function findCrews(folder: string, options: ReadOptions, findings: Findin
 
   const chosen = found.filter(({ name }) => snakeCase(name) === snakeCase(options.crew ?? ""));
   if (chosen.length > 0) return chosen;
-  const hint = choices(options.crew, found.map(({ name }) => name));
+  const hint = choices(
+    options.crew,
+    found.map(({ name }) => name),
+  );
   throw invalidInput(`${folder} has no crew named ${options.crew}. ${hint}`);
 }
 
@@ -50,7 +53,11 @@ function candidatesIn(folder: string, findings: Findings): Candidate[] {
   }
 
   const files = projectFiles(folder);
-  const python = pythonCrews(folder, files.filter((path) => path.endsWith(".py")), findings);
+  const python = pythonCrews(
+    folder,
+    files.filter((path) => path.endsWith(".py")),
+    findings,
+  );
   if (python.length > 0 || findings.list("error").length > 0) return python;
 
   const homes = [folder, ...files.filter((path) => /tasks\.ya?ml$/.test(path)).map(dirname)];
@@ -62,7 +69,11 @@ function candidatesIn(folder: string, findings: Findings): Candidate[] {
     const unread = files.find((path) => basename(path) === "crew.py");
     if (unread) {
       const at = { file: unread, line: 1, column: 1 };
-      findings.unsupported(at, "No crew can be read from this file.", "If skipped, the YAML runs alone.");
+      findings.unsupported(
+        at,
+        "No crew can be read from this file.",
+        "If skipped, the YAML runs alone.",
+      );
     }
     const source = yamlCrew(home, findings);
     return source && { source };

@@ -7,7 +7,16 @@ import { choices, nearest } from "../names.js";
 import { BUILT_IN_TOOLS, type BuiltInTool } from "./built-in-tools.js";
 import type { Findings } from "./findings.js";
 import type { Supplied } from "./supplied.js";
-import { type Call, type CrewSource, call, type Place, type Reference, textOf, toJson, type Value } from "./values.js";
+import {
+  type Call,
+  type CrewSource,
+  call,
+  type Place,
+  type Reference,
+  textOf,
+  toJson,
+  type Value,
+} from "./values.js";
 
 /** All that the parts of one crew are built from. */
 export interface Project {
@@ -27,7 +36,11 @@ export function follow({ source }: Project, kind: Reference, value: Value): Valu
 }
 
 /** Follows a name to its `Agent(…)` or `Task(…)`, or reports why it cannot. */
-export function definitionOf(project: Project, kind: "agent" | "task", given: Value): Call | undefined {
+export function definitionOf(
+  project: Project,
+  kind: "agent" | "task",
+  given: Value,
+): Call | undefined {
   const value = follow(project, kind, given);
   const classes = kind === "agent" ? ["Agent"] : ["Task", "ConditionalTask"];
   if (value.kind === "call" && classes.includes(value.name)) return value;
@@ -73,7 +86,11 @@ function toolOf(project: Project, given: Value): (Runnable | Toolset)[] {
   }
 
   const written = textOf(value);
-  const known = [...(source.named.tool?.keys() ?? []), ...supplied.toolNames, ...BUILT_IN_TOOLS.keys()];
+  const known = [
+    ...(source.named.tool?.keys() ?? []),
+    ...supplied.toolNames,
+    ...BUILT_IN_TOOLS.keys(),
+  ];
   const misspelt = written !== undefined && nearest(written, known);
   const isPython = written === undefined ? names.length > 0 : /:|^[A-Z]\w*Tool$/.test(written);
 
@@ -101,7 +118,9 @@ function builtInTool({ findings, folder }: Project, tool: BuiltInTool, made: Cal
   }
 
   if (tool.key && !process.env[tool.key]) {
-    const first = findings.list("warning").every(({ message }) => !message.includes(`${tool.key},`));
+    const first = findings
+      .list("warning")
+      .every(({ message }) => !message.includes(`${tool.key},`));
     const message = `${made.name} needs ${tool.key}, which is not set.`;
     if (first) findings.warn("key", made.at, message, "A search will stop the run until it is.");
   }

@@ -16,7 +16,7 @@ export interface SuppliedOptions {
 export interface Supplied {
   tools(names: string[]): (Runnable | Toolset)[] | undefined;
   schema(names: string[]): Schema | undefined;
-  function(names: string[]): ((...args: never[]) => never) | undefined;
+  function(names: string[]): ((...args: unknown[]) => never) | undefined;
   toolNames: string[];
 }
 
@@ -28,7 +28,10 @@ export function suppliedBy({ tools = [], schemas = {}, exports = {} }: SuppliedO
     ...exported.filter(([, value]) => [value].flat().every(isTool)),
     ...allTools.map((tool): [string, unknown] => [tool.name, tool]),
   ].map(([name, value]): [string, unknown] => [name, [value].flat()]);
-  const schemaList = [...Object.entries(schemas), ...exported.filter(([, value]) => isSchema(value))];
+  const schemaList = [
+    ...Object.entries(schemas),
+    ...exported.filter(([, value]) => isSchema(value)),
+  ];
   const functions = exported.filter(([, value]) => typeof value === "function" && !isSchema(value));
 
   return {
@@ -41,7 +44,10 @@ export function suppliedBy({ tools = [], schemas = {}, exports = {} }: SuppliedO
 
 /** `WordCountTool`, `word_count` and `wordCount` are one name; an exact match comes first. */
 function match(entries: [string, unknown][], names: string[]): unknown {
-  const plain = (name: string) => snakeCase(name).replaceAll("_", "").replace(/(?<=.)tool$/, "");
+  const plain = (name: string) =>
+    snakeCase(name)
+      .replaceAll("_", "")
+      .replace(/(?<=.)tool$/, "");
   for (const name of names) {
     const found =
       entries.find(([key]) => key === name) ?? entries.find(([key]) => plain(key) === plain(name));

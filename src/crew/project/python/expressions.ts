@@ -79,7 +79,8 @@ export function argumentsOf(
     } else if (second?.name === "AssignOp") entries.set(sourceOf(scope, first), { at, value });
     else if (second?.name === ":") {
       entries.set(textOf(reader.evaluate(first, scope)) ?? sourceOf(scope, first), { at, value });
-    } else if (first.name === "**") entries.set(`**${sourceOf(scope, second ?? first)}`, { at, value });
+    } else if (first.name === "**")
+      entries.set(`**${sourceOf(scope, second ?? first)}`, { at, value });
     else args.push(unknown(node as Node, scope));
   }
   return { args, entries };

@@ -24,7 +24,9 @@ export function libraryCall(
       .map((folder) => firstFile(folder, [named]))
       .find((found) => found !== undefined);
     if (!path || !/\.ya?ml$/.test(path)) return undefined;
-    return readYaml(path, reader.findings, at) ?? { kind: "code", at, name, text: name, reported: true };
+    return (
+      readYaml(path, reader.findings, at) ?? { kind: "code", at, name, text: name, reported: true }
+    );
   }
 
   if (name === "dict" && args.length === 0) return { kind: "map", at, entries };

@@ -41,7 +41,8 @@ export function mainInputs(folder: string, crewFile: string, only?: string): Ent
 export function callsIn(module: Scope, callee: RegExp): Node[] {
   return findAll(
     module.body,
-    (node) => node.name === "CallExpression" && callee.test(sourceOf(module, node.firstChild ?? node)),
+    (node) =>
+      node.name === "CallExpression" && callee.test(sourceOf(module, node.firstChild ?? node)),
   );
 }
 

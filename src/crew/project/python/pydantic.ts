@@ -55,7 +55,10 @@ export class PydanticModels {
     if (known) return known;
 
     // A class may hold itself, so its fields need something to point to before it is whole.
-    this.#models.set(node, z.lazy(() => model));
+    this.#models.set(
+      node,
+      z.lazy(() => model),
+    );
     const shape = Object.fromEntries(chain.flatMap((definition) => this.#fields(definition)));
     const own = chain.at(-1) as Definition;
     const model: z.ZodType = objectOf(own, shape).meta({
@@ -105,7 +108,9 @@ export class PydanticModels {
 
       const type = this.reader.evaluate(annotation.lastChild as Node, scope);
       const assigned = statement.getChild("AssignOp") && childrenOf(statement).at(-1);
-      return [this.#field(name, type, assigned ? this.reader.evaluate(assigned, scope) : null, scope)];
+      return [
+        this.#field(name, type, assigned ? this.reader.evaluate(assigned, scope) : null, scope),
+      ];
     });
   }
 
@@ -119,7 +124,8 @@ export class PydanticModels {
     const fallback = field ? (field.args[0] ?? options.get("default")?.value ?? factory) : given;
     if (!fallback || (fallback.kind === "code" && fallback.text === "...")) return [key, schema];
 
-    const made = factory?.kind === "code" ? { list: [], set: [], dict: {} }[factory.name] : undefined;
+    const made =
+      factory?.kind === "code" ? { list: [], set: [], dict: {} }[factory.name] : undefined;
     const value = made ?? toJson(fallback);
     if (value !== undefined) return [key, schema.default(value)];
 
@@ -150,7 +156,8 @@ export class PydanticModels {
   }
 
   #annotation(extra: Value): Entries {
-    if (extra.kind === "call" && /^(Field|StringConstraints)$/.test(extra.name)) return extra.entries;
+    if (extra.kind === "call" && /^(Field|StringConstraints)$/.test(extra.name))
+      return extra.entries;
     if (extra.kind !== "literal") {
       this.reader.findings.unsupported(extra.at, "This annotation is Python, and is not run.");
     }
@@ -165,7 +172,8 @@ export class PydanticModels {
     const name = type.kind === "code" || type.kind === "call" ? type.name : String(toJson(type));
     const args = type.kind === "call" ? type.args : [];
     const inner = (arg?: Value) => (arg ? this.#type(arg, scope) : z.unknown());
-    const endless = args.length === 0 || args.some((arg) => arg.kind === "code" && arg.text === "...");
+    const endless =
+      args.length === 0 || args.some((arg) => arg.kind === "code" && arg.text === "...");
 
     const simple = SIMPLE_TYPES.find(([pattern]) => pattern.test(name));
     if (simple) return simple[1]();
@@ -201,7 +209,9 @@ export class PydanticModels {
         const check =
           typeof limit === "number" && Object.hasOwn(BOUNDS, key)
             ? BOUNDS[key]?.(limit)
-            : typeof limit === "string" && /^(pattern|regex)$/.test(key) && z.regex(new RegExp(limit));
+            : typeof limit === "string" &&
+              /^(pattern|regex)$/.test(key) &&
+              z.regex(new RegExp(limit));
         if (check) bounded = bounded.check(check as z.core.$ZodCheck<unknown>);
         else this.reader.findings.unsupported(at, `The field's ${key} cannot be carried over.`);
       } catch (error) {
@@ -220,7 +230,10 @@ function unionMembers(type: Value): Value[] {
   if (type.kind !== "call") return [type];
   if (type.name === "Union") return type.args.flatMap(unionMembers);
   if (type.name !== "Optional") return [type];
-  return [...(type as Call).args.flatMap(unionMembers), { kind: "literal", at: type.at, value: null }];
+  return [
+    ...(type as Call).args.flatMap(unionMembers),
+    { kind: "literal", at: type.at, value: null },
+  ];
 }
 
 function oneOf(members: Value[]): z.ZodType {

@@ -5,7 +5,16 @@ import type { Call, Code, Value } from "../values.js";
 import { argumentsOf, expressionValue, unknown } from "./expressions.js";
 import { libraryCall } from "./library.js";
 import { Modules } from "./modules.js";
-import { type Binding, bind, type Definition, decoratorsOf, type Import, type Scope, scopeOf, sourceOf } from "./scope.js";
+import {
+  type Binding,
+  bind,
+  type Definition,
+  decoratorsOf,
+  type Import,
+  type Scope,
+  scopeOf,
+  sourceOf,
+} from "./scope.js";
 import { childrenOf, enclosing, findAll, itemsOf, type Node } from "./syntax.js";
 
 const MAX_DEPTH = 200;
@@ -62,7 +71,8 @@ export class PythonReader {
     const assigned = owner.kind === "call" && this.#initScopes.get(owner);
     const set = assigned && this.#own(`self.${name}`, assigned);
     const found = set || this.supplied.get(owner)?.(name) || this.#member(definition, name);
-    if (found?.kind !== "code" || found.definition?.node.name !== "FunctionDefinition") return found;
+    if (found?.kind !== "code" || found.definition?.node.name !== "FunctionDefinition")
+      return found;
     return { ...found, definition: { ...found.definition, self: owner } };
   }
 

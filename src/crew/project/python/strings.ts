@@ -12,7 +12,8 @@ const SIMPLE_ESCAPES: Record<string, string> = {
   v: "\v",
 };
 
-const ESCAPE = /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-7]{1,3}|.)/gs;
+const ESCAPE =
+  /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-7]{1,3}|.)/gs;
 
 /** How much of a Python string literal is prefix and quotes, and whether it is raw. */
 export function frameOf(source: string): { open: number; close: number; raw: boolean } {

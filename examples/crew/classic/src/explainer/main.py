@@ -1,0 +1,5 @@
+from explainer.crew import Explainer
+
+
+def run():
+    Explainer().crew().kickoff(inputs={"topic": "heat pumps", "audience": "home owners"})
