@@ -35,19 +35,28 @@ export function contractOf(
 ): { checks: Check<unknown>[]; attempts: number } {
   const rails = railsOf(spec, member);
 
-  const check: Check<unknown> = async (value, ctx) => {
+  const check: Check<unknown> = async (value, ctx, attempt) => {
     const first = withValue(blank, spec, value);
     let answer = first;
 
     for (const [index, rail] of rails.entries()) {
-      const outcome = await apply(ctx, rail.guardrail, answer, spec, member);
+      const { guardrail } = rail;
+      const result =
+        typeof guardrail === "string"
+          ? await judge(ctx, guardrail, judgePrompt(guardrail, attempt.source, answer.raw), member)
+          : await guardrail({ ...answer }, ctx);
+
+      const outcome = await apply(result, answer, spec);
       if (typeof outcome !== "string") {
         answer = outcome;
         continue;
       }
       rail.failures += 1;
-      if (rail.failures > rail.retries) throw exhausted(rail, index, answer, outcome);
-      return outcome;
+      if (rail.failures <= rail.retries) return outcome;
+
+      // A resume goes through the same answers again, and then has a new allowance.
+      rail.failures = 0;
+      throw exhausted(rail, index, answer, outcome);
     }
 
     if (answer === first) return undefined;
@@ -74,17 +83,10 @@ function railsOf(spec: TaskSpec, member: Member): Rail[] {
 
 /** The answer to go on with, or feedback. */
 async function apply(
-  ctx: Context,
-  guardrail: Guardrail,
+  result: GuardrailResult,
   answer: TaskAnswer,
   spec: TaskSpec,
-  member: Member,
 ): Promise<TaskAnswer | string> {
-  const result =
-    typeof guardrail === "string"
-      ? await judge(ctx, guardrail, answer, member)
-      : await guardrail({ ...answer }, ctx);
-
   if (
     !Array.isArray(result) ||
     typeof result[0] !== "boolean" ||
@@ -124,14 +126,14 @@ function replacementText(result: unknown, answer: TaskAnswer): string {
 async function judge(
   ctx: Context,
   rule: string,
-  answer: TaskAnswer,
+  prompt: string,
   member: Member,
 ): Promise<GuardrailResult> {
   try {
     const { valid, feedback } = (await ctx.ask({
       name: "guardrail",
       model: member.llm,
-      prompt: judgePrompt(rule, answer),
+      prompt,
       output: JUDGEMENT,
     })) as { valid: boolean; feedback?: string | null };
 
@@ -144,14 +146,15 @@ async function judge(
 }
 
 function exhausted(rail: Rail, index: number, answer: TaskAnswer, feedback: string): RunError {
-  const { guardrail, failures } = rail;
+  const { guardrail, retries } = rail;
   const label = typeof guardrail === "string" ? `"${oneLine(guardrail)}"` : guardrail.name;
   const name = label === "" || label === "guardrail" ? `number ${index + 1}` : label;
-  const answers = failures === 1 ? "the only answer allowed" : `${failures} answers`;
+  const answers = retries === 0 ? "the only answer allowed" : `${retries + 1} answers`;
+  const errors = [{ path: "", rule: "check", message: feedback }];
 
   return new RunError(
     "check",
     `The guardrail ${name} of the task ${answer.name} turned down ${answers}. Last: ${feedback}`,
-    { details: { guardrail: name, feedback, rawResponse: answer.raw } },
+    { details: { guardrail: name, errors, rawResponse: answer.raw } },
   );
 }
