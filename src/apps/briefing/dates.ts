@@ -93,6 +93,7 @@ function passages(text: string): string[] {
 function prepare(passage: string): string {
   const as = (words: string) => (match: string) => words.padEnd(match.length);
   return passage
+    .replaceAll(/(?<=\b\d{4}|[/-]\d\d) \| (?=\d\d?:\d\d)/g, as(" "))
     .replaceAll(/(?<=:\d\d )(?:to|-)(?= \d\d?[- ][A-Z][a-z]{2})/g, as("|"))
     .replaceAll(/\n(?=\s*\d+[-/.])/g, "|")
     .replaceAll(/\bend of (?:the |this )?week\b/gi, as("Friday"))
