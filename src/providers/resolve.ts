@@ -1,64 +1,86 @@
 import { setupError } from "../base/errors.js";
-import type { Model, ModelSpec, Progress } from "../model/types.js";
+import type { LanguageModelObject, Model, ModelSpec, Progress } from "../model/types.js";
+import { ALIASES, endpointOf, firstSet, HOSTS } from "./hosts.js";
+import type { Endpoint } from "./wire.js";
+
+// Kept so that a model's connections, and what it has been seen to reject, outlast one `ask`.
+const named = new Map<string, Model>();
+const objects = new WeakMap<LanguageModelObject, Model>();
 
 /** Finds the model that a `provider/name` string or an AI SDK model object stands for. */
 export async function resolveModel(
   spec: ModelSpec,
   options: { onProgress: (progress: Progress) => void; signal?: AbortSignal },
 ): Promise<Model> {
-  if (typeof spec === "string" && /^local(\/|$)/.test(spec)) {
-    const { localModel } = await import("./local/index.js");
-    return localModel(spec.slice("local/".length) || undefined, options);
+  if (typeof spec !== "string") {
+    const model = objects.get(spec) ?? (await import("./sdk/object.js")).objectModel(spec);
+    objects.set(spec, model);
+    return model;
   }
-  if (typeof spec !== "string" || !spec.startsWith("openai/")) throw setupError("Unknown provider");
 
-  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-  const model = createOpenAICompatible({
-    name: "openai",
-    baseURL: process.env.OPENAI_BASE_URL ?? "",
-    apiKey: process.env.OPENAI_API_KEY,
-    supportsStructuredOutputs: true,
-  })(spec.slice("openai/".length));
-  const no = false;
-  return {
-    id: spec,
-    abilities: {
-      tools: true,
-      toolsWithSchema: no,
-      nativeSchema: true,
-      vision: true,
-      pdf: no,
-      reasoning: no,
-    },
-    async generate({ messages, schema, tools, maxOutputTokens, temperature, signal, onText }) {
-      const { toPrompt } = await import("./sdk/prompt.js");
-      const result = await model.doGenerate({
-        prompt: toPrompt(messages, "v3") as never,
-        maxOutputTokens,
-        temperature,
-        abortSignal: signal,
-        responseFormat: schema && { type: "json", name: schema.name, schema: schema.json },
-        tools: tools?.map(({ input, ...tool }) => ({
-          type: "function",
-          ...tool,
-          inputSchema: input,
-        })),
-      });
-      const text = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
-      const toolCalls = result.content.flatMap((part) =>
-        part.type === "tool-call"
-          ? [{ id: part.toolCallId, name: part.toolName, arguments: part.input }]
-          : [],
-      );
-      onText?.(text);
-      const { inputTokens, outputTokens } = result.usage;
-      return {
-        text,
-        ...(toolCalls.length > 0 && { toolCalls }),
-        finish: result.finishReason.raw as never,
-        usage: { inputTokens: inputTokens.total ?? 0, outputTokens: outputTokens.total ?? 0 },
-        mode: schema && "native",
-      };
-    },
-  };
+  const { provider, name } = splitSpec(spec);
+  if (provider === "local") {
+    const { localModel } = await import("./local/index.js");
+    return localModel(name || undefined, options);
+  }
+
+  const host = HOSTS.get(provider);
+  if (!host || !name) throw setupError(unknownModel(spec, provider, name));
+
+  const url = firstSet(host.urls);
+  const key = firstSet(host.keys);
+  const cacheKey = `${provider}/${name}\n${url.value}\n${key.value}`;
+  let model = named.get(cacheKey);
+  if (!model) {
+    const endpoint = endpointOf(provider, host, url, key);
+    const ownServer = provider === "openai" && url.value !== undefined;
+    const connected = await connect(provider, name, endpoint, ownServer, options.signal);
+    // Calls that began together must end up with the same model.
+    model = named.get(cacheKey) ?? connected;
+    named.set(cacheKey, model);
+  }
+  return model;
+}
+
+async function connect(
+  provider: string,
+  name: string,
+  endpoint: Endpoint,
+  ownServer: boolean,
+  signal?: AbortSignal,
+): Promise<Model> {
+  if (provider === "ollama") {
+    return (await import("./ollama.js")).ollamaModel(name, endpoint, signal);
+  }
+
+  const { anthropicModel, chatModel, geminiModel, openAiModel } = await import("./sdk/makers.js");
+  if (provider === "anthropic") return anthropicModel(name, endpoint);
+  if (provider === "google") return geminiModel(name, endpoint);
+  if (provider === "openai" && !ownServer) return openAiModel(name, endpoint);
+  return chatModel(provider, name, endpoint);
+}
+
+function splitSpec(spec: string): { provider: string; name: string } {
+  const [first = "", ...rest] = spec.trim().split("/");
+  const provider = first.toLowerCase();
+  return { provider: ALIASES.get(provider) ?? provider, name: rest.join("/") };
+}
+
+const LIKELY_PROVIDERS: [RegExp, string][] = [
+  [/^(gpt|o\d)/, "openai"],
+  [/^claude/, "anthropic"],
+  [/^gemini/, "google"],
+];
+
+function unknownModel(spec: string, provider: string, name: string): string {
+  if (HOSTS.has(provider)) return `"${spec}" names no model. Write it as ${provider}/NAME.`;
+
+  const likely = LIKELY_PROVIDERS.find(([pattern]) => pattern.test(provider))?.[1];
+  if (likely && !name) return `The model "${spec}" needs its provider: write ${likely}/${spec}.`;
+
+  return (
+    `Unknown provider in the model "${spec}". Write provider/name, with one of: ` +
+    `local, ${[...HOSTS.keys()].join(", ")}. ` +
+    "For any other OpenAI-compatible server, set OPENAI_BASE_URL and write openai/NAME."
+  );
 }

@@ -6,12 +6,14 @@ export type Carry = {
   /** Signatures mean nothing to another model, and a run may change models midway. */
   model: string;
   reasoning: { text: string; metadata?: Json }[];
+  /** The provider's options for the whole message, its text, and each call by id. */
+  message?: Json;
   text?: Json;
   calls: Record<string, Json>;
 };
 
 /** Messages in the AI SDK's form. Versions v2 to v4 differ only in how a file holds its data. */
-export function toPrompt(messages: Message[], version: string, modelId?: string): object[] {
+export function toPrompt(messages: Message[], version: string, modelId: string): object[] {
   return messages.map((message) => {
     switch (message.role) {
       case "system":
@@ -22,7 +24,7 @@ export function toPrompt(messages: Message[], version: string, modelId?: string)
           content: message.parts.map((p) => (p.type === "text" ? p : toFile(p, version))),
         };
       case "assistant":
-        return { role: "assistant", content: assistantContent(message, modelId) };
+        return toAssistant(message, modelId);
       default:
         return {
           role: "tool",
@@ -42,7 +44,7 @@ function toFile({ mediaType, data, name }: FilePart, version: string): object {
   return { type: "file", mediaType, filename: name, data: bare ? data : { type: "data", data } };
 }
 
-function assistantContent(message: Message & { role: "assistant" }, modelId?: string): object[] {
+function toAssistant(message: Message & { role: "assistant" }, modelId: string): object {
   const ours = isRecord(message.carry) && message.carry.model === modelId;
   const carry = ours ? (message.carry as Carry) : undefined;
   const calls = message.toolCalls ?? [];
@@ -65,7 +67,7 @@ function assistantContent(message: Message & { role: "assistant" }, modelId?: st
       providerOptions: carry?.calls[call.id],
     });
   }
-  return content;
+  return { role: "assistant", content, providerOptions: carry?.message };
 }
 
 /** Providers take back only an object, whatever the model wrote. */

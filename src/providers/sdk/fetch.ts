@@ -1,0 +1,63 @@
+import { Failure, parseBody } from "../failure.js";
+import { chunksOf, type HttpResponse, httpClient, readAll } from "../http.js";
+
+/** The base URL to give a provider package. Its `fetch` knows the real one, which may hold a key. */
+export const BASE_URL = "https://provider.invalid";
+
+export type LeanFetch = (url: unknown, init?: RequestInit) => Promise<Response>;
+
+/**
+ * A `fetch` for the provider packages, with only what they use of a `Response`: building a real
+ * one and its web stream costs more than the request itself.
+ */
+export function leanFetch(base: URL, dropHeader?: string): LeanFetch {
+  const post = httpClient(base);
+
+  return async (url, init = {}) => {
+    const headers = init.headers as Record<string, string>;
+    if (dropHeader) delete headers[dropHeader];
+
+    const path = String(url).slice(BASE_URL.length);
+    const response = await post(path, headers, init.body as string, init.signal);
+    const isJson = response.headers["content-type"]?.includes("json");
+    const body = isJson ? wholeBody(await readAll(response)) : streamedBody(response);
+
+    const lean = { ok: true, status: response.statusCode, headers: NO_HEADERS, body };
+    return lean as unknown as Response;
+  };
+}
+
+/** Headers matter only in an error, which never gets as far as the package. */
+const NO_HEADERS = { get: () => null, [Symbol.iterator]: () => [].values() };
+
+function wholeBody(bytes: Buffer) {
+  // Some servers answer 200 with an error, also where a stream was asked for.
+  if (/^\s*\{\s*"error":\s*["{]/.test(bytes.toString("latin1", 0, 32))) {
+    throw new Failure({ type: "answered", body: parseBody(bytes.toString()) });
+  }
+
+  let done = false;
+  const reader = {
+    async read() {
+      if (done) return { done };
+      done = true;
+      return { done: false, value: bytes };
+    },
+    async cancel() {},
+    releaseLock() {},
+  };
+  return { getReader: () => reader };
+}
+
+function streamedBody(response: HttpResponse): ReadableStream<Uint8Array> {
+  const chunks = chunksOf(response);
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    // Closing the connection is what stops the model, and the bill.
+    cancel: () => void response.body.destroy(),
+  });
+}
