@@ -2,11 +2,11 @@ import type { Message, Mode, Model, ModelReply, ModelRequest } from "../model/ty
 import type { JsonSchema } from "../schema/types.js";
 import { explain } from "./explain.js";
 import { failureOf } from "./failure.js";
-import { type Settings, stepDown } from "./step-down.js";
 import { liftPartials } from "./schema/lift-partial.js";
 import { liftText } from "./schema/lift-text.js";
 import { lower } from "./schema/lower.js";
 import { schemaInstructions } from "./schema-prompt.js";
+import { type Settings, stepDown } from "./step-down.js";
 import type { Call, Endpoint, Profile, Wire } from "./wire.js";
 
 /**

@@ -80,7 +80,9 @@ function usesProxy({ protocol, hostname }: URL): boolean {
   if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return false;
 
   const { https_proxy, HTTPS_PROXY, http_proxy, HTTP_PROXY } = process.env;
-  return Boolean(http_proxy || HTTP_PROXY || (protocol === "https:" && (https_proxy || HTTPS_PROXY)));
+  return Boolean(
+    http_proxy || HTTP_PROXY || (protocol === "https:" && (https_proxy || HTTPS_PROXY)),
+  );
 }
 
 function proxied(base: URL, silenceMs: number): Post {

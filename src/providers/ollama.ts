@@ -58,7 +58,11 @@ export async function ollamaModel(
       while (size < Math.min(needed, largest)) size = Math.min(size * 2, largest);
       const sent = size;
       try {
-        return await readChat(await ask("/api/chat", chatBody(call, sent), call.signal), call, sent);
+        return await readChat(
+          await ask("/api/chat", chatBody(call, sent), call.signal),
+          call,
+          sent,
+        );
       } catch (error) {
         const { fault } = classify(failureOf(error).facts);
         if (fault.kind !== "context" || !fault.rejected || sent >= largest) throw error;

@@ -15,7 +15,8 @@ const ABOUT_SCHEMA =
 const ABOUT_TOOLS = /schema for function|input_schema|function_?declarations|tools[.[]\d/i;
 const ABOUT_SYSTEM_ROLE =
   /not support '(system|developer)'|(system|developer) (role|messages?|instruction) (is |are )?not (supported|enabled)/i;
-const UNSUPPORTED = /unsupported|not (supported|permitted|allowed)|unrecognized|unknown|deprecated/i;
+const UNSUPPORTED =
+  /unsupported|not (supported|permitted|allowed)|unrecognized|unknown|deprecated/i;
 
 /** OpenRouter does not say which parameter it was. */
 const NO_ROUTE = /No endpoints found that (can handle|support) the (requested|provided)/i;
@@ -46,6 +47,7 @@ export function stepDown(
   if (/max_(completion_)?tokens/.test(said) && UNSUPPORTED.test(said) && !settings.switchedCap) {
     return { ...withQuirk({ newCapName: !quirks.newCapName }), switchedCap: true };
   }
-  if (ABOUT_SYSTEM_ROLE.test(said) && !quirks.noSystemRole) return withQuirk({ noSystemRole: true });
+  if (ABOUT_SYSTEM_ROLE.test(said) && !quirks.noSystemRole)
+    return withQuirk({ noSystemRole: true });
   return undefined;
 }

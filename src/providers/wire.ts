@@ -1,4 +1,4 @@
-import type { Abilities, ModelReply, ModelRequest, Mode } from "../model/types.js";
+import type { Abilities, Mode, ModelReply, ModelRequest } from "../model/types.js";
 import type { JsonSchema } from "../schema/types.js";
 import type { SchemaRules } from "./schema/rules.js";
 

@@ -145,12 +145,15 @@ class Lowering {
   }
 
   private union(alternatives: Node[]): Node {
-    const members = alternatives.flatMap((node) => (node.description ? node : (node.anyOf ?? node)));
+    const members = alternatives.flatMap((node) =>
+      node.description ? [node] : (node.anyOf ?? [node]),
+    );
     if (members.length === 0) throw new Inexpressible();
 
     // An empty map could not be told from an empty list.
     const arrays = leaves(members).filter((member) => member.type === "array" || member.$ref);
-    if (arrays.length > 1 && arrays.some((array) => this.pairs.has(array))) throw new Inexpressible();
+    if (arrays.length > 1 && arrays.some((array) => this.pairs.has(array)))
+      throw new Inexpressible();
     return members.length === 1 ? (members[0] as Node) : { anyOf: members };
   }
 
@@ -161,7 +164,9 @@ class Lowering {
 
       const ofType = values.filter((value) => typeOf(value) === type);
       const allowed = this.rules.enumTypes?.includes(type) ?? true;
-      return allowed ? { type, enum: ofType } : { type, description: `one of: ${ofType.join(", ")}` };
+      return allowed
+        ? { type, enum: ofType }
+        : { type, description: `one of: ${ofType.join(", ")}` };
     });
   }
 
@@ -245,7 +250,7 @@ class Lowering {
 }
 
 function leaves(nodes: Node[]): Node[] {
-  return nodes.flatMap((node) => (node.anyOf ? leaves(node.anyOf) : node));
+  return nodes.flatMap((node) => (node.anyOf ? leaves(node.anyOf) : [node]));
 }
 
 function closedObject(properties: Record<string, Node>): Node {

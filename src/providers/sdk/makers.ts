@@ -85,7 +85,11 @@ function withJsonSchemas(built: unknown, { format, tools }: Call): string {
 }
 
 /** Any server that speaks OpenAI's Chat Completions. */
-export async function chatModel(provider: string, name: string, endpoint: Endpoint): Promise<Model> {
+export async function chatModel(
+  provider: string,
+  name: string,
+  endpoint: Endpoint,
+): Promise<Model> {
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   const model = createOpenAICompatible({
     ...settings(endpoint, "authorization"),

@@ -17,7 +17,10 @@ import { sdkWire } from "./wire.js";
 /** A model object that the user made with any AI SDK provider package. */
 export function objectModel(object: LanguageModelObject): Model {
   const model = object as SdkModel;
-  if (typeof model?.doGenerate !== "function" || !/^v([2-9]|\d\d)/.test(model.specificationVersion)) {
+  if (
+    typeof model?.doGenerate !== "function" ||
+    !/^v([2-9]|\d\d)/.test(model.specificationVersion)
+  ) {
     throw setupError(
       'A model is a "provider/name" string, or an AI SDK language model of specification v2 or later, such as openai("gpt-5").',
     );

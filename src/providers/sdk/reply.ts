@@ -38,7 +38,9 @@ export function toReply(result: Result, notes: RawNotes, id: string, provider: s
   // Every call has input, so zeros stand for figures that the server does not have.
   if (usage && usage.inputTokens + usage.outputTokens > 0) reply.usage = usage;
 
-  if (result.warnings?.some((warning) => (warning.feature ?? warning.setting) === "responseFormat")) {
+  if (
+    result.warnings?.some((warning) => (warning.feature ?? warning.setting) === "responseFormat")
+  ) {
     reply.mode = "prompt";
   }
   return reply;
@@ -105,7 +107,11 @@ function sdkUsage({ usage = {}, providerMetadata }: Result): TokenUsage | undefi
     const written = Number(anthropic?.cacheCreationInputTokens ?? 0);
     const reasoning = usage.reasoningTokens ?? 0;
     const allInput = anthropic ? input + cached + written : input;
-    return tokenUsage(allInput, google ? output + reasoning : output, { cached, written, reasoning });
+    return tokenUsage(allInput, google ? output + reasoning : output, {
+      cached,
+      written,
+      reasoning,
+    });
   }
 
   if (typeof input !== "object" || typeof output !== "object") return undefined;
