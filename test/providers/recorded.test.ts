@@ -2,7 +2,15 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { missingShared, sharedPath } from "../support/needs.js";
 import { exchanges, isStream, meaningOf, SPECS } from "./recorded.js";
-import { failureOf, modelAt, request, sendEvents, sendInPieces, sendJson, serve } from "./support.js";
+import {
+  failureOf,
+  modelAt,
+  request,
+  sendEvents,
+  sendInPieces,
+  sendJson,
+  serve,
+} from "./support.js";
 
 const ERRORS = {
   "anthropic 3": "context",

@@ -62,7 +62,10 @@ export function breaches(provider, root) {
   }
   if (provider === "anthropic") {
     demand(total((node) => keysOf(node).length - (node.required?.length ?? 0)) <= 24, "optionals");
-    demand(total((node) => Number(Boolean(node.anyOf) || Array.isArray(node.type))) <= 16, "unions");
+    demand(
+      total((node) => Number(Boolean(node.anyOf) || Array.isArray(node.type))) <= 16,
+      "unions",
+    );
   }
   return found;
 }

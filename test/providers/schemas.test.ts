@@ -12,7 +12,11 @@ import { modelAt, replies, request, sendEvents, sendJson, serve } from "./suppor
 
 const MAKERS = {
   openai: ["responses/gpt-4o", replies.responses, (body) => body.text?.format?.schema],
-  anthropic: ["anthropic/claude-opus-4-5", replies.anthropic, (b) => b.output_config?.format.schema],
+  anthropic: [
+    "anthropic/claude-opus-4-5",
+    replies.anthropic,
+    (b) => b.output_config?.format.schema,
+  ],
   gemini: ["google/gemini-2.5-pro", replies.gemini, (b) => b.generationConfig.responseJsonSchema],
   compatible: ["openai/any", replies.chat, (body) => body.response_format?.json_schema?.schema],
 };
@@ -34,7 +38,10 @@ async function maker(name) {
 
 describe.skipIf(missingShared("real-schemas"))("real schemas", () => {
   const cases = () =>
-    readFileSync(sharedPath("real-schemas/schemas.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
+    readFileSync(sharedPath("real-schemas/schemas.jsonl"), "utf8")
+      .trim()
+      .split("\n")
+      .map(JSON.parse);
 
   test.each([
     ["openai", 30],
@@ -91,7 +98,12 @@ const pair = (key, value) => ({ key, value });
 const RESHAPED = [
   ["a list", z.array(z.string()), { value: ["a"] }, ["a"]],
   ["a string", z.enum(["yes", "no"]), { value: "no" }, "no"],
-  ["a map", Counts, { counts: [pair("a", 1), pair("b", 2)], note: null }, { counts: { a: 1, b: 2 } }],
+  [
+    "a map",
+    Counts,
+    { counts: [pair("a", 1), pair("b", 2)], note: null },
+    { counts: { a: 1, b: 2 } },
+  ],
   ["an empty map", Counts, { counts: [], note: "n" }, { counts: {}, note: "n" }],
   [
     "a map of maps",
@@ -141,7 +153,10 @@ describe("lifting", () => {
   });
 
   test.each([
-    ["a key twice in a map", '{"counts":[{"key":"a","value":1},{"key":"a","value":2}],"note":null}'],
+    [
+      "a key twice in a map",
+      '{"counts":[{"key":"a","value":1},{"key":"a","value":2}],"note":null}',
+    ],
     ["a field twice", '{"counts":[],"note":null,"note":"x"}'],
     ["an integer too large", '{"counts":[{"key":"a","value":9007199254740993}],"note":null}'],
     ["endless nesting", `{"counts":${"[".repeat(50_000)}${"]".repeat(50_000)}}`],
