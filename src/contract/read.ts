@@ -1,38 +1,48 @@
-import { JSONParseError, messageOf, RunError, SchemaValidationError } from "../base/errors.js";
+import { JSONParseError, type RunError } from "../base/errors.js";
+import { shapeOf } from "../schema/shape.js";
 import type { CompiledSchema } from "../schema/types.js";
+import { choose } from "./choose.js";
+import { cleanValue } from "./clean.js";
+import { isEcho } from "./echo.js";
+import { checkSize, OverLimit } from "./limits.js";
+import type { Repair } from "./repair.js";
 
-export interface Repair {
-  kind: string;
-  path: string;
-  message: string;
-}
+export type { Repair };
 
 export type Reading =
-  { ok: true; value: unknown; json: unknown; repairs: Repair[] } | { ok: false; error: RunError };
+  | {
+      ok: true;
+      value: unknown;
+      /** The repaired value, before the schema's defaults and transforms. */
+      json: unknown;
+      repairs: Repair[];
+    }
+  | { ok: false; error: RunError };
 
+/** How much of a reply that is over a limit its error keeps. */
+const KEPT_OVER_LIMIT = 10_000;
+
+/** Reads a reply against a schema. It awaits only the schema's own validation. */
 export async function read(
   schema: CompiledSchema,
   reply: string,
-  options: { finish?: string } = {},
+  options?: { finish?: string },
 ): Promise<Reading> {
-  let json: unknown;
   try {
-    json = JSON.parse(/^\s*```\w*(.*)```\s*$/s.exec(reply)?.[1] ?? reply);
-  } catch (cause) {
-    const error =
-      options.finish === "length"
-        ? new RunError("truncated", "The reply was cut off.", { details: { rawResponse: reply } })
-        : new JSONParseError({ rawResponse: reply, parseError: messageOf(cause) });
-    return { ok: false, error };
+    checkSize(reply);
+
+    const json = cleanValue(reply, shapeOf(schema));
+    if (json !== undefined && !isEcho(json, schema.json)) {
+      const pending = schema.validate(json);
+      const result = pending instanceof Promise ? await pending : pending;
+      if (result.ok) return { ok: true, value: result.value, json, repairs: [] };
+    }
+
+    return await choose(schema, reply, options?.finish ?? "stop");
+  } catch (error) {
+    if (!(error instanceof OverLimit)) throw error;
+
+    const rawResponse = reply.slice(0, KEPT_OVER_LIMIT);
+    return { ok: false, error: new JSONParseError({ rawResponse, parseError: error.message }) };
   }
-  const result = await schema.validate(json);
-  if (result.ok) return { ok: true, value: result.value, json, repairs: [] };
-  return {
-    ok: false,
-    error: new SchemaValidationError({
-      schemaName: schema.name,
-      errors: result.issues,
-      rawResponse: reply,
-    }),
-  };
 }

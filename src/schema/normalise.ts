@@ -34,6 +34,20 @@ export function normalise(schema: JsonSchema): JsonSchema {
   return copy;
 }
 
+/** A copy of a library's JSON Schema without the patterns that only the library can run. */
+export function loosely(schema: JsonSchema): JsonSchema {
+  const copy = structuredClone(schema);
+  visit(copy, "", (node, place) => {
+    try {
+      mendPatterns(node, place);
+    } catch {
+      delete node.pattern;
+      delete node.patternProperties;
+    }
+  });
+  return copy;
+}
+
 /** Calls `act` on a schema and each schema inside it, parents first. */
 export function visit(node: unknown, place: string, act: (node: Node, place: string) => void) {
   if (typeof node === "boolean") return;
