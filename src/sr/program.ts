@@ -2,8 +2,10 @@ import type {
   AgentDeclaration,
   Declaration,
   FlowDeclaration,
+  Guard,
   Handler,
   ModelDeclaration,
+  Name,
   PolicyDeclaration,
   PromptDeclaration,
   RetryDeclaration,
@@ -65,6 +67,37 @@ export type EventName = (typeof EVENTS)[number];
 
 export const MASKS = ["pii"];
 export const DETECTORS = ["pii", "jailbreak", "mcp_guard"];
+
+/** After `block if` and `warn if`, a lone name is a guardrail and never a variable. */
+export function guardrailIn(guard: Exclude<Guard, { kind: "mask" }>): Name | undefined {
+  const { kind, condition } = guard;
+  if (condition?.kind !== "path" || condition.fields.length > 0) return undefined;
+  return kind !== "retry" || DETECTORS.includes(condition.root.text) ? condition.root : undefined;
+}
+
+export type ModelSettings = Pick<
+  ModelDeclaration,
+  "id" | "temperature" | "maxTokens" | "maxInputTokens"
+>;
+
+const PROVIDERS_BY_NAME = { anthropic: /^claude/, openai: /^(gpt|o\d)/, google: /^gemini/ };
+
+/** Follows aliases to a `provider/name`. Empty if there is no such alias. */
+export function modelSettings(program: Program, alias: string): ModelSettings {
+  const seen = new Set<string>();
+  let settings: Partial<ModelDeclaration> = {};
+  for (let name = alias; program.model.has(name) && !seen.has(name); name = settings.id ?? "") {
+    seen.add(name);
+    const model = program.model.get(name);
+    settings = { ...model, ...settings, id: model?.id };
+    if (settings.provider) break;
+  }
+
+  const { id } = settings;
+  const known = Object.entries(PROVIDERS_BY_NAME).find(([, names]) => id && names.test(id));
+  const provider = settings.provider ?? (id?.includes("/") ? undefined : known?.[0]);
+  return { ...settings, id: provider && id ? `${provider}/${id}` : (id ?? provider) };
+}
 
 export type ToolGroup = "fs_readonly" | "fs" | "cli" | "web";
 

@@ -1,4 +1,4 @@
-import { compactionThreshold, EVENTS, toolGroup } from "../program.js";
+import { compactionThreshold, EVENTS, modelSettings, toolGroup } from "../program.js";
 import type {
   AgentDeclaration,
   Declaration,
@@ -33,9 +33,9 @@ const FOREIGN_TYPES = new Map(
 
 export function checkDeclaration(checker: Checker, declaration: Declaration): void {
   if (declaration.kind === "import") return;
-  if (declaration.kind === "handler") return checkEvent(checker, declaration);
+  if (declaration.kind === "handler") checkEvent(checker, declaration);
+  else if (checker.references) lookUp(checker, declaration.kind, declaration.name);
 
-  if (checker.references) lookUp(checker, declaration.kind, declaration.name);
   if (declaration.kind === "model") checkModel(checker, declaration);
   else if (declaration.kind === "schema") checkSchema(checker, declaration);
   else if (declaration.kind === "tool") checkTool(checker, declaration);
@@ -65,13 +65,12 @@ export function checkCycles({ program, findings }: Checker): void {
   }
 }
 
-function checkModel({ program, findings }: Checker, model: ModelDeclaration): void {
-  const { id, provider, name, broken } = model;
-  if (broken || id?.includes("/") || id === "local" || provider === "local") return;
-  if (id && (provider || (id !== name.text && program.model.has(id)))) return;
+function checkModel({ program, findings }: Checker, { name, broken }: ModelDeclaration): void {
+  const { id = "" } = modelSettings(program, name.text);
+  if (broken || id.includes("/") || id === "local") return;
 
   const help = "write provider/name, such as openai/gpt-4o";
-  findings?.warn("W0103", name, `model '${name.text}' lacks a ${id ? "provider" : "name"}`, help);
+  findings?.warn("W0103", name, `model '${name.text}' lacks a provider or a name`, help);
 }
 
 function checkSchema(checker: Checker, { fields }: SchemaDeclaration): void {
@@ -87,12 +86,15 @@ function checkSchema(checker: Checker, { fields }: SchemaDeclaration): void {
 }
 
 function checkFieldType(checker: Checker, type: FieldType): void {
-  if (type.kind === "list") return checkFieldType(checker, type.item);
+  if (type.kind === "list") checkFieldType(checker, type.item);
   if (type.kind !== "schema") return;
 
   const { schema, lostNames } = checker.program;
   const { text } = type.name;
-  if (schema.has(text) || lostNames.has(text)) return void lookUp(checker, "schema", type.name);
+  if (schema.has(text) || lostNames.has(text)) {
+    lookUp(checker, "schema", type.name);
+    return;
+  }
 
   checker.findings?.warn("E0001", type.name, `unknown type '${text}' is read as string`, () => {
     const meant = FOREIGN_TYPES.get(text.toLowerCase());

@@ -1,8 +1,5 @@
-import { DETECTORS, MASKS } from "../program.js";
 import type {
   Expression,
-  Guard,
-  Name,
   OnEscalate,
   Path,
   RunAgent,
@@ -10,9 +7,10 @@ import type {
   Statement,
   StatementOf,
 } from "../syntax/ast.js";
-import { closest, hint } from "../syntax/findings.js";
+import { closest } from "../syntax/findings.js";
 import { type Checker, lookUp } from "./checker.js";
 import { checkChoice, leniently, type Place, pathType, typeOf, wantList } from "./expressions.js";
+import { checkGuard } from "./guards.js";
 import { noteVariable } from "./paths.js";
 import {
   either,
@@ -59,46 +57,57 @@ function checkBranch(place: Place, body: Statement[]): void {
 function checkStatement(place: Place, statement: Statement): void {
   switch (statement.kind) {
     case "assign":
-      return store(place, statement.target, typeOf(place, statement.value));
+      store(place, statement.target, typeOf(place, statement.value));
+      break;
     case "agent":
-      return checkRunAgent(place, statement);
+      checkRunAgent(place, statement);
+      break;
     case "flow":
-      return checkRunFlow(place, statement);
+      checkRunFlow(place, statement);
+      break;
     case "llm": {
       const prompt = lookUp(place, "prompt", statement.name, severityAt(place));
       if (statement.model) lookUp(place, "model", statement.model, severityAt(place));
       if (statement.input) typeOf(place, statement.input);
-      return store(place, statement.target, prompt ? (replyType(prompt) ?? STRING) : UNKNOWN);
+      store(place, statement.target, prompt ? (replyType(prompt) ?? STRING) : UNKNOWN);
+      break;
     }
     case "push":
-      return checkPush(place, statement);
+      checkPush(place, statement);
+      break;
     case "return":
-      return returns(place, statement.value);
+      returns(place, statement.value);
+      break;
     case "log":
     case "notify":
     case "expression":
-      return void typeOf(leniently(place), statement.value);
+      typeOf(leniently(place), statement.value);
+      break;
     case "human":
-      return void (statement.message && typeOf(leniently(place), statement.message));
+      if (statement.message) typeOf(leniently(place), statement.message);
+      break;
     case "continue":
       if (!place.inLoop)
         place.findings?.warn("E0012", statement.at, "'continue' is outside a loop");
-      return;
+      break;
     case "abort":
-      return;
+      break;
     case "if":
       typeOf(place, statement.condition);
-      return checkBranch(place, statement.body);
+      checkBranch(place, statement.body);
+      break;
     case "for":
     case "loop":
-      return checkLoop(place, statement);
+      checkLoop(place, statement);
+      break;
     case "parallel":
       for (const { kind, at } of statement.body) {
         if (kind === "agent" || kind === "llm") continue;
         const help = "only 'run agent' and 'call llm' run at once; this runs after them";
         place.findings?.warn("W0104", at, "this statement does not run in parallel", help);
       }
-      return checkBody(place, statement.body);
+      checkBody(place, statement.body);
+      break;
     case "match": {
       const type = typeOf(place, statement.value);
       for (const { pattern: at, body } of statement.arms) {
@@ -114,12 +123,13 @@ function checkStatement(place: Place, statement: Statement): void {
           "match on a text field, or str(…)",
         );
       }
-      return;
+      break;
     }
     case "failure":
-      return checkBranch(leniently(place), statement.body);
+      checkBranch(leniently(place), statement.body);
+      break;
     default:
-      return checkGuard(leniently(place), statement);
+      checkGuard(leniently(place), statement);
   }
 }
 
@@ -223,32 +233,4 @@ function checkOnEscalate(place: Place, action: OnEscalate): void {
     const message = "'on escalate continue' is outside a loop";
     place.findings?.add(severityAt(place), "E0012", action.at, message, "use 'return' or 'abort'");
   }
-}
-
-function checkGuard(place: Place, guard: Guard): void {
-  const { owner, findings } = place;
-  if (owner.kind === "flow" && (guard.kind === "mask" || guard.kind === "retry")) {
-    const message = `'${guard.kind}' only has a meaning in a handler, and fails the run elsewhere`;
-    findings?.warn("E0009", guard.at, message);
-  }
-  if (guard.kind === "mask") return checkGuardrail(place, guard.guardrail, MASKS);
-  if ("message" in guard && guard.message) typeOf(place, guard.message);
-
-  const { condition } = guard;
-  const isName = condition?.kind === "path" && condition.fields.length === 0;
-  if (
-    isName &&
-    (DETECTORS.includes(condition.root.text) || !place.scope.get(condition.root.text))
-  ) {
-    checkGuardrail(place, condition.root, DETECTORS);
-  } else if (condition) {
-    typeOf(place, condition);
-  }
-}
-
-function checkGuardrail({ findings }: Place, name: Name, known: string[]): void {
-  if (known.includes(name.text)) return;
-  const verb = known === MASKS ? "masks" : "checks";
-  const message = `the guardrail '${name.text}' is not implemented, so this ${verb} nothing`;
-  findings?.warn("W0105", name, message, () => hint(name.text, "guardrails", known));
 }

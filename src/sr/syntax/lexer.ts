@@ -131,7 +131,7 @@ class Lexer {
     if (widths.length === 1) this.declaration = "";
   }
 
-  private token(char: string): void {
+  private token(char: string): Token {
     if (char === '"' || char === "'") return this.string(char);
 
     const raw = this.raw();
@@ -154,7 +154,7 @@ class Lexer {
     if (number) return this.push(number.includes(".") ? "float" : "int", number);
 
     const stray = String.fromCodePoint(this.text.codePointAt(this.at) as number);
-    this.push("bad", describeStray(stray), stray.length);
+    return this.push("bad", describeStray(stray), stray.length);
   }
 
   /** Model ids, paths and versions are told by their place, so that `a/b` elsewhere divides. */
@@ -171,7 +171,7 @@ class Lexer {
     return before === "import" || before === "from" ? this.match(IMPORT_TARGET) : undefined;
   }
 
-  private string(char: string): void {
+  private string(char: string): Token {
     const { text, at } = this;
     const quote = text.startsWith(char.repeat(3), at) ? char.repeat(3) : char;
     const close = text.indexOf(quote, at + quote.length);
@@ -187,7 +187,7 @@ class Lexer {
     if (close < 0 || (/[\r\n]/.test(content) && LOOKS_OPENING.test(text))) {
       return this.push("bad", "this string is never closed", this.match(REST_OF_LINE)?.length);
     }
-    this.push("string", content, end - at);
+    return this.push("string", content, end - at);
   }
 
   private match(pattern: RegExp): string | undefined {
@@ -195,10 +195,12 @@ class Lexer {
     return pattern.test(this.text) ? this.text.slice(this.at, pattern.lastIndex) : undefined;
   }
 
-  private push(kind: TokenKind, text: string, length = text.length): void {
+  private push(kind: TokenKind, text: string, length = text.length): Token {
     const start = this.at;
     this.at += length;
-    this.tokens.push({ kind, text, source: this.source, start, end: this.at });
+    const token = { kind, text, source: this.source, start, end: this.at };
+    this.tokens.push(token);
+    return token;
   }
 }
 

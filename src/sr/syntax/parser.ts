@@ -2,6 +2,7 @@ import type {
   AgentDeclaration,
   Declaration,
   FieldType,
+  FlowDeclaration,
   Handler,
   Name,
   PromptDeclaration,
@@ -112,7 +113,7 @@ function declaration(cursor: Cursor, declarations: Declaration[]): void {
     cursor.expect("=");
     timeout.seconds = parseSeconds(cursor);
   } else {
-    const flow: Declaration = add<Declaration & { kind: "flow" }>({ kind, ...head, body: [] });
+    const flow = add<FlowDeclaration>({ kind, ...head, body: [] });
     const words = [name.text];
     while (cursor.has("name")) words.push(cursor.next().text);
     flow.name = { ...cursor.since(name), text: words.join("_") };

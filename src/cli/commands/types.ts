@@ -1,0 +1,32 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import type { Command } from "commander";
+import { invalidInput, messageOf } from "../../base/errors.js";
+import { openSr } from "../../sr/open.js";
+import { toZodSource } from "../../sr/schema/zod-source.js";
+import { printText, say } from "../output.js";
+
+export function define(command: Command): void {
+  command
+    .argument("<file>", "a .sr file")
+    .option("-o, --out <file>", "write to this .ts file, and not to stdout")
+    .action((file: string, { out }: { out?: string }) => {
+      const schemas = openSr(file).program.schema;
+      if (schemas.size === 0) throw invalidInput(`${file} declares no schema.`);
+
+      const source = toZodSource(schemas, basename(file));
+      if (out === undefined) printText(source);
+      else write(out, source);
+    });
+}
+
+function write(out: string, source: string): void {
+  if (!/\.[cm]?ts$/.test(out)) throw invalidInput(`--out must name a .ts file, not ${out}.`);
+  try {
+    mkdirSync(dirname(out), { recursive: true });
+    writeFileSync(out, source);
+  } catch (error) {
+    throw invalidInput(`Cannot write ${out}: ${messageOf(error)}`, error);
+  }
+  say(`Wrote ${out}`);
+}

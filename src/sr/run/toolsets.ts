@@ -1,0 +1,65 @@
+import type { Toolset } from "../../agent/types.js";
+import type { Runnable } from "../../runtime/types.js";
+import { mcpTools } from "../../tools/mcp.js";
+import { toolGroup } from "../program.js";
+import type { ToolDeclaration } from "../syntax/ast.js";
+import { builtInTools } from "./built-in-tools.js";
+
+export interface ToolOptions {
+  /** Each stands in for the declared tool of the same name. */
+  tools?: (Runnable | Toolset)[];
+  /** Commands that `streetrace.cli` runs without asking, such as `git status`. */
+  allowCommands?: string[];
+}
+
+const MCP_TIMEOUT_SECONDS = 30;
+
+export function toolsetFor(
+  declaration: ToolDeclaration,
+  root: string,
+  options: ToolOptions,
+): Toolset {
+  const name = declaration.name.text;
+  const fixed = (tools: Runnable[]): Toolset => ({ name, tools: async () => tools });
+
+  const standIn = options.tools?.find((tool) => tool.name === name);
+  if (standIn) return "invoke" in standIn ? fixed([standIn]) : standIn;
+  if (declaration.type !== "builtin") return declaration.url ? remote(declaration) : fixed([]);
+
+  const group = toolGroup(declaration);
+  return fixed(group ? builtInTools(group, root, options.allowCommands) : []);
+}
+
+function remote(declaration: ToolDeclaration): Toolset {
+  const name = declaration.name.text;
+  const unset = new Set<string>();
+  const substitute = (text: string) =>
+    text.replace(/\$\{\s*(?:env:)?(\w+)\s*\}/g, (_, variable: string) => {
+      const value = Object.hasOwn(process.env, variable) ? process.env[variable] : undefined;
+      if (value === undefined) unset.add(variable);
+      return value ?? "";
+    });
+
+  const url = substitute(declaration.url ?? "");
+  const headers = [...declaration.headers].map(([key, value]) => [key, substitute(value)]);
+  const server = mcpTools({
+    name,
+    url,
+    headers: Object.fromEntries(headers),
+    transport: url.includes("/sse") || declaration.type === "sse" ? "sse" : "http",
+    timeoutSeconds: MCP_TIMEOUT_SECONDS,
+  });
+
+  return {
+    name,
+    tools(ctx) {
+      for (const variable of unset) {
+        ctx.note({
+          warning: `Tool ${name} reads the environment variable ${variable}, which is not set.`,
+        });
+      }
+      unset.clear();
+      return server.tools(ctx);
+    },
+  };
+}
