@@ -67,7 +67,11 @@ test("day and month that could be swapped are settled by the mail, or marked", a
 
 test.each([
   ["Down on 9 January, 22:00-02:00 CET.", "2027-01-09T22:00", "2027-01-10T02:00"],
-  ["Start: 9 Jan 2027 10:00 UTC\nEnd: 9 Jan 2027 12:00 UTC", "2027-01-09T11:00", "2027-01-09T13:00"],
+  [
+    "Start: 9 Jan 2027 10:00 UTC\nEnd: 9 Jan 2027 12:00 UTC",
+    "2027-01-09T11:00",
+    "2027-01-09T13:00",
+  ],
   ["1/9/2027 | 3:00 AM | 1/9/2027 | 5:00 AM | Central", "2027-01-09T10:00", "2027-01-09T12:00"],
   ["Closed from 4 to 8 January.", "2027-01-04", "2027-01-08"],
 ])("the window in %j", async (body, start, end) => {

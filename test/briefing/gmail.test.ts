@@ -43,7 +43,10 @@ async function gmail({ fault = () => {}, saved = {} } = {}) {
     }
     const id = path.split("/")[1];
     const raw = Buffer.from(mail({ Subject: id, body: "Größe???>>>" })).toString("base64url");
-    return [200, { id, labelIds: ["UNREAD"], ...(searchParams.get("format") === "raw" && { raw }) }];
+    return [
+      200,
+      { id, labelIds: ["UNREAD"], ...(searchParams.get("format") === "raw" && { raw }) },
+    ];
   }
 
   const server = createServer(async (request, response) => {

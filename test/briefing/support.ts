@@ -56,7 +56,9 @@ export function modelThat(answer = () => digest()) {
 
       const reply = await answer(text, { system: prompt[0].content, parts });
       return {
-        content: [{ type: "text", text: typeof reply === "string" ? reply : JSON.stringify(reply) }],
+        content: [
+          { type: "text", text: typeof reply === "string" ? reply : JSON.stringify(reply) },
+        ],
         finishReason: { unified: "stop" },
         usage: { inputTokens: { total: 20 }, outputTokens: { total: 10 } },
         warnings: [],

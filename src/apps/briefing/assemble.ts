@@ -76,10 +76,11 @@ function summarise(mail: Worked, digests: Digest[], thread_id: string, zone: str
   const { letter } = mail;
   const { id, subject, sender, kind, link } = letter;
   const dates = distinctDates(mail.dates);
+  const open = mail.dates.filter((date) => date.due || isAhead(date, letter.time, zone));
 
   const actions = digests.flatMap(({ actions, priority }) =>
     actions.map(({ task, quote }): Action => {
-      return { text: task, quote, email_id: id, deadline: deadlineOf(quote, mail.dates), priority };
+      return { text: task, quote, email_id: id, deadline: deadlineOf(quote, open), priority };
     }),
   );
   const canBeAnswered = !letter.answered && kind !== "bounce" && kind !== "automatic";
@@ -90,9 +91,7 @@ function summarise(mail: Worked, digests: Digest[], thread_id: string, zone: str
     timestamp: isoInZone(letter.time, zone),
     key_points: [...new Set(digests.flatMap(({ key_points }) => key_points))],
     action_items: actions.map(({ text }) => text),
-    has_deadline:
-      actions.some(({ deadline }) => deadline) ||
-      dates.some((date) => isAhead(date, letter.time, zone)),
+    has_deadline: open.length > 0,
     id,
     message_id: letter.messageId,
     thread_id,

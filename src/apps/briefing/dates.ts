@@ -1,5 +1,6 @@
 import type { ParsedComponents, ParsedResult } from "chrono-node";
-import { type DateLanguage, dateParser, languageOf } from "./date-parsers.js";
+import { dateOrder, isTwoWay } from "./date-order.js";
+import { dateParser, languageOf } from "./date-parsers.js";
 import type { MailDate } from "./schemas.js";
 import { DAY_MS, instantOf, isoInZone, offsetAt, type Zone } from "./time-zone.js";
 
@@ -42,12 +43,11 @@ const ZONE_AFTER = new RegExp(`^[\\s|(]*(${ZONE_NAME.source})(?: Time)?(?: ?\\))
 // The parser also takes words such as "get" for a zone.
 const STATED_OFFSET =
   /\b(?![AP]M\b)[A-Z]{2,5}\b|\b(?:utc|gmt|[ecmp][sd]?t)\b|\dZ|[+-]\d\d:?\d\d|\bin\b|\bwithin\b/;
-const AMERICAN = /\b(?:[ECMP][SD]?T|Eastern|Central|Mountain|Pacific)\b(?! Europe)/;
 
-const NUMERIC_DATE = /(?<![\d./-])(\d\d?)([./-])(\d\d?)(?:\2(?:\d{4}|\d\d))?(?!\d|[./-]\d)/g;
 const DUE_BEFORE =
   /\b(?:by|before|due|until|till|deadline|later than|expires?|closes?|ends?)\b[^.!?\d]{0,24}$/i;
 const RANGE_GAP = /^[ |]*(?:to|until|through|[-–—])?[ |]*$|^[^.]{0,60}\b(?:end|finish)[^.]{0,24}$/i;
+const NOT_A_DATE = /^(?:for|last|past|now|after)\b|\b(?:ago|yesterday|second)\b/i;
 const HAS_DATE = /\d|day|tomorrow|tonight|week|month|noon|midnight|\b(?:EOD|COB)\b/i;
 
 const MAX_PASSAGE = 2000;
@@ -95,20 +95,18 @@ function prepare(passage: string): string {
   return passage
     .replaceAll(/(?<=\b\d{4}|[/-]\d\d) \| (?=\d\d?:\d\d)/g, as(" "))
     .replaceAll(/(?<=:\d\d )(?:to|-)(?= \d\d?[- ][A-Z][a-z]{2})/g, as("|"))
-    .replaceAll(/\n(?=\s*\d+[-/.])/g, "|")
-    .replaceAll(/\bend of (?:the |this )?week\b/gi, as("Friday"))
-    .replaceAll(/\bend of (?:the )?(?:day|business)\b(?= *(?:[.,;!?]|$))/gi, as("today"));
+    .replaceAll(/\n(?=\s*\d+[-/.])/g, "|");
 }
 
 /** The parser also finds "sat", "a second", "for 7 hours" and "3/4 cup". */
 function isMeant({ text, index, start }: ParsedResult, passage: string): boolean {
   const before = passage.slice(Math.max(0, index - 40), index);
-  if (/^(?:for|last|past|now)\b|\b(?:ago|yesterday|second)\b|^[a-z]{3}$/.test(text)) return false;
-  if (/^(?:For|Last|Now|Yesterday|After|after)\b/.test(text)) return false;
+  if (NOT_A_DATE.test(text) || /^[a-z]{3}$/.test(text)) return false;
   if (/\b(?:every|each|since) $/i.test(before)) return false;
+  if (/^to(?:day|night)['’]s/i.test(passage.slice(index, index + 10))) return false;
 
   const hasDay = start.isCertain("day") || start.isCertain("weekday");
-  const weak = !hasDay || /^(?:today|\d+[/.]\d+)$/i.test(text);
+  const weak = !hasDay || /^\d+[/.]\d+$/.test(text);
   if (!weak) return true;
   return (hasDay || start.isCertain("hour")) && DUE_BEFORE.test(before);
 }
@@ -187,35 +185,4 @@ function resolve(mention: Mention, passage: string, context: DateContext): Found
     sentence: `${opening?.slice(-300)}${text}${closing?.slice(0, 300)}`,
     due,
   };
-}
-
-function isTwoWay(text: string): boolean {
-  return [...text.matchAll(NUMERIC_DATE)].some(
-    ([, a, , b]) => Number(a) <= 12 && Number(b) <= 12 && Number(a) !== Number(b),
-  );
-}
-
-/** Whether 1/3/2027 is in March: from the mail's other dates, its zones, or else a guess. */
-function dateOrder(text: string, language: DateLanguage, sent: number) {
-  if (language !== "en") return { dayFirst: true, guessed: false };
-
-  const dates = [...text.matchAll(NUMERIC_DATE)]
-    .filter(([whole, , separator]) => separator === "/" || /\d{4}$/.test(whole))
-    .map(([whole, a, separator, b]) => ({ a: Number(a), b: Number(b), separator, whole }))
-    .filter(({ a, b }) => a <= 31 && b <= 31 && Math.min(a, b) <= 12);
-
-  // Without a year it could be "24/7".
-  const telling = dates.find(({ a, b, whole }) => (a > 12 || b > 12) && whole.length > 5);
-  if (telling) return { dayFirst: telling.a > 12, guessed: false };
-  if (AMERICAN.test(text)) return { dayFirst: false, guessed: false };
-
-  const first = dates.find(({ a, b }) => a <= 12 && b <= 12 && a !== b);
-  if (!first || first.separator === ".") return { dayFirst: Boolean(first), guessed: false };
-
-  // The reading that comes soonest after the mail is the likelier one.
-  const now = new Date(sent - DAY_MS);
-  const ahead = (month: number, day: number) =>
-    (Date.UTC(now.getUTCFullYear(), month - 1, day) - now.getTime() + 366 * DAY_MS) %
-    (365 * DAY_MS);
-  return { dayFirst: ahead(first.b, first.a) < ahead(first.a, first.b), guessed: true };
 }

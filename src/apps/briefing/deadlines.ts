@@ -19,7 +19,10 @@ export async function datesOf(letter: Letter, text: string, readerZone: string) 
     ...(await findDates(`${text}\n\n${letter.subject}`, context)),
   ];
   const today = dayInZone(sent, writerZone);
-  return found.filter(({ start, end, due }) => !isDay(start) || (end ?? start) > today || due);
+  return found.filter(
+    ({ start, end, due, text }) =>
+      due || !isDay(start) || (end ?? start) > today || (start === today && !/\d/.test(text)),
+  );
 }
 
 /** Each once, though a notice may give a window in five zones and its start in the subject. */

@@ -1,0 +1,58 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { packageRoot, project, surety } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
+import { daysAgo, digest, mail } from "./support.js";
+
+async function setUp(files, answer = () => digest()) {
+  const server = await modelServer((body) => JSON.stringify(answer(JSON.stringify(body))));
+  const cwd = project(files);
+  const run = (...args) =>
+    surety(["briefing", ...args, "--model", "openai/mock"], { cwd, env: server.env });
+  return { cwd, run, server };
+}
+
+test("one command briefs on the sample mailbox", async () => {
+  const quote = "Please pay it by 8 January.";
+  const { run } = await setUp({}, (prompt) =>
+    digest({ actions: prompt.includes(quote) ? [{ task: "Pay the invoice", quote }] : [] }),
+  );
+  const { code, stdout } = await run(`${packageRoot}examples/mailbox`, "--all");
+
+  expect(code).toBe(0);
+  expect(stdout).toContain("Found 7 · Summarised 7 · Skipped 0");
+  expect(stdout).toMatch(/1\. Pay the invoice\n +(Due|Overdue): Fri,? 8 Jan/);
+});
+
+test("--new takes what no completed briefing of that mailbox has summarised", async () => {
+  const first = mail({ Subject: "First" });
+  const { cwd, run } = await setUp({ "a/1.eml": first, "b/1.eml": first });
+  const subjects = async (mailbox) => {
+    const { structured_result } = JSON.parse((await run(mailbox, "--new", "--format=json")).stdout);
+    return structured_result.email_summaries.map(({ subject }) => subject);
+  };
+
+  expect(await subjects("a")).toEqual(["First"]);
+  writeFileSync(`${cwd}/a/2.eml`, mail({ Subject: "Delayed", Date: daysAgo(3) }));
+  expect(await subjects("./a/")).toEqual(["Delayed"]);
+  expect(await subjects("a")).toEqual([]);
+  expect(await subjects("b")).toEqual(["First"]);
+}, 60_000);
+
+test("--out picks the format from the file's name", async () => {
+  const { cwd, run } = await setUp({ "a.eml": mail() });
+  const { stdout } = await run("a.eml", "--out", "today.HTML");
+  expect(stdout).toBe("");
+  expect(readFileSync(`${cwd}/today.HTML`, "utf8")).toMatch(/^<!doctype html>.*A point/s);
+});
+
+test.each([
+  [[], "Name the mail"],
+  [["nowhere"], "no file or folder nowhere"],
+  [["a.eml", "--time-zone", "Mars/Base"], "not a time zone"],
+  [["a.eml", "--from", "someone"], "must be an address"],
+])("%j is wrong usage", async (args, message) => {
+  const { run, server } = await setUp({ "a.eml": mail() });
+  const { code, stderr } = await run(...args);
+  expect([code, stderr, server.requests]).toEqual([2, expect.stringContaining(message), []]);
+});
