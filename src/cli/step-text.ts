@@ -11,7 +11,8 @@ export const MARKS: Record<StepView["status"], string> = {
 };
 
 export function stepTitle(step: StepView): string {
-  return step.kind === "item" ? `[${step.name}]` : step.name;
+  // An item is named by its index, or by a hash of which the start is enough to tell it apart.
+  return step.kind === "item" ? `[${step.name.slice(0, 6)}]` : step.name;
 }
 
 /** Such as `research › [2] › search`. */

@@ -42,7 +42,7 @@ export async function parseMail(source: Uint8Array | string, name = "The mail"):
 
   let email: Email;
   try {
-    email = await PostalMime.parse(source);
+    email = await PostalMime.parse(withoutByteOrderMark(source));
   } catch (error) {
     throw invalidInput(`${name} cannot be read as a mail: ${messageOf(error)}`, error);
   }
@@ -91,6 +91,12 @@ export function mailText(mail: Mail): string {
 
 export function addressText({ name, address }: MailAddress): string {
   return name && address && name !== address ? `${name} <${address}>` : address || name;
+}
+
+/** Editors on Windows add one, and the parser would take it for part of the first header. */
+function withoutByteOrderMark(source: Uint8Array | string): Uint8Array {
+  const bytes = typeof source === "string" ? new TextEncoder().encode(source) : source;
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
 }
 
 function mailboxes(addresses: Address[] = []): MailAddress[] {

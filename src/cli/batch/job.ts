@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { invalidInput, isRunError, RunError, stopsAllWork } from "../../base/errors.js";
 import { readBytes, readFilePart } from "../../documents/file.js";
 import { workflow } from "../../index.js";
@@ -46,6 +45,16 @@ export async function batchJob(
     return [...(text ? [text] : []), readFilePart(input as string)];
   };
 
+  // An item is known by what is asked about it, so rows can be added, moved and removed.
+  const key = ({ input }: Item): string => {
+    try {
+      return source.files ? String(input) : fill(input, { append: true });
+    } catch {
+      // Its fault is reported when its turn comes.
+      return "";
+    }
+  };
+
   const sheet = new ResultSheet(source, options);
   async function run(ctx: Context, shared: unknown) {
     const askAbout = async (ctx: Context, item: Item, index: number) => {
@@ -58,8 +67,6 @@ export async function batchJob(
       }
     };
 
-    // An item is known by what is asked about it, so rows can be added, moved and removed.
-    const key = contentKeys(items, (item) => (source.files ? item.input : partsOf(item)[0]));
     await ctx.map("each", items, askAbout, { concurrency, key });
 
     // Written before the run ends, so that a run which has completed has also delivered.
@@ -74,26 +81,6 @@ export async function batchJob(
     print() {},
     finish: (result) => sheet.finish(result),
   };
-}
-
-function contentKeys(items: Item[], content: (item: Item) => unknown): (item: Item) => string {
-  const keys = new Map<Item, string>();
-  const seen = new Map<string, number>();
-
-  for (const item of items) {
-    let text: string;
-    try {
-      text = String(content(item));
-    } catch {
-      // Its fault is reported when its turn comes.
-      text = "";
-    }
-    const digest = hash("sha256", text, "hex").slice(0, 12);
-    const count = (seen.get(digest) ?? 0) + 1;
-    seen.set(digest, count);
-    keys.set(item, count === 1 ? digest : `${digest}-${count}`);
-  }
-  return (item) => keys.get(item) as string;
 }
 
 /** Results that an earlier run wrote into the folder are not one of its items. */

@@ -45,7 +45,7 @@ export function readTable(source: string, path: string, wanted: string[]): Items
     if (extent(cells) === 0) continue;
 
     const input: Record<string, string> = {};
-    for (const [position, name] of columns) setOwn(input, name, cells[position] ?? "");
+    for (const [position, name] of columns) setOwn(input, name, cells[position]?.trimEnd() ?? "");
     if (extent(cells) <= header.length) items.push({ input });
     else {
       const fault =
@@ -68,7 +68,8 @@ function score({ named, fit, header }: Layout): number {
 }
 
 function layoutOf(text: string, separator: string, wanted: string[]): Layout {
-  const rows: string[][] = parse(text.slice(0, 2 ** 18), {
+  const sample = text.slice(0, 2 ** 18);
+  const rows: string[][] = parse(sample, {
     ...csvOptions(separator),
     to: SAMPLE_ROWS,
     skip_records_with_error: true,
@@ -77,7 +78,9 @@ function layoutOf(text: string, separator: string, wanted: string[]): Layout {
   const hasWanted = (cells: string[]) =>
     wanted.every((name) => cells.some((cell) => columnKey(cell) === columnKey(name)));
   const byName = wanted.length > 0 ? rows.findIndex(hasWanted) : -1;
-  const skipped = byName >= 0 ? byName : headerByShape(rows);
+  const isSentence = (cells: string[]) =>
+    cells.length > 1 && `\n${sample}`.includes(`\n${cells.join(`${separator} `)}\n`);
+  const skipped = byName >= 0 ? byName : headerByShape(rows, isSentence);
 
   const header = rows[skipped] ?? [];
   const body = rows.slice(skipped + 1).filter((cells) => extent(cells) > 0);
@@ -87,27 +90,25 @@ function layoutOf(text: string, separator: string, wanted: string[]): Layout {
   }, 0);
 
   // A comma and a space make a sentence: what looks like a title is then the only column's name.
-  const isProse = byName < 0 && skipped > 0 && isSentence(text, header, separator);
+  const isProse = byName < 0 && skipped > 0 && isSentence(header);
   const fit = isProse ? 0 : (fitting + 0.5) / (body.length + 1);
   return { separator, skipped, header, named: byName >= 0, fit };
 }
 
-function isSentence(text: string, header: string[], separator: string): boolean {
-  return header.length > 1 && text.includes(`\n${header.join(`${separator} `)}\n`);
-}
-
 /** The header is the first row that reaches as far as most rows do. A title stops short. */
-function headerByShape(rows: string[][]): number {
+function headerByShape(rows: string[][], isSentence: (cells: string[]) => boolean): number {
   const counts = new Map<number, number>();
   for (const width of rows.map(extent)) {
     if (width > 1) counts.set(width, (counts.get(width) ?? 0) + 1);
   }
   const [usual = 1] = [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0] ?? [];
 
-  return Math.max(
-    0,
-    rows.findIndex((cells) => extent(cells) >= usual),
-  );
+  // A title with a comma in it can reach that far too, but it stands apart.
+  const isTitle = (cells: string[], at: number) =>
+    isSentence(cells) && rows[at + 1]?.join("") === "" && !isSentence(rows[at + 2] ?? []);
+
+  const at = rows.findIndex((cells, at) => extent(cells) >= usual && !isTitle(cells, at));
+  return Math.max(0, at);
 }
 
 /** How far along a row its last filled cell is. */
@@ -152,6 +153,6 @@ function csvOptions(delimiter: string) {
     record_delimiter: "\n",
     relax_column_count: true,
     relax_quotes: true,
-    trim: true,
+    ltrim: true,
   };
 }
