@@ -82,13 +82,15 @@ function anthropic(events) {
   const blocks = events.flatMap((e) => e.content ?? e.content_block ?? e.delta ?? []);
   const usage = Object.assign({}, ...events.map((e) => e.usage ?? e.message?.usage));
   const { cache_read_input_tokens: cached, cache_creation_input_tokens: written } = usage;
+  // Compaction is billed as an iteration of its own.
+  const billed = usage.iterations ?? [usage];
   return {
     text: blocks.map((block) => block.text ?? "").join(""),
     tools: blocks.filter((block) => block.type === "tool_use").map((block) => block.name),
     stop: lastOf(events.map((event) => event.stop_reason ?? event.delta?.stop_reason)),
     usage: [
-      sum(usage.input_tokens, cached, written),
-      usage.output_tokens,
+      sum(...billed.map((each) => each.input_tokens), cached, written),
+      sum(...billed.map((each) => each.output_tokens)),
       cached,
       written,
       usage.output_tokens_details?.thinking_tokens,

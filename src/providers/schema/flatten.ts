@@ -1,6 +1,6 @@
 import { isRecord, setOwn } from "../../base/json.js";
+import { resolveRef } from "../../schema/constraints.js";
 import type { JsonSchema } from "../../schema/types.js";
-import { resolveRef } from "./keywords.js";
 
 /** Thrown where a provider's rules cannot express a schema. */
 export class Inexpressible extends Error {}

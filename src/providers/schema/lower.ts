@@ -1,7 +1,12 @@
 import { isRecord } from "../../base/json.js";
+import {
+  type Constraint,
+  constraintNotes,
+  constraintsOf,
+  resolveRef,
+} from "../../schema/constraints.js";
 import type { JsonSchema } from "../../schema/types.js";
 import { flatten, Inexpressible, membersOf, merge, typeOf, typesOf } from "./flatten.js";
-import { type Constraint, constraintNotes, constraintsOf, resolveRef } from "./keywords.js";
 import { isStrict, withinLimits } from "./limits.js";
 import type { Lowered, Node } from "./lowered.js";
 import type { SchemaRules } from "./rules.js";

@@ -1,4 +1,4 @@
-import type { Constraint } from "./keywords.js";
+import type { Constraint } from "../../schema/constraints.js";
 
 /** What one provider accepts of JSON Schema. Whatever it lacks is checked after the reply. */
 export interface SchemaRules {

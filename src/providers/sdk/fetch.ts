@@ -20,7 +20,7 @@ export function leanFetch(base: URL, dropHeader?: string): LeanFetch {
     const path = String(url).slice(BASE_URL.length);
     const response = await post(path, headers, init.body as string, init.signal);
     const isJson = response.headers["content-type"]?.includes("json");
-    const body = isJson ? wholeBody(await readAll(response)) : streamedBody(response);
+    const body = isJson ? wholeBody(mended(await readAll(response))) : streamedBody(response);
 
     const lean = { ok: true, status: response.statusCode, headers: NO_HEADERS, body };
     return lean as unknown as Response;
@@ -29,6 +29,18 @@ export function leanFetch(base: URL, dropHeader?: string): LeanFetch {
 
 /** Headers matter only in an error, which never gets as far as the package. */
 const NO_HEADERS = { get: () => null, [Symbol.iterator]: () => [].values() };
+
+/** Some servers leave out a call's arguments or give an object, where the package wants text. */
+function mended(bytes: Buffer): Buffer {
+  if (!bytes.includes('"function"')) return bytes;
+
+  const body = JSON.parse(bytes.toString());
+  for (const { function: called } of body.choices?.[0]?.message?.tool_calls ?? []) {
+    if (typeof called.arguments === "string") continue;
+    called.arguments = JSON.stringify(called.arguments ?? {});
+  }
+  return Buffer.from(JSON.stringify(body));
+}
 
 function wholeBody(bytes: Buffer) {
   // Some servers answer 200 with an error, also where a stream was asked for.

@@ -3,7 +3,7 @@ import type { Finish, ModelReply, TokenUsage, ToolCall } from "../../model/types
 import { Failure } from "../failure.js";
 import type { ChatUsage, RawNotes } from "./notes.js";
 import type { Carry } from "./prompt.js";
-import type { Result } from "./types.js";
+import type { Part, Result } from "./types.js";
 
 /** Stop reasons that the provider packages do not know. */
 const CUT_OFF = /^(model_length|max_tokens|model_context_window_exceeded)$/;
@@ -15,7 +15,7 @@ export function toReply(result: Result, notes: RawNotes, id: string, provider: s
   let text = "";
   const toolCalls: ToolCall[] = [];
   for (const part of result.content) {
-    if (part.type === "text") text += part.text;
+    if (part.type === "text" && isAnswer(part)) text += part.text;
     if (part.type === "tool-call" && !part.providerExecuted) {
       toolCalls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input || "{}" });
     }
@@ -44,6 +44,11 @@ export function toReply(result: Result, notes: RawNotes, id: string, provider: s
     reply.mode = "prompt";
   }
   return reply;
+}
+
+/** Anthropic's summary of a long conversation also comes as text. */
+export function isAnswer(part: Part): boolean {
+  return part.type === "text" && part.providerMetadata?.anthropic?.type !== "compaction";
 }
 
 function finishOf({ finishReason }: Result, hasCalls: boolean, provider: string): Finish {

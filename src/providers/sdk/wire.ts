@@ -3,7 +3,7 @@ import { replyMeter } from "../http.js";
 import type { Call, Wire } from "../wire.js";
 import { RawNotes } from "./notes.js";
 import { toPrompt } from "./prompt.js";
-import { toReply } from "./reply.js";
+import { isAnswer, toReply } from "./reply.js";
 import type { Part, Result, SdkModel, StreamPart } from "./types.js";
 
 export interface SdkOptions {
@@ -77,7 +77,7 @@ async function collect(
         if (part.delta) {
           count(part.delta);
           block.text += part.delta;
-          if (type === "text") onText(part.delta);
+          if (isAnswer(block)) onText(part.delta);
         }
         break;
       }
