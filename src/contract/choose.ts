@@ -24,7 +24,7 @@ export async function choose(
   finish: string,
 ): Promise<Reading> {
   const source = { text: reply, knows: vocabularyOf(schema), effort: new Effort(reply.length) };
-  const findings = findCandidates(source, shapeOf(schema));
+  const findings = findCandidates(source, shapeOf(schema.json));
   const refuse = (parseError: string): Reading => ({
     ok: false,
     error: new JSONParseError({ rawResponse: reply, parseError }),
@@ -90,7 +90,7 @@ async function judge(candidate: Candidate, tree: Tree, schema: CompiledSchema, s
     return { issues: [{ path: "", rule: "echo", message }] };
   }
 
-  const { value: json, repairs, faults } = new Fitter(source).attempt(tree, shapeOf(schema));
+  const { value: json, repairs, faults } = new Fitter(source).attempt(tree, shapeOf(schema.json));
   const result = await schema.validate(json);
   if (!result.ok || faults.length > 0) {
     return { issues: faults.concat(result.ok ? [] : result.issues).slice(0, MOST_ISSUES) };

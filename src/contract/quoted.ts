@@ -1,6 +1,8 @@
 import { setupError } from "../base/errors.js";
 import { formatPath, isRecord } from "../base/json.js";
 import type { Attempt } from "../runtime/types.js";
+import { type Shape, shapeOf } from "../schema/shape.js";
+import type { JsonSchema } from "../schema/types.js";
 import { findQuote } from "./find-quote.js";
 
 export { findQuote };
@@ -18,7 +20,11 @@ const LONGEST_SHOWN = 120;
 export function quoted(
   fields: string | string[],
   source?: string,
-): (value: unknown, ctx: unknown, attempt: Attempt) => string[] | undefined {
+): (
+  value: unknown,
+  ctx: unknown,
+  attempt: Attempt & { schema?: JsonSchema },
+) => string[] | undefined {
   const paths = [fields].flat().map(parsePath);
   if (paths.length === 0) throw setupError('quoted needs a field, as in quoted("quote").');
 
@@ -27,6 +33,8 @@ export function quoted(
     const complaints: string[] = [];
 
     for (const steps of paths) {
+      if (attempt?.schema && !leadsToText(shapeOf(attempt.schema), steps)) throw noSuchField(steps);
+
       for (const [path, quote] of select(value, steps, [])) {
         const fault = faultOf(quote, text);
         if (fault !== undefined) complaints.push(path === "" ? fault : `${path}: ${fault}`);
@@ -50,6 +58,25 @@ function parsePath(field: string): string[] {
   return steps.filter((step) => step !== "");
 }
 
+function noSuchField(steps: string[]): Error {
+  return setupError(`quoted names "${steps.join(".")}", but the output has no such text field.`);
+}
+
+/** Only the schema can tell a misspelt field from an optional one that is absent. */
+function leadsToText(shape: Shape, steps: string[], lists = new Set<Shape>()): boolean {
+  const [step, ...rest] = steps;
+
+  return shape.branches.some((branch) => {
+    if (branch.kinds.has("array") && !lists.has(branch)) {
+      if (leadsToText(branch.item(0), steps, lists.add(branch))) return true;
+    }
+    if (step === undefined) return branch.kinds.has("string") || branch.kinds.has("number");
+
+    const field = branch.kinds.has("object") ? branch.field(step) : undefined;
+    return field !== undefined && leadsToText(field, rest);
+  });
+}
+
 function* select(
   value: unknown,
   steps: string[],
@@ -64,6 +91,8 @@ function* select(
     yield [formatPath(path), value];
   } else if (isRecord(value) && Object.hasOwn(value, step)) {
     yield* select(value[step], rest, [...path, step]);
+  } else if (!isRecord(value) && path.length === 0) {
+    throw noSuchField(steps);
   }
 }
 

@@ -31,7 +31,7 @@ export async function read(
   try {
     checkSize(reply);
 
-    const json = cleanValue(reply, shapeOf(schema));
+    const json = cleanValue(reply, shapeOf(schema.json));
     if (json !== undefined && !isEcho(json, schema.json)) {
       const pending = schema.validate(json);
       const result = pending instanceof Promise ? await pending : pending;

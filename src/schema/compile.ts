@@ -41,7 +41,7 @@ function fromJsonSchema(schema: unknown): CompiledSchema {
   };
 }
 
-function nameOf(json: JsonSchema): string {
+export function nameOf(json: JsonSchema): string {
   const { title, id, $id, $ref } = json;
   if (typeof title === "string" && title !== "") return title;
 

@@ -1,8 +1,9 @@
 import type { Schema as Node } from "@cfworker/json-schema";
 import { isRecord } from "../base/json.js";
+import { nameOf } from "./compile.js";
 import { openDocument, type SchemaDocument, type Subschema } from "./document.js";
 import { loosely } from "./normalise.js";
-import type { CompiledSchema } from "./types.js";
+import type { JsonSchema } from "./types.js";
 
 export type Kind = "string" | "number" | "boolean" | "null" | "array" | "object";
 
@@ -18,13 +19,13 @@ export function foldKey(key: string): string {
   return key.toLowerCase().replace(/(?<=[^\s_-])[\s_-]+(?=[^\s_-])/g, "");
 }
 
-const roots = new WeakMap<CompiledSchema, Shape>();
+const roots = new WeakMap<JsonSchema, Shape>();
 
-export function shapeOf(schema: CompiledSchema): Shape {
+export function shapeOf(schema: JsonSchema): Shape {
   let shape = roots.get(schema);
   if (shape === undefined) {
-    const document = openDocument(loosely(schema.json));
-    shape = new Shapes(document).of([document.root, { title: schema.name }]);
+    const document = openDocument(loosely(schema));
+    shape = new Shapes(document).of([document.root, { title: nameOf(schema) }]);
     roots.set(schema, shape);
   }
   return shape;

@@ -54,8 +54,12 @@ const LIBRARY_OPTIONS: Record<string, object> = {
   },
   valibot: {
     errorMode: "ignore",
-    overrideSchema({ valibotSchema: { type } }: { valibotSchema: { type: string } }) {
+    overrideSchema(node: { valibotSchema: { type: string }; jsonSchema: object }) {
+      const { type } = node.valibotSchema;
       if (NOT_JSON.includes(type)) refuseNotJson(type);
+      return type === "loose_object"
+        ? { ...node.jsonSchema, additionalProperties: true }
+        : undefined;
     },
   },
   arktype: {

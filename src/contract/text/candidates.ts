@@ -127,7 +127,7 @@ function opensValue(source: Source, start: number): boolean {
 }
 
 const IN_BROKEN =
-  /"(?:[^"\\\n<]|\\.|<(?!\/think)){0,2000}"|[{}[\]]|<\/think(?:ing)?>|^```|[^\s,{}[\]][^\S\n]{0,8}\n\s{0,8}(?<=\n)(?=[{[])/gim;
+  /(?<!\\)"(?:[^"\\\n<]|\\.|<(?!\/think)){0,2000}"|[{}[\]]|<\/think(?:ing)?>|^```|[^\s,{}[\]][^\S\n]{0,8}\n\s{0,8}(?<=\n)(?=[{[])/gim;
 
 /**
  * Where a broken value stops, so that none of its parts is taken for the answer: where its brackets

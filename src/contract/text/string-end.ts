@@ -106,7 +106,7 @@ function closes(source: Source, at: number, holder: Holder, inner: InnerQuotes):
   const hasComma = text[after] === ",";
   const next = hasComma ? skipGap(source, after + 1) : after;
 
-  if (endsHere(text, next)) return !inner.isOpen;
+  if (endsHere(text, next)) return !inner.isOpen && !inner.mayHaveEnded;
   if (inner.isOpen && inner.bracketsOpenAt(at)) return false;
   if (text[next] === holder.closer) return !isQuotedBracket(source, next, holder);
 
@@ -153,6 +153,8 @@ class InnerQuotes {
   hasApostrophe = false;
   /** Some of them spell a key and its colon. */
   hasKey = false;
+  /** The first could be the real end, of a value that was cut off in its next key. */
+  mayHaveEnded = false;
 
   private unpaired = 0;
   private hasAwaitedKey = false;
@@ -199,6 +201,10 @@ class InnerQuotes {
       }
     }
 
+    if (this.count === 0) {
+      this.mayHaveEnded = /^\s*,/.test(after);
+      this.startsWithClose = /^\s*,\s*["'](?![).])/.test(after);
+    }
     if (!this.isOpen && /[^\s([{=:,`$]$/.test(before) && /^[\s,;:.+)\]}"]/.test(after)) {
       const nextStringFollows = /^\s*(?:[,;:+|/]|or|and)?\s*["']/.test(after);
       const isInchOrPlural = text[at] === '"' ? /\d$/.test(before) : /s$/.test(before);
@@ -214,6 +220,6 @@ class InnerQuotes {
   leaveDoubt(): boolean {
     if (this.hasAwaitedKey || (this.startsWithClose && this.count > 1)) return true;
     if (this.hasKey && this.count % 2 === 1) return true;
-    return this.holder.closer === "]" && this.isOpen;
+    return this.isOpen && (this.mayHaveEnded || this.holder.closer === "]");
   }
 }
