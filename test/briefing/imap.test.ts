@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -52,7 +52,8 @@ function settings(home, port, tlsPort) {
 }
 
 describe.skipIf(missing("Dovecot", existsSync("/usr/lib/dovecot/imap")))("IMAP", () => {
-  let home, dovecot, owner, address, secureAddress;
+  let home: string, address: string, secureAddress: string;
+  let dovecot: ChildProcess, owner: ImapFlow;
 
   beforeAll(async () => {
     home = mkdtempSync(join(tmpdir(), "dovecot-"));
