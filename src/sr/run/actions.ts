@@ -100,7 +100,7 @@ export async function runFlow(frame: Frame, statement: RunFlow): Promise<Exit | 
 
   let exit: Exit | undefined;
   try {
-    exit = await run.execute({ ...frame, depth: depth + 1 }, flow.body);
+    exit = await run.execute({ ...frame, depth: depth + 1, inLoop: false }, flow.body);
   } finally {
     if (statement.input) run.variables.set("input_prompt", outerInput);
   }
@@ -117,6 +117,6 @@ function escalate(frame: Frame, { name, onEscalate }: RunAgent | RunFlow): Exit 
 
   if (onEscalate.kind === "abort")
     throw failure(onEscalate.at, `${name.text} escalated`, "aborted");
-  if (onEscalate.kind !== "return") return { kind: "continue" };
+  if (onEscalate.kind !== "return") return frame.inLoop ? { kind: "continue" } : undefined;
   return { kind: "return", value: evaluate(frame, onEscalate.value) };
 }

@@ -11,7 +11,7 @@ import { checkSize, isTrue, itemsOf, kindOf, MAX_TEXT, parsedIfJson, toText } fr
 /** `item` is the current item of a `filter`. */
 export function evaluate(frame: Frame, expression: Expression, item?: unknown): unknown {
   try {
-    const value = valueOf(frame, expression, item);
+    const value = compute(frame, expression, item);
     const size = typeof value === "string" || Array.isArray(value) ? value.length : 0;
     frame.run.work += 1 + (size >> 6);
     return value;
@@ -20,7 +20,7 @@ export function evaluate(frame: Frame, expression: Expression, item?: unknown): 
   }
 }
 
-function valueOf(frame: Frame, expression: Expression, item: unknown): unknown {
+function compute(frame: Frame, expression: Expression, item: unknown): unknown {
   const inner = (part: Expression) => evaluate(frame, part, item);
 
   switch (expression.kind) {

@@ -85,7 +85,7 @@ function perform(frame: Frame, statement: Statement): Outcome | Promise<Outcome>
     case "return":
       return { kind: "return", value: evaluate(frame, statement.value) };
     case "continue":
-      return { kind: "continue" };
+      return frame.inLoop ? { kind: "continue" } : undefined;
     case "abort":
       throw failure(statement.at, "the flow aborted", "aborted");
     case "if":
@@ -98,9 +98,9 @@ function perform(frame: Frame, statement: Statement): Outcome | Promise<Outcome>
       return arm && execute(frame, arm.body);
     }
     case "for":
-      return forEach(frame, statement);
+      return forEach({ ...frame, inLoop: true }, statement);
     case "loop":
-      return loop(frame, statement);
+      return loop({ ...frame, inLoop: true }, statement);
     case "parallel":
       return parallel(frame, statement);
     case "failure":

@@ -44,6 +44,7 @@ export interface Frame {
   ctx: Context;
   /** Flows that are open above this point. */
   depth: number;
+  inLoop?: boolean;
   /** Set inside a handler, and in everything that it calls. */
   inspection?: Inspection;
 }

@@ -29,7 +29,7 @@ async function inspect(
   inspection: Inspection,
 ): Promise<Refusal | undefined> {
   for (const { body, timing } of handlersFor(watch, inspection.event)) {
-    const exit = await frame.run.execute({ ...frame, inspection }, body);
+    const exit = await frame.run.execute({ ...frame, inspection, inLoop: false }, body);
     if (exit?.kind !== "refuse") continue;
 
     frame.ctx.note({ warning: `${timing} ${inspection.event}: ${exit.reason}` });

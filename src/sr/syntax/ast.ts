@@ -88,7 +88,8 @@ export type Statement =
   | { kind: "if"; at: Span; condition: Expression; body: Statement[] }
   | { kind: "for"; at: Span; target: Path; list: Expression; body: Statement[] }
   | { kind: "loop"; at: Span; max?: number; body: Statement[] }
-  | { kind: "parallel" | "failure"; at: Span; body: Statement[] }
+  | { kind: "parallel"; at: Span; body: Statement[] }
+  | { kind: "failure"; at: Span; body: Statement[] }
   | { kind: "match"; at: Span; value: Expression; arms: Arm[] };
 
 export type StatementOf<Kind> = Statement & { kind: Kind };
