@@ -5,8 +5,8 @@
 // that set out to write "31 March" writes "3103-07-20", which is valid and wrong.
 
 import { isRecord } from "../../base/json.js";
+import { resolveRef } from "../../schema/constraints.js";
 import type { JsonSchema } from "../../schema/types.js";
-import { resolveRef } from "../schema/keywords.js";
 
 // One space follows each comma and colon, as models expect. It joins the next token, at no cost.
 const COMMON = String.raw`

@@ -1,1 +1,0 @@
-export { resolveRef } from "../../schema/constraints.js";
