@@ -1,4 +1,3 @@
-import { messageOf, stopsAllWork } from "../base/errors.js";
 import type { Context } from "../runtime/types.js";
 import { startThread, type Thread } from "./thread.js";
 import type { Advance, Call, CellResult, Move, SandboxOptions } from "./types.js";
@@ -9,7 +8,11 @@ const RESET: CellResult = {
   reset: true,
 };
 
-type CallTool = (tool: string, args: unknown[]) => Promise<unknown>;
+/** The code can catch a `problem`. What this throws, such as a spent budget, ends the cell. */
+type CallTool = (
+  tool: string,
+  args: unknown[],
+) => Promise<{ value: unknown } | { problem: string }>;
 
 /**
  * Runs cells that share their variables.
@@ -123,14 +126,9 @@ class Results {
   }
 
   async #outcome({ id, tool, json }: Call): Promise<Move> {
-    try {
-      const value = await this.#callTool(tool, JSON.parse(json));
-      return { type: "result", call: id, json: JSON.stringify(value, bytesAsNumbers) };
-    } catch (error) {
-      // The code must not be able to catch a spent budget or a cancel.
-      if (stopsAllWork(error)) throw error;
-      return { type: "result", call: id, error: messageOf(error) };
-    }
+    const outcome = await this.#callTool(tool, JSON.parse(json));
+    if ("problem" in outcome) return { type: "result", call: id, error: outcome.problem };
+    return { type: "result", call: id, json: JSON.stringify(outcome.value, bytesAsNumbers) };
   }
 }
 

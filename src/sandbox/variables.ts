@@ -7,7 +7,8 @@ export function declarations(variables: Record<string, unknown>): string {
     .join("\n");
 }
 
-function literal(value: unknown, path: string): string {
+/** A value as source code. `path` names it in an error. */
+export function literal(value: unknown, path: string): string {
   const list = (items: Iterable<unknown>) =>
     `[${[...items].map((item, index) => literal(item, `${path}[${index}]`))}]`;
 

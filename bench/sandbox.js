@@ -1,0 +1,91 @@
+import { readdirSync } from "node:fs";
+import { monitorEventLoopDelay } from "node:perf_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { codeAgent, createEngine } from "surety";
+import { scripted } from "surety/testing";
+import { cpuMs, median, report } from "./support.js";
+
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+
+/** Runs one agent through the cells, and gives the time from each step's start to its end. */
+async function stepTimes(cells, limits) {
+  const replies = [...cells, "final_answer(0)"].map((code) => `\`\`\`js\n${code}\n\`\`\``);
+  const times = [];
+  let replied = 0;
+  const agent = codeAgent({
+    name: "coder",
+    planningInterval: 0,
+    verbosityLevel: 0,
+    maxSteps: replies.length,
+    limits,
+    onText: () => {
+      replied = performance.now();
+    },
+    onStep: () => void times.push(performance.now() - replied),
+  });
+
+  const engine = createEngine({ model: scripted({ coder: replies }) });
+  const run = await engine.run(agent, "Go");
+  if (run.status !== "completed") throw new Error(JSON.stringify(run));
+  await engine.close();
+  return times.slice(0, cells.length);
+}
+
+async function footprint() {
+  await sleep(300);
+  collectGarbage();
+  const threads = process.platform === "linux" ? readdirSync("/proc/self/task").length : 0;
+  const { rss, heapUsed } = process.memoryUsage();
+  return { threads, rss: rss / 2 ** 20, heap: heapUsed / 2 ** 20 };
+}
+
+function reportMs(name, ms, limit) {
+  report(name, `${ms.toFixed(1)} ms`, { target: `under ${limit} ms`, met: ms < limit });
+}
+
+const [first] = await stepTimes(["1"]);
+reportMs("sandbox: first start in a process, with its first step", first, 250);
+
+const trivial = await stepTimes(Array.from({ length: 200 }, (_, n) => `const n = ${n}; n`));
+reportMs("sandbox: a trivial step, recorded (median of 200)", median(trivial), 5);
+
+for (let count = 0; count < 10; count++) await stepTimes(["1"]);
+const before = await footprint();
+const starts = [];
+const cpu = await cpuMs(async () => {
+  for (let count = 0; count < 100; count++) {
+    starts.push(...(await stepTimes(["const data = 'x'.repeat(8e6)"])));
+  }
+});
+const after = await footprint();
+const [threads, rss, heap] = ["threads", "rss", "heap"].map((key) => after[key] - before[key]);
+reportMs("sandbox: start and first step (median of 100 agents)", median(starts), 250);
+report("sandbox: CPU for each of those agents", `${(cpu / 100).toFixed(0)} ms`);
+report(
+  "sandbox: growth over those agents, each holding 8 MB",
+  `${threads} threads, ${heap.toFixed(1)} MB heap, ${rss.toFixed(1)} MB resident`,
+  { target: "no leak", met: threads === 0 && heap < 2 && rss < 40 },
+);
+
+const delay = monitorEventLoopDelay();
+delay.enable();
+for (const [name, code] of [
+  ["an endless loop", "for (;;);"],
+  ["a slow built-in", "const s = 'a'.repeat(2e7); for (;;) s.indexOf('b')"],
+]) {
+  const [, ms] = await stepTimes(["1", code], { seconds: 1 });
+  reportMs(`sandbox: ${name} ends after its limit by`, ms - 1000, 1000);
+}
+for (const [name, code] of [
+  ["a memory bomb", "const all = []; for (;;) all.push(new Array(1e5).fill(1))"],
+  ["endless recursion", "(function f() { f() })()"],
+  ["a flood of output", "for (;;) console.log('flood')"],
+]) {
+  const [, ms] = await stepTimes(["1", code]);
+  reportMs(`sandbox: ${name} ends in`, ms, 1000);
+}
+delay.disable();
+report("sandbox: the host's longest pause meanwhile", `${(delay.max / 1e6).toFixed(0)} ms`);

@@ -1,0 +1,67 @@
+import { setupError } from "../../base/errors.js";
+import { isInstalled } from "../../sandbox/installed.js";
+import { declarations, literal } from "../../sandbox/variables.js";
+import { compile } from "../../schema/compile.js";
+import type { Schema } from "../../schema/types.js";
+import { clip } from "../messages.js";
+import { stepSchema } from "./formats.js";
+import type { CodeAgentOptions } from "./types.js";
+
+const VARIABLE_SHOWN = 120;
+const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
+const GRAMMAR_CONFLICT =
+  "grammar cannot be combined with structured steps, so text steps are used. " +
+  "Rename it to output to have both.";
+
+export type CodeSettings = ReturnType<typeof settingsOf>;
+
+/** Fills in the defaults, and refuses what cannot work before anything is spent. */
+export function settingsOf(options: CodeAgentOptions<Schema | undefined, Schema | undefined>) {
+  const { useStructuredOutputs = false, grammar, output = grammar, variables = {} } = options;
+  const { maxSteps = 25, planningInterval = 5, verbosityLevel = 2 } = options;
+  const { memoryMb = 64, seconds = 30, output: maxOutput = 20_000 } = options.limits ?? {};
+  const imports = options.additionalAuthorizedImports ?? [];
+  const folder = process.cwd();
+  const missing = imports.filter((name) => !isInstalled(name, folder));
+  const badName = Object.keys(variables).find((name) => !IDENTIFIER.test(name));
+
+  const faults = [
+    ![true, false, "auto"].includes(useStructuredOutputs) &&
+      'useStructuredOutputs must be true, false or "auto".',
+    !isWhole(planningInterval, 0) && "planningInterval must be a whole number of 0 or more.",
+    ![0, 1, 2].includes(verbosityLevel) && "verbosityLevel must be 0, 1 or 2.",
+    !(isWhole(memoryMb, 16) && memoryMb <= 2048) && "limits.memoryMb must be from 16 to 2048.",
+    !(seconds > 0) && "limits.seconds must be above 0.",
+    !isWhole(maxOutput, 100) && "limits.output must be a whole number of 100 or more.",
+    grammar && options.output && "Give output or grammar, not both: each is the answer's schema.",
+    options.stepFields && !useStructuredOutputs && "stepFields needs useStructuredOutputs.",
+    badName !== undefined && `"${badName}" cannot be the name of a variable.`,
+    missing.length > 0 && `These imports are not installed JavaScript: ${missing.join(", ")}.`,
+  ];
+  const fault = faults.find(Boolean);
+  if (fault) throw setupError(`Code agent "${options.name}": ${fault}`);
+
+  const conflicts = grammar !== undefined && useStructuredOutputs === true;
+  return {
+    structured: grammar ? false : useStructuredOutputs,
+    warning: conflicts ? GRAMMAR_CONFLICT : undefined,
+    schema: stepSchema(options.stepFields),
+    answer: output && compile(output),
+    hasChecks: Boolean(options.checks?.length),
+    maxSteps,
+    maxOutputTokens: options.maxOutputTokens,
+    planningInterval,
+    planningModel: options.planningModel ?? options.model,
+    verbosityLevel,
+    onStep: options.onStep,
+    onText: options.onText,
+    variables: Object.entries(variables).map(
+      ([name, value]) => `${name} = ${clip(literal(value, name), VARIABLE_SHOWN)}`,
+    ),
+    sandbox: { setUp: declarations(variables), imports, folder, memoryMb, seconds, maxOutput },
+  };
+}
+
+function isWhole(value: number, least: number): boolean {
+  return Number.isInteger(value) && value >= least;
+}

@@ -1,0 +1,128 @@
+import type { Command } from "commander";
+import { codeAgent } from "../../agent/code/code-agent.js";
+import type { Toolset } from "../../agent/types.js";
+import { invalidInput } from "../../base/errors.js";
+import { chunkTool, fileTools, mcpTools, webPageTool, webSearchTool } from "../../tools/index.js";
+import { asMarkdown, FinalAnswer } from "../agent/answer.js";
+import { readConfig } from "../agent/config-file.js";
+import { loadSettings, type Settings } from "../agent/settings.js";
+import { addRunFlags, type RunFlags, repeated } from "../flags.js";
+import type { Job } from "../job.js";
+import { printText, say } from "../output.js";
+import { loadSchema } from "../schema-file.js";
+import { startRun } from "../start.js";
+
+interface Options {
+  /** Read again on resume for its MCP servers, whose keys must not be stored. */
+  config?: string;
+  schema?: string;
+  files?: string;
+  web: boolean;
+  allowPrivate?: string[];
+  settings: Settings;
+}
+
+interface Flags extends RunFlags, Omit<Options, "settings"> {
+  maxSteps?: string;
+  planningInterval?: string;
+  verbosityLevel?: string;
+  useStructuredOutputs?: string;
+  import?: string[];
+  stream?: boolean;
+}
+
+/** The notebook that DeepSearchAgents gives its agent. */
+const RESEARCH_VARIABLES = {
+  visited_urls: new Set(),
+  search_queries: [],
+  key_findings: {},
+  search_depth: {},
+  reranking_history: [],
+  content_quality: {},
+};
+
+export function define(command: Command): void {
+  command
+    .argument("<task>", "what to find out or work out")
+    .option("--config <file>", "settings, models and MCP servers, as in config.template.toml")
+    .option("--schema <schema>", "the answer's schema (default: title, content and sources)")
+    .option("--files <folder>", "let it read and search the files in this folder")
+    .option("--no-web", "leave out web search and page reading")
+    .option("--allow-private <host>", "let it read pages on this private host", repeated)
+    .option("--import <module>", "let the code import this JavaScript module", repeated)
+    .option("--max-steps <count>", "steps before it must answer (default: 25)")
+    .option("--planning-interval <count>", "steps between plans, or 0 for none (default: 5)")
+    .option("--use-structured-outputs <choice>", "JSON steps: true, false or auto (default: false)")
+    .option("--verbosity-level <level>", "0, 1 or 2 (default: 2)")
+    .option("--stream", "show each step while the model writes it");
+
+  addRunFlags(command).action(async (task: string, flags: Flags) => {
+    if (task.trim() === "") throw invalidInput("Give the agent a task.");
+
+    const { settings, warning } = loadSettings(flags.config, [
+      ["max_steps", "--max-steps", flags.maxSteps],
+      ["planning_interval", "--planning-interval", flags.planningInterval],
+      ["use_structured_outputs", "--use-structured-outputs", flags.useStructuredOutputs],
+      ["verbosity_level", "--verbosity-level", flags.quiet ? "0" : flags.verbosityLevel],
+      ["enable_streaming", "--stream", flags.quiet ? "false" : flags.stream?.toString()],
+      ["additional_authorized_imports", "--import", flags.import?.join()],
+    ]);
+    if (warning) say(`warning: ${warning}`, "yellow");
+
+    const { config, schema, files, web, allowPrivate } = flags;
+    const identity = { config, schema, files, web };
+    const options: Options = { ...identity, allowPrivate, settings };
+    await startRun({ command: "agent", options, identity, input: task }, flags);
+  });
+}
+
+export async function job(options: Options): Promise<Job> {
+  const { settings, web, files, schema, allowPrivate } = options;
+  const { orchestrator_id, search_id, executor_kwargs: limits = {} } = settings;
+
+  const runnable = codeAgent({
+    name: "agent",
+    model: search_id ?? orchestrator_id,
+    planningModel: orchestrator_id,
+    output: schema ? await loadSchema(schema) : FinalAnswer,
+    tools: [
+      ...(web ? [webSearchTool(), webPageTool({ allowPrivate })] : []),
+      ...(files ? fileTools({ root: files }) : []),
+      chunkTool(),
+      ...mcpServers(options.config),
+    ],
+    variables: web ? RESEARCH_VARIABLES : {},
+    maxSteps: settings.max_steps,
+    planningInterval: settings.planning_interval,
+    verbosityLevel: settings.verbosity_level,
+    useStructuredOutputs: settings.use_structured_outputs,
+    additionalAuthorizedImports: settings.additional_authorized_imports,
+    limits: {
+      memoryMb: limits.memory_mb,
+      seconds: limits.timeout_seconds,
+      output: limits.max_print_outputs_length,
+    },
+    onText: settings.enable_streaming ? lineStreamer() : undefined,
+  });
+  if (schema) return { runnable };
+  return { runnable, print: (answer) => printText(asMarkdown(answer as FinalAnswer)) };
+}
+
+function mcpServers(path: string | undefined): Toolset[] {
+  const servers = (path && readConfig(path).config.tools?.mcp_servers) || [];
+  return servers.map(({ name, type, command, args, env, url = "", headers }) =>
+    command && (type ?? "stdio") === "stdio"
+      ? mcpTools({ name, command, args, env })
+      : mcpTools({ name, url, headers, transport: type === "sse" ? "sse" : "http" }),
+  );
+}
+
+/** Whole lines, since the live view is drawn again under each thing that is written. */
+function lineStreamer(): (delta: string) => void {
+  let unfinished = "";
+  return (delta) => {
+    const lines = (unfinished + delta).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) say(line, "dim");
+  };
+}
