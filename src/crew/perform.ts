@@ -1,24 +1,14 @@
 import type { Toolset, Transcript, TranscriptMessage } from "../agent/types.js";
 import { invalidInput, RunError } from "../base/errors.js";
-import type { FilePart } from "../model/types.js";
-import type { ChatMessage, Context, Runnable } from "../runtime/types.js";
+import type { Context, Runnable } from "../runtime/types.js";
 import { blankAnswer, schemaOfTask, withValue } from "./answer.js";
-import { formatDate } from "./date-format.js";
+import { type Conversation, firstPrompt } from "./first-prompt.js";
 import { contractOf } from "./guardrails.js";
-import { chatHistory, TRIGGER_INPUT } from "./inputs.js";
-import {
-  agentFor,
-  delegationTools,
-  isDelegation,
-  type Member,
-  opening,
-  signature,
-} from "./member.js";
+import { agentFor, delegationTools, isDelegation, type Member, signature } from "./member.js";
 import { choices } from "./names.js";
 import { fileContent, fillOutputFile, saveOutput } from "./output-file.js";
-import { hasInput, render } from "./placeholders.js";
 import type { Attachment } from "./prepare.js";
-import { OWN_PLAN, persona, revisionPrompt, section, taskPrompt } from "./prompts.js";
+import { revisionPrompt, section } from "./prompts.js";
 import type { CrewAgent, Inputs, Task, TaskAnswer, TaskOutput, TaskSpec } from "./types.js";
 
 /** One task, with all that its crew decided for it. */
@@ -36,8 +26,6 @@ export interface Assignment {
   plan?: string;
   taskCallback?: (output: TaskOutput) => unknown;
 }
-
-type Conversation = (string | FilePart | ChatMessage)[];
 
 /** The task's own tools, or else its agent's. */
 export function toolsOf(
@@ -93,46 +81,6 @@ export function perform(outer: Context, job: Assignment): Promise<TaskOutput> {
 /** A task object shows its latest run. No run reads these fields, so runs may overlap. */
 export function mirror(task: Task, state: Partial<Task>): void {
   Object.assign(task, state);
-}
-
-async function firstPrompt(
-  ctx: Context,
-  job: Assignment,
-  blank: TaskAnswer,
-): Promise<Conversation> {
-  const { task, member, inputs } = job;
-  const { markdown, promptContext, allowCrewaiTriggerContext } = task.spec;
-
-  const triggered = (allowCrewaiTriggerContext ?? job.leads) && hasInput(inputs, TRIGGER_INPUT);
-  const chat = chatHistory(inputs).map(({ role, content }) => `${role}: ${content}`);
-  const today =
-    member.injectDate &&
-    (await ctx.step("date", null, () => formatDate(new Date(), member.dateFormat)));
-
-  const text = [
-    ...opening(member),
-    taskPrompt({ ...blank, markdown }),
-    ...(today ? [`Today's date: ${today}`] : []),
-    ...section(
-      "The event that began this run",
-      triggered ? render(inputs[TRIGGER_INPUT], TRIGGER_INPUT) : "",
-    ),
-    ...section("The conversation so far", chat.join("\n")),
-    ...section("A plan for this task", job.plan),
-    ...section("Background", promptContext),
-    ...section("Context from earlier work", job.context),
-  ].join("\n\n");
-  const prompt = [text, ...job.files.flatMap(([name, file]) => [`The file "${name}":`, file])];
-  if (!member.planning) return prompt;
-
-  const tools = job.tools.map(({ name }) => name).join(", ");
-  const plan = await ctx.ask({
-    name: "plan",
-    model: member.llm,
-    instructions: member.useSystemPrompt === false ? undefined : persona(member),
-    prompt: [...prompt, ...section("Your tools", tools), OWN_PLAN],
-  });
-  return [...prompt, ...section("Your plan", plan)];
 }
 
 /** One round, and with `humanInput` one more for each comment, until the reviewer has none. */

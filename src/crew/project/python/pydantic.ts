@@ -1,42 +1,11 @@
 import { z } from "zod";
-import { messageOf } from "../../../base/errors.js";
-import { type Call, type Entries, isNull, textOf, toJson, type Value } from "../values.js";
+import { type Entries, isNull, textOf, toJson, type Value } from "../values.js";
+import { oneOf, simpleType, unionMembers, withBounds } from "./pydantic-types.js";
 import type { PythonReader } from "./reader.js";
 import { type Definition, decoratorsOf, type Scope, sourceOf } from "./scope.js";
 import { dedent } from "./strings.js";
 import { childrenOf, type Node } from "./syntax.js";
 
-const SIMPLE_TYPES: [RegExp, () => z.ZodType][] = [
-  [/^(str|StrictStr|constr)$/, z.string],
-  [/^(int|StrictInt|conint)$/, z.int],
-  [/^(float|StrictFloat|Decimal|confloat)$/, z.number],
-  [/^(bool|StrictBool)$/, z.boolean],
-  [/^(Any|object|JsonValue)$/, z.unknown],
-  [/^PositiveInt$/, () => z.int().positive()],
-  [/^NonNegativeInt$/, () => z.int().nonnegative()],
-  [/^PositiveFloat$/, () => z.number().positive()],
-  [/^NonNegativeFloat$/, () => z.number().nonnegative()],
-  [/^date$/, z.iso.date],
-  [/^time$/, z.iso.time],
-  [/^datetime$/, () => z.iso.datetime({ offset: true, local: true })],
-  [/^EmailStr$/, z.email],
-  [/^(Any)?(Http)?Url$/, z.url],
-  [/^UUID4?$/, z.uuid],
-];
-
-const BOUNDS: Record<string, (limit: number) => z.core.$ZodCheck<never>> = {
-  ge: z.gte,
-  gt: z.gt,
-  le: z.lte,
-  lt: z.lt,
-  multiple_of: z.multipleOf,
-  min_length: z.minLength,
-  max_length: z.maxLength,
-  min_items: z.minLength,
-  max_items: z.maxLength,
-};
-
-const READ_ELSEWHERE = /^(default|default_factory|alias|title|examples?|json_schema_extra|repr)$/;
 const LISTS = /^(list|set|frozenset|sequence|iterable|conlist|conset)$/i;
 
 /** Turns Pydantic classes into Zod schemas, which also fill defaults and drop unknown keys. */
@@ -149,7 +118,7 @@ export class PydanticModels {
     const schemas = types.map((member) => this.#single(member, scope));
 
     const joined = schemas.length === 1 ? (schemas[0] as z.ZodType) : z.union(schemas);
-    const bounded = this.#bound(joined, new Map([...own, ...options]));
+    const bounded = withBounds(joined, new Map([...own, ...options]), this.reader.findings);
     const schema = types.length < members.length ? bounded.nullable() : bounded;
     const description = textOf(options.get("description")?.value);
     return description ? schema.describe(description) : schema;
@@ -175,8 +144,8 @@ export class PydanticModels {
     const endless =
       args.length === 0 || args.some((arg) => arg.kind === "code" && arg.text === "...");
 
-    const simple = SIMPLE_TYPES.find(([pattern]) => pattern.test(name));
-    if (simple) return simple[1]();
+    const simple = simpleType(name);
+    if (simple) return simple;
     if (name === "Annotated") return this.#type(type, scope);
     if (LISTS.test(name) || (/^tuple$/i.test(name) && endless)) return z.array(inner(args[0]));
     if (/^tuple$/i.test(name)) return z.tuple(args.map(inner) as [z.ZodType]);
@@ -198,47 +167,10 @@ export class PydanticModels {
       .filter((member) => member.kind !== "code" || !member.definition);
     return members.every((member) => member.kind === "literal") ? oneOf(members) : undefined;
   }
-
-  #bound(schema: z.ZodType, options: Entries): z.ZodType {
-    let bounded = schema;
-    for (const [key, { at, value }] of options) {
-      if (key === "description" || READ_ELSEWHERE.test(key) || isNull(value)) continue;
-
-      const limit = toJson(value);
-      try {
-        const check =
-          typeof limit === "number" && Object.hasOwn(BOUNDS, key)
-            ? BOUNDS[key]?.(limit)
-            : typeof limit === "string" &&
-              /^(pattern|regex)$/.test(key) &&
-              z.regex(new RegExp(limit));
-        if (check) bounded = bounded.check(check as z.core.$ZodCheck<unknown>);
-        else this.reader.findings.unsupported(at, `The field's ${key} cannot be carried over.`);
-      } catch (error) {
-        this.reader.findings.unsupported(at, `JavaScript cannot use this: ${messageOf(error)}.`);
-      }
-    }
-    return bounded;
-  }
 }
 
 function isHook(decorator: string): boolean {
   return /validator$|serializer$|^computed_field$/.test(decorator);
-}
-
-function unionMembers(type: Value): Value[] {
-  if (type.kind !== "call") return [type];
-  if (type.name === "Union") return type.args.flatMap(unionMembers);
-  if (type.name !== "Optional") return [type];
-  return [
-    ...(type as Call).args.flatMap(unionMembers),
-    { kind: "literal", at: type.at, value: null },
-  ];
-}
-
-function oneOf(members: Value[]): z.ZodType {
-  const values = members.map(toJson) as (string | number | boolean | null)[];
-  return values.every((value) => typeof value === "string") ? z.enum(values) : z.literal(values);
 }
 
 function objectOf({ node, scope }: Definition, shape: Record<string, z.ZodType>): z.ZodType {
