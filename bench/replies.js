@@ -1,11 +1,12 @@
 // node bench/replies.js [ZEROEVAL_CHECKOUT]
-// Scores reply readers side by side, and times a clean reply.
+// Scores reply readers side by side, and times a clean reply and a streamed one.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "surety";
 import { z } from "zod";
+import { partialReader } from "#internal/contract/partial.js";
 import { compile } from "#internal/schema/compile.js";
 import { cpuMs, median, peers, report } from "./support.js";
 
@@ -16,6 +17,7 @@ const ANSWER = {
 };
 
 await speed();
+await streaming();
 const readers = await loadReaders();
 
 const exam = lines(new URL("../test/reading/fixtures/exam.jsonl", import.meta.url));
@@ -96,6 +98,47 @@ async function speed() {
       );
     }
   }
+}
+
+/** The readers alone, without HTTP: the AI SDK parses the whole text again for each piece. */
+async function streaming() {
+  const entry = join(peers("replies-ai", ["ai@7.1.5", "zod@4.6.7"]), "entry.js");
+  writeFileSync(entry, 'export { parsePartialJson } from "ai";');
+  const { parsePartialJson } = await import(pathToFileURL(entry));
+
+  const piecesOf = (bytes) => {
+    const record = (_, id) => ({ id: 100_000 + id, name: "Steel hinge", paid: true, note: "Sent" });
+    const rows = Array.from({ length: bytes / JSON.stringify(record(0, 0)).length }, record);
+    return JSON.stringify({ rows }).match(/.{1,16}/g);
+  };
+  async function ours(pieces) {
+    const times = [];
+    for (let round = 0; round < 15; round++) {
+      const reader = partialReader();
+      times.push(await cpuMs(() => pieces.map((piece) => reader.push(piece))));
+    }
+    return median(times);
+  }
+
+  const large = await ours(piecesOf(1e6));
+  const small = await ours(piecesOf(1e5));
+  const peer = await cpuMs(async () => {
+    let text = "";
+    for (const piece of piecesOf(1e5)) {
+      text += piece;
+      await parsePartialJson(text);
+    }
+  });
+
+  report(
+    "Partial values of 100 KB, reader alone",
+    `${small.toFixed(1)} ms; AI SDK ${peer.toFixed(0)} ms`,
+    { target: "under a twentieth", met: small * 20 < peer },
+  );
+  report("Partial values of 1 MB, reader alone", `${(large / small).toFixed(1)}× that of 100 KB`, {
+    target: "at most 12×",
+    met: large <= 12 * small,
+  });
 }
 
 /** Each reader gives a value or throws. A peer's value must also pass the schema to count. */

@@ -118,8 +118,7 @@ function withoutAsides(candidates: Candidate[], reply: string): Candidate[] {
     !standsAlone(each, reply);
 
   const rest = candidates.filter((each) => !isIndex(each));
-  const isAnnounced = (each: Candidate) =>
-    /(?:[:=]|\bis|\bare|\bor|\band)\s*[`*]*$/.test(before(each));
+  const isAnnounced = (each: Candidate) => /(?:[:=]|\bis|\bare|\bor)\s*[`*]*$/.test(before(each));
   const hasSolid = rest.some(
     (each) => !isSlight(each) && each.resemblesAnswer && standsAlone(each, reply),
   );

@@ -131,6 +131,7 @@ class Stream implements PartialReader {
     if (!this.isShown && this.wantsKey()) {
       this.begin(bracket);
     } else if (this.open.length >= MAX_DEPTH) {
+      // The reply will be refused, so the rest is skipped.
       this.mode = "reasoning";
     } else {
       const child = bracket === "{" ? {} : [];

@@ -15,6 +15,9 @@ export interface SchemaDocument {
   issues(value: unknown): Issue[];
 }
 
+/** Listing every fault tries every branch in full, which is exponential in a recursive union. */
+const DEEPEST_FULL_REPORT = 8;
+
 /** Takes a normalised schema. Throws if a reference leads nowhere. */
 export function openDocument(json: JsonSchema): SchemaDocument {
   // The validator writes its bookkeeping onto the schema, so it gets a copy.
@@ -48,6 +51,7 @@ export function openDocument(json: JsonSchema): SchemaDocument {
           const { valid, errors } = run(root, value, stopEarly);
           if (valid) break;
           issues = leafIssues(errors, value, root, target);
+          if (isDeeperThan(DEEPEST_FULL_REPORT, value)) break;
         }
       } catch (error) {
         // The validator throws on values that are not JSON, and on very many faults at once.
@@ -57,6 +61,11 @@ export function openDocument(json: JsonSchema): SchemaDocument {
       return issues;
     },
   };
+}
+
+function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((child) => isDeeperThan(depth - 1, child));
 }
 
 function index(root: Node): Record<string, Subschema> {

@@ -95,7 +95,7 @@ test("a cut-off reply is refused, unless it lacks only its last brace and the mo
         expect(JSON.stringify(result.value), cut).toBe(`${cut}}`);
       }
     }),
-    settings,
+    { ...settings, numRuns: 150 },
   ));
 
 test("a stream in pieces of any size ends at the whole value", () =>

@@ -42,6 +42,21 @@ test("a union's faults are those of the branch that was meant", async () => {
   ]);
 });
 
+test("a deep value in a recursive union is repaired, or its fault is named", async () => {
+  const node = (op) => ({
+    type: "object",
+    properties: { op: { const: op }, of: { $ref: "#" } },
+    required: ["op", "of"],
+  });
+  const schema = { anyOf: [node("not"), node("abs"), { type: "integer" }] };
+  const nested = (leaf) => '{"op": "abs", "of": '.repeat(60) + leaf + "}".repeat(60);
+
+  expect((await parse(schema, nested('"1"'))).value).toEqual(JSON.parse(nested(1)));
+  expect((await parse(schema, nested("1.5"))).error.errors[0].path).toBe(
+    Array(60).fill("of").join("."),
+  );
+});
+
 test.each([
   [field({ type: "text" }), /properties\.n: "text" is not a type/],
   [field({ $ref: "#/$defs/gone" }), /points to nothing/],

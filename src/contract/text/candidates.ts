@@ -1,8 +1,8 @@
 import { formatPath } from "../../base/json.js";
 import type { Shape } from "../../schema/shape.js";
 import type { Repair } from "../repair.js";
-import { scalarAt } from "./scalar.js";
-import { Fault, keyAt, matchAt, type Source, skipGap, startsValue } from "./source.js";
+import { scalarAt, stringAt } from "./scalar.js";
+import { Fault, keyAt, matchAt, type Source, skipGap, skipSpace, startsValue } from "./source.js";
 import { Syntax } from "./syntax.js";
 import type { Tree } from "./tree.js";
 
@@ -22,7 +22,9 @@ export interface Findings {
   hasReasoning: boolean;
 }
 
-const LANDMARK = /[{[]|<\/?think(?:ing)?>|^[^\S\r\n]*(?=[^\s{[<])/gim;
+/** A bracket, a reasoning tag, a string that holds escaped JSON, or the start of a line. */
+const LANDMARK =
+  /[{[]|<\/?think(?:ing)?>|"(?=[{[](?:[{[\s]|\\[nt]){0,40}\\")|^[^\S\r\n]*(?=[^\s{[<])/gim;
 const REASONING_END = /<\/think(?:ing)?>/gi;
 
 /** What starting to read costs, beside the characters read. */
@@ -45,38 +47,38 @@ export function findCandidates(source: Source, shape: Shape): Findings {
     proseStart = next;
   }
 
+  /** Returns where to look next. */
+  function add(candidate: Candidate | undefined, otherwise: number): number {
+    if (candidate === undefined) return otherwise;
+    endProse(candidate.start, candidate.end);
+    found.candidates.push(candidate);
+    return candidate.end;
+  }
+
   for (let from = 0; from < text.length; ) {
     const mark = matchAt(LANDMARK, text, from);
     if (mark === null) break;
-    from = mark.index + mark[0].length;
+    const [token] = mark;
+    from = mark.index + token.length;
 
-    if (mark[0].startsWith("</")) {
-      found = { candidates: [], prose: [], hasReasoning: true };
-      proseStart = from;
-    } else if (mark[0].startsWith("<")) {
-      from = matchAt(REASONING_END, text, from) ? REASONING_END.lastIndex : text.length;
-      endProse(mark.index, from);
-      found.hasReasoning = true;
+    if (token === "{" || token === "[") {
+      from = add(bracketAt(source, mark.index, shape), from);
+    } else if (token === '"') {
+      from = add(stringAt(source, mark.index), from);
+    } else if (!token.startsWith("<")) {
+      from = add(scalarAt(source, from, shape), Math.max(from, mark.index + 1));
     } else {
-      const isBracket = mark[0] === "{" || mark[0] === "[";
-      const candidate = isBracket
-        ? bracketAt(source, mark.index, shape)
-        : scalarAt(source, from, shape);
-      if (candidate !== undefined) {
-        endProse(candidate.start, candidate.end);
-        found.candidates.push(candidate);
+      if (token.startsWith("</")) {
+        found = { candidates: [], prose: [], hasReasoning: true };
+        proseStart = from;
+      } else {
+        from = matchAt(REASONING_END, text, from) ? REASONING_END.lastIndex : text.length;
+        endProse(mark.index, from);
+        found.hasReasoning = true;
       }
-      from = candidate?.end ?? Math.max(from, mark.index + 1);
 
-      // A value may follow a tag on the same line.
-      continue;
-    }
-
-    const scalar = scalarAt(source, skipGap(source, from), shape);
-    if (scalar !== undefined) {
-      endProse(scalar.start, scalar.end);
-      found.candidates.push(scalar);
-      from = scalar.end;
+      // A value may follow the tag on the same line.
+      from = add(scalarAt(source, skipSpace(text, from), shape), from);
     }
   }
 
@@ -111,7 +113,10 @@ function bracketAt(source: Source, start: number, shape: Shape): Candidate | und
       syntax.looksLikeJson ||
       /^[^\S\n]*$|\n[^\S\n]*$/.test(text.slice(Math.max(0, start - 20), start));
     const end = syntax.looksLikeJson ? endOfBroken(source, fault.at, syntax.depth) : fault.at;
-    return { start, end, fault, repairs, resemblesAnswer: isJson && resembles() };
+
+    // An object that was cut off may not have reached a key of the schema yet.
+    const isCutObject = fault.cut && text[start] === "{" && shape.takes("object");
+    return { start, end, fault, repairs, resemblesAnswer: isJson && (isCutObject || resembles()) };
   }
 }
 

@@ -39,23 +39,28 @@ export function scalarAt(source: Source, start: number, shape: Shape): Candidate
   return led !== undefined && wantsScalar && isAll(led.end) ? led : undefined;
 }
 
+/** The string from the quote at `start` to the first unescaped one. */
+export function stringAt(source: Source, start: number): Candidate | undefined {
+  const close = closingQuote(source, start);
+  if (close === -1) return undefined;
+
+  const quote = source.text.charAt(start);
+  const repairs = quote === '"' ? [] : [repair("quotes")];
+  const raw = source.text.slice(start + 1, close);
+  const value = decodeString(raw, quote, (kind) => repairs.push(repair(kind)));
+  return { start, end: close + 1, tree: { kind: "string", value }, repairs, resemblesAnswer: true };
+}
+
 function tokenAt(source: Source, start: number, shape: Shape): Candidate | undefined {
   const { text } = source;
-  const quote = text.charAt(start);
+  const token =
+    text.charAt(start) in CLOSERS ? stringAt(source, start) : wordAt(text, start, shape);
+  return token && matchAt(LINE_END, text, token.end) ? token : undefined;
+}
+
+function wordAt(text: string, start: number, shape: Shape): Candidate | undefined {
   const repairs: Repair[] = [];
-  const found = (tree: Tree, end: number): Candidate | undefined =>
-    matchAt(LINE_END, text, end) ? { start, end, tree, repairs, resemblesAnswer: true } : undefined;
-
-  if (quote in CLOSERS) {
-    const close = closingQuote(source, start);
-    if (close === -1) return undefined;
-    if (quote !== '"') repairs.push(repair("quotes"));
-
-    const value = decodeString(text.slice(start + 1, close), quote, (kind) =>
-      repairs.push(repair(kind)),
-    );
-    return found({ kind: "string", value }, close + 1);
-  }
+  const found = (tree: Tree, end: number) => ({ start, end, tree, repairs, resemblesAnswer: true });
 
   const line = matchAt(LINE, text, start)?.[0].trimEnd() ?? "";
   const end = start + line.length;

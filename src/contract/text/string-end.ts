@@ -23,6 +23,7 @@ const MARKS: Record<string, RegExp> = {
 };
 
 const LETTER = /[\p{L}\p{N}]/u;
+const UNCLOSED = "a string or bracket is never closed";
 const UNCLEAR = 'it is unclear where a string ends. Write each quote inside a string as \\"';
 
 export function isQuote(character: string): boolean {
@@ -62,7 +63,9 @@ export function findString(source: Source, start: number, holder: Holder): Strin
     marks.lastIndex = from;
     const at = marks.test(text) ? marks.lastIndex - 1 : text.length;
     effort.spend(at - from + 1);
-    if (at >= text.length) throw new Fault("it ends inside a string", start, true);
+    if (at >= text.length) {
+      throw new Fault(inner.count === 0 ? "it ends inside a string" : UNCLOSED, start, true);
+    }
 
     from = at + 1;
     if (text[at] === "\\") {
