@@ -13,6 +13,9 @@ const SPENT =
 const BAD_KEY = /API_KEY_INVALID|invalid_api_key|API key (not valid|expired)|incorrect API key/i;
 const NO_MODEL = /model_not_found|not a valid model|invalid[ _]model|model not exist/i;
 
+/** Groq answers 400 after the model has written something that it cannot parse. */
+const MISWRITTEN = /json_validate_failed|tool_use_failed/;
+
 /** Inside a 200 response, an error has a name but no status of its own. */
 const STATUS_BY_NAME: [RegExp, number][] = [
   [/rate_limit|slow_down|RESOURCE_EXHAUSTED/, 429],
@@ -32,14 +35,18 @@ export function classify(facts: Facts): { fault: ProviderFault; said: string } {
   }
   if (facts.type !== "answered") return { fault: UNANSWERED[facts.type], said: facts.reason };
 
-  const { body, headers = {}, began } = facts;
+  const { body, headers = {} } = facts;
   const error = errorIn(body);
   const whole = typeof body === "string" ? body : (JSON.stringify(body) ?? "");
   const said = wording(error) ?? whole;
 
+  const miswritten = MISWRITTEN.test(whole);
+  const began = facts.began || miswritten;
   const status = facts.status ?? impliedStatus(error);
   const retryAfterSeconds = waitIn(headers, whole);
-  const kind = kindOf(status ?? 500, whole, retryAfterSeconds !== undefined);
+  const kind = miswritten
+    ? "server"
+    : kindOf(status ?? 500, whole, retryAfterSeconds !== undefined);
 
   const passing = kind === "rate_limit" || (kind === "server" && status !== 501);
   const advice = headers["x-should-retry"];

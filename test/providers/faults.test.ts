@@ -57,6 +57,13 @@ describe("an error response", () => {
     expect(details).toEqual({ kind, status, retryable: true, rejected });
   });
 
+  test("about what the model wrote is not taken for a free rejection", async () => {
+    const error = { code: "json_validate_failed", message: "It does not match the schema" };
+    const schema = { name: "Any", json: { type: "object" } };
+    const { details } = await failing("groq/m", (r) => sendJson(r, { error }, 400), { schema });
+    expect(details).toMatchObject({ kind: "server", retryable: true, rejected: false });
+  });
+
   const date = "Sun, 06 Nov 1994 08:49:37 GMT";
   test.each([
     [{ "retry-after": "7" }, {}, 7],
@@ -165,6 +172,7 @@ describe("the connection", () => {
   const megabyte = "x".repeat(2 ** 20);
   test.each([
     ["body", "application/json", megabyte, {}],
+    ["page", "text/html", `${megabyte}\n`, {}],
     ["line", "text/event-stream", megabyte, streaming],
     ["stream", "text/event-stream", asEvents([delta(megabyte)]), streaming],
   ])("is dropped once an endless %s passes 16 MB", async (_what, type, piece, differences) => {

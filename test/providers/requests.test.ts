@@ -176,6 +176,16 @@ test.each([undefined, {}, { prompt_tokens: 0, completion_tokens: 0 }])(
   },
 );
 
+test("a server that cannot stream gives its whole reply as one piece", async () => {
+  const { url } = await serve((response) => sendJson(response, replies.chat("Hi")));
+  const deltas = [];
+  const model = await modelAt(url, "openai/m");
+  const reply = await model.generate(request({ onText: (delta) => deltas.push(delta) }));
+
+  expect(deltas).toEqual(["Hi"]);
+  expect(reply).toMatchObject({ finish: "stop", usage: { outputTokens: 3 } });
+});
+
 describe("a model object", () => {
   const totals = { inputTokens: { total: 5 }, outputTokens: { total: 3 } };
 

@@ -18,9 +18,14 @@ export function leanFetch(base: URL, dropHeader?: string): LeanFetch {
     if (dropHeader) delete headers[dropHeader];
 
     const path = String(url).slice(BASE_URL.length);
-    const response = await post(path, headers, init.body as string, init.signal);
-    const isJson = response.headers["content-type"]?.includes("json");
-    const body = isJson ? wholeBody(mended(await readAll(response))) : streamedBody(response);
+    const sent = init.body as string;
+    const response = await post(path, headers, sent, init.signal);
+
+    const wantsStream = path.includes("alt=sse") || sent.includes('"stream":true');
+    const body =
+      wantsStream && !response.headers["content-type"]?.includes("json")
+        ? streamedBody(response)
+        : wholeBody(mended(await readAll(response), wantsStream));
 
     const lean = { ok: true, status: response.statusCode, headers: NO_HEADERS, body };
     return lean as unknown as Response;
@@ -30,24 +35,35 @@ export function leanFetch(base: URL, dropHeader?: string): LeanFetch {
 /** Headers matter only in an error, which never gets as far as the package. */
 const NO_HEADERS = { get: () => null, [Symbol.iterator]: () => [].values() };
 
-/** Some servers leave out a call's arguments or give an object, where the package wants text. */
-function mended(bytes: Buffer): Buffer {
-  if (!bytes.includes('"function"')) return bytes;
-
-  const body = JSON.parse(bytes.toString());
-  for (const { function: called } of body.choices?.[0]?.message?.tool_calls ?? []) {
-    if (typeof called.arguments === "string") continue;
-    called.arguments = JSON.stringify(called.arguments ?? {});
-  }
-  return Buffer.from(JSON.stringify(body));
-}
-
-function wholeBody(bytes: Buffer) {
-  // Some servers answer 200 with an error, also where a stream was asked for.
+/** Puts right what compatible servers get wrong, and the package would refuse. */
+function mended(bytes: Buffer, wantsStream: boolean): Buffer {
+  // Some answer 200 with an error.
   if (/^\s*\{\s*"error":\s*["{]/.test(bytes.toString("latin1", 0, 32))) {
     throw new Failure({ type: "answered", body: parseBody(bytes.toString()) });
   }
+  if (!wantsStream && !bytes.includes('"function"')) return bytes;
 
+  const body = parseBody(bytes.toString()) as ChatCompletion | null;
+  const choice = body?.choices?.[0];
+  if (!choice?.message) return bytes;
+
+  // Some leave out a call's arguments, or give an object in place of text.
+  for (const { function: called } of choice.message.tool_calls ?? []) {
+    if (typeof called.arguments === "string") continue;
+    called.arguments = JSON.stringify(called.arguments ?? {});
+  }
+  if (!wantsStream) return Buffer.from(JSON.stringify(body));
+
+  // Some answer all at once where a stream was asked for.
+  const chunk = { ...body, choices: [{ ...choice, delta: choice.message }] };
+  return Buffer.from(`data: ${JSON.stringify(chunk)}\n\n`);
+}
+
+interface ChatCompletion {
+  choices?: { message?: { tool_calls?: { function: { arguments?: unknown } }[] } }[];
+}
+
+function wholeBody(bytes: Buffer) {
   let done = false;
   const reader = {
     async read() {

@@ -90,14 +90,18 @@ export async function chatModel(
   name: string,
   endpoint: Endpoint,
 ): Promise<Model> {
-  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-  const model = createOpenAICompatible({
-    ...settings(endpoint, "authorization"),
-    name: "chat",
+  const { OpenAICompatibleChatLanguageModel } = await import("@ai-sdk/openai-compatible");
+  // The package's factory would build the URL and the headers anew for each call.
+  const headers = endpoint.key ? { authorization: `Bearer ${endpoint.key}` } : {};
+  const model = new OpenAICompatibleChatLanguageModel(name, {
+    provider: "chat",
+    url: ({ path }) => BASE_URL + path,
+    headers: () => headers,
+    fetch: leanFetch(endpoint.url),
     // Mistral reports usage unasked, and rejects fields that it does not know.
     includeUsage: provider !== "mistral",
     supportsStructuredOutputs: true,
-  })(name) as SdkModel;
+  }) as SdkModel;
 
   const routed = provider === "openrouter";
   const profile = routed ? openRouterProfile(name) : compatibleProfile(name);
