@@ -111,17 +111,19 @@ async function streaming() {
     const rows = Array.from({ length: bytes / JSON.stringify(record(0, 0)).length }, record);
     return JSON.stringify({ rows }).match(/.{1,16}/g);
   };
-  async function ours(pieces) {
-    const times = [];
-    for (let round = 0; round < 15; round++) {
+  const ours = (pieces) =>
+    cpuMs(() => {
       const reader = partialReader();
-      times.push(await cpuMs(() => pieces.map((piece) => reader.push(piece))));
-    }
-    return median(times);
-  }
+      for (const piece of pieces) reader.push(piece);
+    });
 
-  const large = await ours(piecesOf(1e6));
-  const small = await ours(piecesOf(1e5));
+  // The sizes take turns, so that a change in the machine's load touches both.
+  const sizes = [piecesOf(1e5), piecesOf(1e6)];
+  const rounds = [];
+  for (let round = 0; round < 21; round++)
+    rounds.push([await ours(sizes[0]), await ours(sizes[1])]);
+  const [small, large] = [0, 1].map((size) => median(rounds.map((round) => round[size])));
+
   const peer = await cpuMs(async () => {
     let text = "";
     for (const piece of piecesOf(1e5)) {

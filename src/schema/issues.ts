@@ -88,8 +88,20 @@ export function closestBranch(branches: Issue[][], path: string): Issue[] | unde
   const options = branches.flatMap(
     (issues) => issues.find((issue) => issue.path === mismatch.path && isMismatch(issue)) ?? [],
   );
-  const message = [...new Set(options.map((issue) => issue.message))].join(", or ");
-  return [{ ...mismatch, message }];
+  return [{ ...mismatch, message: eitherOf(options.map((issue) => issue.message)) }];
+}
+
+/** Our wording, then Zod's: what is wanted, and what was found. */
+const WANTED_AND_FOUND = /^(?:must be|Invalid input: expected) (.*?)(?:, (?:not|received) (.*))?$/;
+
+function eitherOf(messages: string[]): string {
+  const parts = messages.map((message) => WANTED_AND_FOUND.exec(message));
+  const wanted = new Set(parts.map((part, index) => part?.[1] ?? messages[index]));
+  const found = parts[0]?.[2];
+
+  const options = [...wanted].join(" or ");
+  if (parts[0] === null) return options;
+  return found === undefined ? `must be ${options}` : `must be ${options}, not ${found}`;
 }
 
 function word(error: OutputUnit, path: PropertyKey[], value: unknown, rule: unknown): Issue {

@@ -3,6 +3,7 @@ import { parse } from "surety";
 import * as v from "valibot";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { feedback } from "#internal/contract/feedback.js";
 
 const positive = (n) => n > 0;
 const field = (n) => ({ type: "object", properties: { n }, required: ["n"] });
@@ -40,6 +41,14 @@ test("a union's faults are those of the branch that was meant", async () => {
   expect((await parse(schema, '{"tag": "b", "n": 2}')).error.errors).toEqual([
     { path: "n", rule: "maximum", message: "must be at most 1, not 2" },
   ]);
+});
+
+test("a value of no branch's kind is told every option, and the model is told its path", async () => {
+  const { error } = await parse(
+    field({ anyOf: [{ type: "string" }, { type: "null" }] }),
+    '{"n": []}',
+  );
+  expect(feedback(error)).toContain("- n: must be string or null, not a list\n");
 });
 
 test("a deep value in a recursive union is repaired, or its fault is named", async () => {
