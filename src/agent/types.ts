@@ -1,3 +1,4 @@
+import type { ModelSpec } from "../model/types.js";
 import type { Context, ContractOptions, Runnable } from "../runtime/types.js";
 import type { Schema } from "../schema/types.js";
 
@@ -26,9 +27,23 @@ export interface AgentOptions<
   /** Characters of one tool result that the model sees. Default 20,000. */
   maxToolOutput?: number;
   /** What happens to old turns before they overflow the context. Default `summarize`. */
-  history?: "summarize" | "truncate";
+  history?: HistoryOptions["strategy"] | HistoryOptions;
   /** The history is shortened before it passes this. Default: the model's own limit. */
   contextTokens?: number;
+  /** @internal On resume, run over the recorded turns again, for checks that keep state. */
+  reenter?: boolean;
+}
+
+export interface HistoryOptions {
+  strategy: "summarize" | "truncate";
+  /** Writes the summary. Default: the agent's model. */
+  model?: ModelSpec;
+  /** The latest messages to keep whole, as far as they fit. Default 4. */
+  keepLast?: number;
+  /** Keep tool results word for word beside the summary, as far as they fit. */
+  keepToolResults?: boolean;
+  /** Text that is said again after each shortening. */
+  keep?: string;
 }
 
 export interface TranscriptMessage {

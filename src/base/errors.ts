@@ -20,6 +20,8 @@ export type ErrorCode =
   | "budget"
   | "max_steps"
   | "timeout"
+  | "denied"
+  | "in_doubt"
   | "changed"
   | "cancelled"
   | "crashed"

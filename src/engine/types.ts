@@ -64,6 +64,8 @@ export interface SessionOptions {
   signal?: AbortSignal;
   /** Answers questions in this process, one at a time. Without it the run stops as `waiting`. */
   onQuestion?: (question: Question, signal: AbortSignal) => unknown;
+  /** @internal Sees each entry as this session appends it. It must not change the entry. */
+  observe?: (entry: Entry) => void;
 }
 
 export interface RunOptions extends SessionOptions {
@@ -82,6 +84,8 @@ export interface ResumeOptions extends SessionOptions {
   acceptChanges?: boolean;
   /** Reopen every failed step, not only the failure that ended the run. */
   retryFailed?: boolean;
+  /** Put the run in the queue for a worker, as `start` does, and return. */
+  detach?: boolean;
 }
 
 export interface ForkOptions extends ResumeOptions {

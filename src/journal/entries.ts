@@ -32,6 +32,8 @@ export interface RunSettings {
 export interface AttemptReport {
   /** The number of the model step that gave it. */
   turn: number;
+  /** Set when it was the arguments of a call to this tool, not an answer. */
+  tool?: string;
   repairs?: { kind: string; path: string; message: string }[];
   /** Present when it was turned down. */
   rejected?: { code: string; issues: Issue[] };
@@ -103,6 +105,8 @@ interface EntryData {
     acceptChanges?: true;
     /** Steps begun after this position need not come again. */
     exemptAfter?: number;
+    /** The process that had the run before this one died. */
+    afterCrash?: true;
   };
   /** Steps that the code no longer reaches, and that the user agreed to leave behind. */
   "run.changed": { left: string[] };

@@ -160,6 +160,8 @@ function startStep(view: RunView, step: StepView, data: StepStarted): void {
   settle(view, step, data.charge);
   if (data.reserved) view.inFlight.set(step, data.reserved);
 
+  // A finished group that does new work is running again.
+  for (let outer = step.parent; outer; outer = outer.parent) outer.ended = undefined;
   markUpward(view, step, "running");
   if (data.kind === "question") step.status = "waiting";
 }

@@ -12,6 +12,8 @@ export interface FilePart {
   mediaType: string;
   data: Uint8Array;
   name?: string;
+  /** @internal Set on a PDF that goes to the model as it is, to bound its cost. */
+  pages?: number;
 }
 
 export interface ToolCall {

@@ -40,6 +40,7 @@ export interface Attempt {
 }
 
 /** Complaints for the model, nothing if all is well, or a value to go on with instead. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a check may simply not return
 export type Verdict = string | string[] | { replace: unknown } | undefined | null | void;
 
 /** A function, or a rule in plain language that a model judges. */

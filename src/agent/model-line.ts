@@ -1,0 +1,249 @@
+import { abortable, sleep } from "../base/async.js";
+import { isRunError, setupError, toErrorData } from "../base/errors.js";
+import { hasDollarLimit } from "../budget/account.js";
+import { habitsOf, learn } from "../budget/habits.js";
+import type { Quote, Reservation } from "../budget/ledger.js";
+import type { Charge, MessageDelta } from "../journal/entries.js";
+import { costOf, type Tariff, tariffOf, worstCost } from "../model/prices.js";
+import { frameBound, messagesBound } from "../model/size.js";
+import type { Message, Model, ModelReply, ModelRequest, ModelSpec, ProviderFault } from "../model/types.js";
+import type { Scope } from "../runtime/scope.js";
+import { type OpenStep, step } from "../runtime/step.js";
+import { retryWait } from "./retry.js";
+
+const DEFAULT_CAP = 4096;
+const REASONING_CAP = 16_384;
+/** A budget lowers the output cap no further than this. */
+const LEAST_CAP = 32;
+
+/** What a protocol wants sent. */
+export interface TurnRequest extends Pick<ModelRequest, "messages" | "schema" | "tools"> {
+  /** Recorded with the reply, so that a resume on another model reads it the same way. */
+  format?: string;
+  /** Makes the reply stream. Called for each request that leaves, since a retry starts anew. */
+  stream?(): Pick<ModelRequest, "onText" | "onLift">;
+}
+
+/** A model step's recorded value. */
+export interface Turn extends ModelReply {
+  model: string;
+  format?: string;
+  /** The output cap that the request carried, and whether the budget had lowered it. */
+  cap: number;
+  lowered?: true;
+}
+
+export interface LineSettings {
+  model?: ModelSpec;
+  maxOutputTokens?: number;
+  temperature?: number;
+}
+
+/** After a cut-off reply: the cap to ask for, and the least that is worth paying for. */
+export interface CapWish {
+  cap?: number;
+  least?: number;
+}
+
+interface Call {
+  open: OpenStep;
+  model: Model;
+  request: TurnRequest;
+  tariff: Tariff | undefined;
+  cap: number;
+  least: number;
+}
+
+/** The turns of one ask or agent. This is the only place where a model is called. */
+export class ModelLine {
+  readonly #scope: Scope;
+  readonly #settings: LineSettings;
+  /** The last request that this process sent, and the input that the provider counted for it. */
+  #sent?: { messages: Message[]; frame: number; inputTokens?: number };
+
+  constructor(scope: Scope, settings: LineSettings) {
+    this.#scope = scope;
+    this.#settings = settings;
+  }
+
+  /** The cap that the user set, which is never raised. */
+  get fixedCap(): number | undefined {
+    return this.#settings.maxOutputTokens ?? this.#scope.run.settings.maxOutputTokens;
+  }
+
+  model(): Promise<Model> {
+    const { run, signal } = this.#scope;
+    return run.whileBusy(run.services.model(this.#settings.model, signal));
+  }
+
+  /** `build` is called only if the turn is not recorded. */
+  turn(number: number, build: (model: Model) => TurnRequest, wish: CapWish = {}): Promise<Turn> {
+    const spec = { kind: "model", name: `turn ${number}`, part: `turn-${number}` } as const;
+    return step(this.#scope, spec, async (open) => {
+      const model = await this.model();
+      const request = build(model);
+      const tariff = await open.scope.run.whileBusy(this.#prepare(model));
+      const usual = model.abilities.reasoning ? REASONING_CAP : DEFAULT_CAP;
+      const cap = this.fixedCap ?? wish.cap ?? usual;
+      return this.#sendWithRetries({ open, model, request, tariff, cap, least: wish.least ?? 0 });
+    });
+  }
+
+  async #prepare(model: Model): Promise<Tariff | undefined> {
+    const { run, account, signal } = this.#scope;
+    const limited = hasDollarLimit(account);
+    // Nobody sees what a lone ask cost, so only a dollar limit needs the price table.
+    const priced = limited || run.mode !== "scratch";
+    const tariff = priced ? await tariffOf(model, run.settings.price) : undefined;
+    if (limited && !tariff) {
+      throw setupError(
+        `No price is known for ${model.id}, so a dollar limit cannot be kept. Give its dollars ` +
+          "per million tokens with --price IN,OUT (price: { input, output }), or limit tokens.",
+      );
+    }
+    await model.prepare?.(signal);
+    return tariff;
+  }
+
+  async #sendWithRetries(call: Call): Promise<Turn> {
+    const { scope } = call.open;
+    const { run, signal } = scope;
+    const throttle = run.services.throttle(call.model.id);
+
+    for (let tries = 1; ; tries++) {
+      const reservation = await this.#clear(call);
+      try {
+        return await this.#send(call, reservation, tries === 1);
+      } catch (error) {
+        const fault = faultOf(error);
+        const seconds = signal.aborted ? undefined : retryWait(fault, tries);
+        if (seconds === undefined && !signal.aborted) throw error;
+
+        const { charge } = call.open.ended;
+        call.open.ended.charge = undefined;
+        run.journal.append("step.reopened", scope.key, { error: toErrorData(error), charge });
+        if (seconds === undefined) throw error;
+
+        if (fault.kind === "rate_limit") throttle.pause(seconds);
+        else await run.whileBusy(sleep(seconds, signal));
+      } finally {
+        throttle.slots.give();
+      }
+    }
+  }
+
+  /** Waits until the request may leave. The caller gives back the slot that this takes. */
+  async #clear(call: Call): Promise<Reservation> {
+    const { scope } = call.open;
+    const { run, signal } = scope;
+    const throttle = run.services.throttle(call.model.id);
+    const input = this.#inputBound(call);
+
+    for (;;) {
+      let reservation: Reservation | undefined;
+      await scope.admit();
+      await run.whileBusy(throttle.slots.take(signal));
+      try {
+        const reserving = run.ledger.reserve(scope.account, () => this.#quote(call, input), signal);
+        reservation = await run.whileBusy(reserving);
+        await run.whileBusy(throttle.pace(signal));
+        if (!scope.isClosed() && !signal.aborted) return reservation;
+      } catch (error) {
+        if (reservation) run.ledger.settle(reservation);
+        throttle.slots.give();
+        throw error;
+      }
+      // The branch failed meanwhile. Let go of everything, and stop at `admit`.
+      run.ledger.settle(reservation);
+      throttle.slots.give();
+    }
+  }
+
+  #delta(messages: Message[]): MessageDelta {
+    const before = this.#sent?.messages ?? [];
+    let keep = 0;
+    while (keep < before.length && before[keep] === messages[keep]) keep++;
+    return { keep, add: messages.slice(keep) };
+  }
+
+  /** `counted` bounds already hold whatever hidden input the provider adds. */
+  #inputBound({ request, model }: Call): { tokens: number; counted: boolean } {
+    const frame = frameBound(request);
+    const sent = this.#sent;
+    const { keep, add } = this.#delta(request.messages);
+    if (sent?.inputTokens && keep === sent.messages.length && frame === sent.frame) {
+      return { tokens: sent.inputTokens + messagesBound(add, model.id), counted: true };
+    }
+    return { tokens: frame + messagesBound(request.messages, model.id), counted: false };
+  }
+
+  #quote(call: Call, input: { tokens: number; counted: boolean }): Quote {
+    const habits = habitsOf(this.#scope.run.history.habits, call.model.id);
+    const hiddenInputTokens = input.counted ? 0 : habits.hiddenInputTokens;
+    const inputTokens = input.tokens + hiddenInputTokens;
+    const least = Math.max(LEAST_CAP, call.least, habits.shortestReplyTokens ?? 0);
+    return {
+      inputTokens,
+      hiddenInputTokens,
+      maxOutputTokens: call.cap,
+      minOutputTokens: Math.min(call.cap, least),
+      cost: call.tariff && worstCost(call.tariff(inputTokens), inputTokens),
+    };
+  }
+
+  /** One request. Whatever happens, its cost is booked and left in `open.ended.charge`. */
+  async #send(call: Call, reservation: Reservation, first: boolean): Promise<Turn> {
+    const { open, model, request, tariff } = call;
+    const { run, signal } = open.scope;
+    const reserved = reservation.charge;
+    const { hiddenInputTokens = 0 } = reservation.quote;
+    const { messages, schema, tools, format } = request;
+    const cap = reserved.outputTokens;
+
+    const started = {
+      model: model.id,
+      messages: first ? this.#delta(messages) : undefined,
+      maxOutputTokens: cap,
+      price: tariff?.(reserved.inputTokens),
+      settings: hiddenInputTokens > 0 ? { hiddenInputTokens } : undefined,
+      reserved,
+    };
+    this.#sent = { messages, frame: frameBound(request) };
+
+    let charge: Charge | undefined;
+    run.busy++;
+    run.reservations.add(reserved);
+    try {
+      const committed = run.journal.committed(open.start(started, true));
+      if (committed) await abortable(committed, signal);
+
+      charge = { ...reserved, assumed: true };
+      const { temperature } = this.#settings;
+      const stepName = this.#scope.name;
+      const sending = { stepName, messages, schema, tools, temperature, signal };
+      const generating = model.generate({ ...sending, maxOutputTokens: cap, ...request.stream?.() });
+      const reply = await abortable(generating, signal);
+
+      const { usage } = reply;
+      if (usage) {
+        const nanoUsd = tariff ? costOf(tariff(usage.inputTokens), usage) : null;
+        charge = { ...usage, nanoUsd, calls: 1 };
+        learn(habitsOf(run.history.habits, model.id), reserved, charge, hiddenInputTokens);
+        this.#sent.inputTokens = usage.inputTokens;
+      }
+      return { ...reply, model: model.id, format, cap, lowered: cap < call.cap || undefined };
+    } catch (error) {
+      if (faultOf(error).rejected) charge = undefined;
+      throw error;
+    } finally {
+      run.busy--;
+      run.reservations.delete(reserved);
+      run.ledger.settle(reservation, charge);
+      open.ended.charge = charge;
+    }
+  }
+}
+
+function faultOf(error: unknown): Partial<ProviderFault> {
+  return isRunError(error) ? error.details : {};
+}

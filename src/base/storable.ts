@@ -1,0 +1,48 @@
+import { setupError } from "./errors.js";
+import { formatPath, setOwn } from "./json.js";
+
+const MAX_DEPTH = 512;
+
+/**
+ * A copy of the value as the journal would give it back, so that a first run and a resume see
+ * the same. Anything but JSON and bytes is refused with its path.
+ */
+export function storable<T>(value: T, what: string): T {
+  const path: PropertyKey[] = [];
+
+  function refuse(found: string): never {
+    const where = path.length > 0 ? ` at ${formatPath(path.slice(0, 12))}` : "";
+    throw setupError(
+      `${what} holds ${found}${where}, which cannot be recorded. ` +
+        "Use JSON values or bytes: a date, for one, as its ISO string.",
+    );
+  }
+
+  function child(key: PropertyKey, item: unknown): unknown {
+    if (path.push(key) > MAX_DEPTH) refuse("a cycle");
+    const copied = copy(item);
+    path.pop();
+    return copied;
+  }
+
+  function copy(item: unknown): unknown {
+    if (item === null || item === undefined) return item;
+    if (typeof item === "string" || typeof item === "boolean") return item;
+    if (typeof item === "number") return Number.isFinite(item) ? item + 0 : refuse(String(item));
+    if (typeof item !== "object") return refuse(`a ${typeof item}`);
+    if (item instanceof Uint8Array) return new Uint8Array(item);
+    if (Array.isArray(item)) return Array.from(item, (each, index) => child(index, each) ?? null);
+
+    const prototype = Object.getPrototypeOf(item);
+    if (prototype !== null && Object.getPrototypeOf(prototype) !== null) {
+      return refuse(`a ${item.constructor?.name ?? "class instance"}`);
+    }
+    const record: Record<string, unknown> = {};
+    for (const [key, field] of Object.entries(item)) {
+      if (field !== undefined) setOwn(record, key, child(key, field));
+    }
+    return record;
+  }
+
+  return copy(value) as T;
+}

@@ -1,0 +1,103 @@
+import { RunError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
+import { isRecord, setOwn } from "../base/json.js";
+import type { JournalSource } from "./store.js";
+
+/** Shorter strings cost less in the entry than as a row of their own. */
+const BLOB_CHARS = 1024;
+
+// A reference is an object with one of these keys alone. `$plain` wraps data that looks like one.
+const TAGS = new Set(["$text", "$bytes", "$plain"]);
+
+function tagOf(record: Record<string, unknown>): string | undefined {
+  const keys = Object.keys(record);
+  return keys.length === 1 && TAGS.has(keys[0] as string) ? keys[0] : undefined;
+}
+
+/** JSON text of the data, with long strings and all bytes moved into `blobs`. */
+export function pack(data: unknown, blobs: Map<string, Uint8Array>): string {
+  function keep(content: Uint8Array): string {
+    const hash = sha256(content);
+    blobs.set(hash, content);
+    return hash;
+  }
+
+  function visit(value: unknown): unknown {
+    if (typeof value === "string") {
+      // As JSON, so that a lone surrogate survives the trip through UTF-8.
+      return value.length < BLOB_CHARS ? value : { $text: keep(Buffer.from(JSON.stringify(value))) };
+    }
+    if (value instanceof Uint8Array) return { $bytes: keep(value) };
+    if (Array.isArray(value)) return value.map(visit);
+    if (!isRecord(value)) return value;
+
+    const copy: Record<string, unknown> = {};
+    for (const key of Object.keys(value)) {
+      if (value[key] !== undefined) setOwn(copy, key, visit(value[key]));
+    }
+    return tagOf(copy) ? { $plain: copy } : copy;
+  }
+
+  return JSON.stringify(visit(data));
+}
+
+export function damaged(what: string, cause?: unknown): RunError {
+  const advice = "Restore the store from a copy, or start the run afresh.";
+  return new RunError("storage", `The run's journal is damaged: ${what}. ${advice}`, { cause });
+}
+
+/** The data with its references left in place, for readers that need only its short fields. */
+export function parsePacked<T>(text: string): T {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw damaged("an entry is not JSON", error);
+  }
+}
+
+export async function unpack<T>(text: string, source: Pick<JournalSource, "blob">): Promise<T> {
+  const data = parsePacked<T>(text);
+  if (!text.includes('{"$')) return data;
+
+  async function load(hash: unknown): Promise<Uint8Array> {
+    const content = await source.blob(String(hash));
+    if (!content || sha256(content) !== hash) throw damaged(`blob ${hash} is missing or changed`);
+    return content;
+  }
+
+  async function visitFields(holder: Record<string, unknown>): Promise<unknown> {
+    for (const [key, field] of Object.entries(holder)) {
+      if (typeof field === "object" && field !== null) setOwn(holder, key, await visit(field));
+    }
+    return holder;
+  }
+
+  async function visit(value: object): Promise<unknown> {
+    const record = value as Record<string, unknown>;
+    switch (isRecord(value) && tagOf(value)) {
+      case "$text":
+        return JSON.parse(new TextDecoder().decode(await load(record.$text)));
+      case "$bytes":
+        return new Uint8Array(await load(record.$bytes));
+      case "$plain":
+        return visitFields(record.$plain as Record<string, unknown>);
+      default:
+        return visitFields(record);
+    }
+  }
+
+  return (await visit(data as object)) as T;
+}
+
+/** The blobs that an entry refers to, by hash. */
+export async function blobsOf(text: string, source: JournalSource): Promise<Map<string, Uint8Array>> {
+  const found = new Map<string, Uint8Array>();
+  await unpack(text, {
+    async blob(hash) {
+      const content = await source.blob(hash);
+      if (content) found.set(hash, content);
+      return content;
+    },
+  });
+  return found;
+}

@@ -1,0 +1,125 @@
+import { never } from "../base/async.js";
+import { pack } from "./blobs.js";
+import type { DataOf, Entry, EntryType } from "./entries.js";
+import type { Commit, Lease, StoredEntry, Summary } from "./store.js";
+
+export interface WriterOptions {
+  /** Without one nothing is stored, as in a lone `ask` or a replay. */
+  lease?: Lease;
+  lastSeq: number;
+  summary(): Omit<Summary, "lastSeq">;
+  /** Called once, if a commit fails. Whoever waited for that commit waits for ever. */
+  onFailure(error: unknown): void;
+  observe?(entry: Entry): void;
+}
+
+/** Appends to one run's journal. Entries that are ready together share a commit. */
+export class JournalWriter {
+  readonly #options: WriterOptions;
+  #lastSeq: number;
+  #committedSeq: number;
+  #entries: StoredEntry[] = [];
+  #blobs = new Map<string, Uint8Array>();
+  #sync = false;
+  #closed = false;
+  /** The commit that will take what is in the buffer, and the one before it. */
+  #next?: Promise<void>;
+  #writing: Promise<unknown> = Promise.resolve();
+  #failed = false;
+
+  constructor(options: WriterOptions) {
+    this.#options = options;
+    this.#lastSeq = options.lastSeq;
+    this.#committedSeq = options.lastSeq;
+  }
+
+  /** Returns the entry's position. It is committed within a turn of the event loop. */
+  append<Type extends EntryType>(type: Type, key: string, data: DataOf<Type>, sync = false): number {
+    const seq = ++this.#lastSeq;
+    if (this.#closed) return seq;
+
+    const at = Date.now();
+    this.#options.observe?.({ seq, at, type, key, data } as Entry);
+    if (this.#options.lease) {
+      this.#entries.push({ seq, at, type, key, data: pack(data, this.#blobs) });
+      this.#sync ||= sync;
+      this.#next ??= this.#commitSoon(this.#options.lease);
+    }
+    return seq;
+  }
+
+  /** Undefined if the entry is already stored. */
+  committed(seq: number): Promise<void> | undefined {
+    if (this.#closed) return never();
+    if (!this.#options.lease || seq <= this.#committedSeq) return undefined;
+    return this.#next ?? this.#writing.then(() => (this.#failed ? never() : undefined));
+  }
+
+  /**
+   * Writes the last entry, if any, and lets go of the run. With `lettersSeen` it returns false,
+   * and stays open, if the inbox holds something new.
+   */
+  async close<Type extends EntryType>(
+    last: { type: Type; data: DataOf<Type> } | undefined,
+    summary: Omit<Summary, "lastSeq">,
+    lettersSeen?: number,
+  ): Promise<boolean> {
+    const { lease, observe } = this.#options;
+    // In the write chain, so that no commit overtakes this one.
+    const closing = this.#writing.then(async () => {
+      const commit = this.#takeBuffer(summary);
+      const entry = last && { ...last, seq: ++this.#lastSeq, at: Date.now(), key: "" };
+      const entries = [...commit.entries];
+      if (entry) entries.push({ ...entry, data: pack(entry.data, commit.blobs) });
+
+      const whole = { ...commit, entries, summary: { ...summary, lastSeq: this.#lastSeq } };
+      if (lease && !(await lease.release(this.#failed ? undefined : whole, lettersSeen))) {
+        await this.#write(lease, commit);
+        return false;
+      }
+      this.#closed = true;
+      if (entry) observe?.(entry as Entry);
+      return true;
+    });
+    this.#writing = closing.catch(() => {
+      this.#closed = true;
+    });
+    return closing;
+  }
+
+  async #commitSoon(lease: Lease): Promise<void> {
+    await new Promise(setImmediate);
+    const writing = this.#writing.then(() => {
+      this.#next = undefined;
+      return this.#write(lease, this.#takeBuffer(this.#options.summary()));
+    });
+    this.#writing = writing;
+    await writing;
+    if (this.#closed) await never();
+  }
+
+  async #write(lease: Lease, commit: Commit): Promise<void> {
+    if (this.#closed || commit.entries.length === 0) return;
+    try {
+      await lease.commit(commit);
+      this.#committedSeq = commit.summary.lastSeq;
+    } catch (error) {
+      this.#closed = true;
+      this.#failed = true;
+      this.#options.onFailure(error);
+    }
+  }
+
+  #takeBuffer(summary: Omit<Summary, "lastSeq">): Commit {
+    const commit = {
+      entries: this.#entries,
+      blobs: this.#blobs,
+      summary: { ...summary, lastSeq: this.#lastSeq },
+      sync: this.#sync,
+    };
+    this.#entries = [];
+    this.#blobs = new Map();
+    this.#sync = false;
+    return commit;
+  }
+}

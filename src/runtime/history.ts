@@ -1,0 +1,240 @@
+import { type Habits, habitsOf, learn } from "../budget/habits.js";
+import { damaged, parsePacked, unpack } from "../journal/blobs.js";
+import {
+  type Charge,
+  type DataOf,
+  type Entry,
+  parentKey,
+  type RunSettings,
+  type StepEnded,
+  type StepStarted,
+} from "../journal/entries.js";
+import { dataAt, pages } from "../journal/read.js";
+import { addCharge, noSpend, type Spend } from "../journal/spend.js";
+import type { JournalSource } from "../journal/store.js";
+import { alwaysRuns, ENGINE_PART, type Ending, newRecord, type Recorded } from "./recorded.js";
+
+/** Longer outcomes are read again when they are needed, so that a long run fits in memory. */
+const KEPT_CHARS = 400;
+
+/** The journal so far, arranged for a resume. */
+export class History {
+  readonly #source: JournalSource | undefined;
+  readonly #steps = new Map<string, Recorded>();
+  readonly #inFlight = new Map<Recorded, StepStarted>();
+  #lastAt = 0;
+
+  readonly root: Recorded & { spend: Spend } = { ...newRecord("", 0, 0), spend: noSpend() };
+  readonly notes = new Set<string>();
+  readonly habits = new Map<string, Habits>();
+  unclaimed = 0;
+  lastSeq = 0;
+  clock = 0;
+  settings: RunSettings = {};
+  /** How the latest session ended, with long strings left as references. */
+  ended?: DataOf<"run.ended">;
+  /** The user accepted changes, and the run has not yet worked out what they leave behind. */
+  acceptChanges = false;
+  /** Sessions in a row that died without finishing a step. */
+  fruitlessCrashes = 0;
+  #inSession = false;
+
+  constructor(source?: JournalSource) {
+    this.#source = source;
+    this.root.claimed = true;
+  }
+
+  static async load(source: JournalSource): Promise<History> {
+    const history = new History(source);
+    for await (const page of pages(source)) {
+      for (const { seq, at, type, key, data } of page) {
+        const entry = { seq, at, type, key, data: parsePacked(data) } as Entry;
+        if (entry.type === "run.changed") entry.data = await unpack(data, source);
+        history.apply(entry, data);
+      }
+    }
+    if (history.lastSeq === 0) throw damaged("it has no entries");
+    history.#assumeInFlight();
+    return history;
+  }
+
+  get(key: string): Recorded | undefined {
+    return this.#steps.get(key);
+  }
+
+  /** In the order in which they began. */
+  steps(): Iterable<Recorded> {
+    return this.#steps.values();
+  }
+
+  claim(step: Recorded): void {
+    if (step.claimed) return;
+    step.claimed = true;
+    this.unclaimed--;
+  }
+
+  claimInside(step: Recorded): void {
+    for (const child of step.children ?? []) {
+      this.claim(child);
+      this.claimInside(child);
+    }
+  }
+
+  started(step: Recorded): Promise<StepStarted> {
+    return dataAt(this.#source as JournalSource, step.askedSeq, "step.started");
+  }
+
+  outcome({ seq, text }: Ending): Promise<StepEnded> {
+    const source = this.#source as JournalSource;
+    return text === undefined ? dataAt(source, seq, "step.ended") : unpack(text, source);
+  }
+
+  apply(entry: Entry, text?: string): void {
+    this.lastSeq = entry.seq;
+    if (entry.type !== "run.started" && entry.type !== "run.resumed" && this.#inSession) {
+      this.clock += Math.max(0, entry.at - this.#lastAt) / 1000;
+    }
+    this.#lastAt = entry.at;
+
+    switch (entry.type) {
+      case "run.started":
+        this.settings = entry.data.settings;
+        this.#inSession = true;
+        break;
+      case "run.resumed":
+        this.#resume(entry.data);
+        break;
+      case "run.changed":
+        this.acceptChanges = false;
+        for (const key of entry.data.left) this.#leave(this.#steps.get(key));
+        break;
+      case "run.waiting":
+      case "run.ended":
+        this.#inSession = false;
+        this.fruitlessCrashes = 0;
+        if (entry.type === "run.ended") {
+          this.ended = entry.data;
+          this.acceptChanges = false;
+        }
+        break;
+      case "step.started":
+        this.#start(this.#stepAt(entry.key, entry.seq), entry.seq, entry.data);
+        break;
+      case "step.ended":
+        this.#end(this.#stepAt(entry.key, entry.seq), entry.seq, entry.data, text);
+        break;
+      case "step.reopened":
+        this.#reopen(this.#stepAt(entry.key, entry.seq), entry.data);
+        break;
+      case "note":
+        this.notes.add(entry.key);
+        break;
+    }
+  }
+
+  #resume({ settings, acceptChanges, exemptAfter, afterCrash }: DataOf<"run.resumed">): void {
+    this.#assumeInFlight();
+    this.settings = settings;
+    this.ended = undefined;
+    this.#inSession = true;
+    this.acceptChanges ||= acceptChanges === true;
+    if (afterCrash) this.fruitlessCrashes++;
+    if (exemptAfter === undefined) return;
+    for (const step of this.#steps.values()) {
+      if (step.seq > exemptAfter) this.claim(step);
+    }
+  }
+
+  #leave(step: Recorded | undefined): void {
+    if (!step) return;
+    this.claim(step);
+    this.claimInside(step);
+  }
+
+  #stepAt(key: string, seq: number): Recorded {
+    if (key === "") return this.root;
+    let step = this.#steps.get(key);
+    if (!step) {
+      const parent = this.#stepAt(parentKey(key), seq);
+      step = newRecord(key, seq, this.clock);
+      step.parent = parent;
+      if (parent.children) parent.children.push(step);
+      else parent.children = [step];
+      this.#steps.set(key, step);
+    }
+    return step;
+  }
+
+  #start(step: Recorded, seq: number, data: StepStarted): void {
+    if (step.kind === "item") {
+      step.kind = data.kind;
+      step.claimed = step.key.startsWith(`/${ENGINE_PART}/`);
+      if (!step.claimed) this.unclaimed++;
+    }
+    for (let outer = step.parent; outer; outer = outer.parent) {
+      if (alwaysRuns(outer)) this.#forgetEnding(outer);
+    }
+    if (step.starts++ === 0 || data.schema !== undefined) step.askedSeq = seq;
+    if (data.kind !== "model") step.settings ??= data.settings;
+    step.inDoubt = true;
+    if (data.reserved) this.#inFlight.set(step, data);
+    if (data.charge) this.#book(step, data.charge);
+  }
+
+  #end(step: Recorded, seq: number, data: StepEnded, text: string | undefined): void {
+    this.#settle(step, data.charge);
+    this.clock -= data.idleSeconds ?? 0;
+    this.fruitlessCrashes = 0;
+    step.inDoubt = data.error?.code === "in_doubt";
+    step.ending = {
+      seq,
+      clock: this.clock,
+      code: data.error?.code,
+      own: data.error?.step === step.key,
+      aborted: data.aborted === true,
+      text: step.kind !== "model" && text && text.length <= KEPT_CHARS ? text : undefined,
+    };
+  }
+
+  #reopen(step: Recorded, data: DataOf<"step.reopened">): void {
+    this.#settle(step, data.charge);
+    this.#forgetEnding(step);
+    step.starts++;
+    if (data.again) step.lives++;
+  }
+
+  #forgetEnding(step: Recorded): void {
+    if (step.ending) step.clock += this.clock - step.ending.clock;
+    step.ending = undefined;
+  }
+
+  #settle(step: Recorded, charge: Charge | undefined): void {
+    const request = this.#inFlight.get(step);
+    this.#inFlight.delete(step);
+    if (!charge) return;
+
+    this.#book(step, charge);
+    if (request?.model && request.reserved) {
+      const hidden = Number(request.settings?.hiddenInputTokens ?? 0);
+      learn(habitsOf(this.habits, request.model), request.reserved, charge, hidden);
+    }
+  }
+
+  /** A request that was in flight when its process died may have been billed in full. */
+  #assumeInFlight(): void {
+    for (const [step, { reserved }] of this.#inFlight) {
+      this.#book(step, { ...(reserved as Charge), assumed: true });
+    }
+    this.#inFlight.clear();
+  }
+
+  #book(from: Recorded, charge: Charge): void {
+    // A model step has no budget of its own, so it needs no sum.
+    const first = from.kind === "model" ? from.parent : from;
+    for (let step = first; step; step = step.parent) {
+      step.spend ??= noSpend();
+      addCharge(step.spend, charge);
+    }
+  }
+}
+

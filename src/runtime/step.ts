@@ -1,0 +1,294 @@
+import { abortable, deferred, never, onAbort } from "../base/async.js";
+import { fromErrorData, isRunError, messageOf, RunError, toErrorData } from "../base/errors.js";
+import { canonicalJson } from "../base/hash.js";
+import { checkBudget } from "../budget/account.js";
+import type { StepEnded, StepKind, StepStarted } from "../journal/entries.js";
+import { changedError, difference } from "./changes.js";
+import { alwaysRuns, type Ending, type Recorded } from "./recorded.js";
+import { CONTRACT_CODES } from "./reopen.js";
+import type { Run } from "./run.js";
+import { Scope } from "./scope.js";
+import type { Budget, Context } from "./types.js";
+
+export interface StepSpec {
+  kind: StepKind;
+  name: string;
+  /** From `scope.partFor`. */
+  part: string;
+  started?: Omit<StepStarted, "kind" | "name">;
+  budget?: Budget;
+  signal?: AbortSignal;
+  /** Run the body over its recorded inner steps, even if the step has finished. */
+  reenter?: boolean;
+  /** Says why a recorded value will not do for today's code, if it will not. */
+  outdated?(value: unknown): Promise<string | undefined>;
+}
+
+/** A step whose body is running. */
+export interface OpenStep {
+  readonly scope: Scope;
+  /** Goes into `step.ended`, beside the value or the error. */
+  readonly ended: StepEnded;
+  /** How many times it has been granted new attempts. */
+  lives: number;
+  /** Writes `step.started`, and gives its position. An effect does this just before it acts. */
+  start(data?: Partial<StepStarted>, sync?: boolean): number;
+}
+
+type Body<T> = (step: OpenStep) => Promise<T>;
+
+const GROUPS = new Set<StepKind>(["workflow", "map", "scope"]);
+/** These act on the world, so they wait to be admitted even where they had begun before. */
+const EFFECTS = new Set<StepKind>(["model", "tool", "step", "question"]);
+
+/** The one primitive: gives a step's recorded outcome, or runs the step and records it. */
+export async function step<T>(parent: Scope, spec: StepSpec, body: Body<T>): Promise<T> {
+  checkBudget(spec.budget);
+  const scope = new Scope(parent.run, parent, spec.part, spec.name, spec.budget);
+
+  // Code that waits for a step is not itself at work.
+  if (parent.openSteps++ === 0 && parent.working) parent.run.busy--;
+  try {
+    return await (scope.recorded ? resumeStep(scope, spec, body) : runStep(scope, spec, body));
+  } catch (error) {
+    // A run that has stopped aborts its signal to free things. Its code must not see that.
+    if (parent.run.stopped) return never();
+    throw error;
+  } finally {
+    if (--parent.openSteps === 0 && parent.working) parent.run.busy++;
+  }
+}
+
+/** Runs the user's code for an effect, counting it as work while it waits for no step. */
+export async function work<T>(scope: Scope, code: (ctx: Context) => T | Promise<T>): Promise<T> {
+  scope.working = true;
+  if (scope.openSteps === 0) scope.run.busy++;
+  try {
+    return await scope.enter(code);
+  } finally {
+    scope.working = false;
+    if (scope.openSteps === 0) scope.run.busy--;
+  }
+}
+
+async function resumeStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promise<T> {
+  const { run } = scope;
+  const recorded = scope.recorded as Recorded;
+  const { ending } = recorded;
+  const runsAgain = !ending || alwaysRuns(recorded) || reenters(run, spec, ending);
+  run.claim(recorded, !runsAgain || EFFECTS.has(spec.kind));
+  if (runsAgain) return runStep(scope, spec, body);
+
+  const outcome = await recordedOutcome(run, ending);
+  if (outcome.error) throw recordedError(run, outcome, ending.seq);
+  const problem = await spec.outdated?.(outcome.value);
+  if (problem === undefined) return outcome.value as T;
+
+  if (!run.history.acceptChanges || run.mode === "replay") {
+    return haltChanged(scope, `The recorded result of "${spec.name}" no longer fits: ${problem}`);
+  }
+  recorded.ending = undefined;
+  recorded.lives++;
+  recorded.starts += 2;
+  // A side effect is not repeated without a yes, even for a result that no longer fits.
+  recorded.inDoubt = true;
+  run.journal.append("step.reopened", scope.key, { again: true });
+  recorded.askedSeq = run.journal.append("step.started", scope.key, startedData(spec));
+  return runStep(scope, spec, body);
+}
+
+/** A replay runs finished asks and agents again, to try today's checks on the recorded replies. */
+function reenters(run: Run, spec: StepSpec, ending: Ending): boolean {
+  if (spec.kind !== "ask" && spec.kind !== "agent") return false;
+  if (ending.code && !(ending.own && CONTRACT_CODES.has(ending.code))) return false;
+  return spec.reenter === true || run.mode === "replay";
+}
+
+async function runStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promise<T> {
+  const { run, recorded } = scope;
+  const isEffect = EFFECTS.has(spec.kind);
+  if (!recorded || isEffect) {
+    const admitted = scope.admit(spec.started?.input);
+    if (admitted) await admitted;
+  } else if (run.mode === "replay") {
+    await compareSchemas(scope, spec);
+  }
+
+  let begun = recorded !== undefined;
+  const open: OpenStep = {
+    scope,
+    ended: {},
+    lives: recorded?.lives ?? 0,
+    start(data, sync) {
+      const first = begun ? { kind: spec.kind, name: spec.name } : startedData(spec);
+      begun = true;
+      if (scope.parent) reopenGroups(scope.parent);
+      return run.journal.append("step.started", scope.key, { ...first, ...data }, sync);
+    },
+  };
+  if (!begun && !isEffect) open.start();
+
+  const outer = scope.signal;
+  let result: { value: T } | { error: unknown };
+  try {
+    result = { value: await limited(open, spec, body) };
+  } catch (error) {
+    // Whoever owns the signal records the stop, so the steps under it stay open.
+    if (outer.aborted) throw outer.reason;
+    result = { error };
+  }
+
+  if (!begun) open.start();
+  return GROUPS.has(spec.kind) ? endGroup(open, result) : endStep(open, result);
+}
+
+/** A finished group that does new work has to end again. */
+function reopenGroups({ recorded, parent }: Scope): void {
+  if (recorded && alwaysRuns(recorded)) recorded.ending = undefined;
+  if (parent) reopenGroups(parent);
+}
+
+/** Runs the body under the step's own time limit and signal, if it has either. */
+function limited<T>(open: OpenStep, spec: StepSpec, body: Body<T>): Promise<T> {
+  const { scope } = open;
+  const { run, recorded } = scope;
+  const ending = recorded?.ending;
+
+  if (ending?.aborted) {
+    // Time is not measured again: the step stops at the same place in the journal.
+    scope.closed = true;
+    const stopped = recordedOutcome(run, ending).then((outcome) => {
+      run.claim(recorded as Recorded, true);
+      throw recordedError(run, outcome, ending.seq);
+    });
+    return Promise.race([stopped, body(open)]);
+  }
+
+  const seconds = spec.budget?.seconds;
+  if (seconds === undefined && !spec.signal) return body(open);
+
+  const own = scope.ownSignal(seconds);
+  const stopListening = onAbort(spec.signal, () => own.abort(cancelled(spec.signal?.reason)));
+  return abortable(body(open), scope.signal)
+    .catch((error) => {
+      if (scope.signal.aborted) open.ended.aborted = true;
+      throw error;
+    })
+    .finally(() => {
+      own.dispose();
+      stopListening();
+    });
+}
+
+export function cancelled(reason: unknown): RunError {
+  if (isRunError(reason)) return reason;
+  const plainAbort = reason instanceof Error && reason.name === "AbortError";
+  const message = plainAbort ? "Cancelled." : `Cancelled: ${messageOf(reason)}`;
+  return new RunError("cancelled", message, { cause: reason });
+}
+
+/** A group's result is not recorded or queued: it follows from the steps inside it. */
+function endGroup<T>({ scope, ended }: OpenStep, result: { value: T } | { error: unknown }): T {
+  const { run, recorded } = scope;
+  const failed = "error" in result;
+  if (failed) {
+    scope.closed = true;
+    ended.error = errorData(scope, result.error);
+  }
+
+  if (!recorded?.ending || recorded.ending.code !== ended.error?.code) {
+    const seq = run.journal.append("step.ended", scope.key, ended);
+    if (failed && ended.aborted) noteOrigin(run, result.error, seq);
+  }
+  if (failed) throw result.error;
+  return result.value;
+}
+
+async function endStep<T>(open: OpenStep, result: { value: T } | { error: unknown }): Promise<T> {
+  const { scope, ended } = open;
+  const { run, recorded } = scope;
+  scope.closed = true;
+  if ("error" in result) ended.error = errorData(scope, result.error);
+  else ended.value = result.value;
+  if (recorded) run.claim(recorded, true);
+  if (recorded?.ending) return sameAsRecorded(scope, ended, recorded.ending);
+
+  const seq = run.journal.append("step.ended", scope.key, ended);
+  if (run.mode !== "scratch") await inJournalOrder(run, seq, () => run.journal.committed(seq));
+  if ("value" in result) {
+    run.lastFailure = undefined;
+    return result.value;
+  }
+
+  // The first run sees the error as a resume will, with the original as its cause.
+  const { error } = result;
+  const thrown = isRunError(error) ? error : fromErrorData(errorData(scope, error));
+  if (thrown !== error) thrown.cause = error;
+  noteOrigin(run, thrown, seq);
+  throw thrown;
+}
+
+/** The end of a step that was run again over its record. */
+async function sameAsRecorded<T>(scope: Scope, now: StepEnded, ending: Ending): Promise<T> {
+  const before = await recordedOutcome(scope.run, ending);
+  const [was, is] = [before, now].map(({ error, value }) => (error ? { error: error.code } : value));
+  if (canonicalJson(was) !== canonicalJson(is)) {
+    const problem = `The step "${scope.name}" now gives another result:\n${difference(was, is)}`;
+    return haltChanged(scope, problem);
+  }
+  if (before.error) throw recordedError(scope.run, before, ending.seq);
+  return before.value as T;
+}
+
+async function compareSchemas(scope: Scope, spec: StepSpec): Promise<void> {
+  if (GROUPS.has(spec.kind)) return;
+  const { run } = scope;
+  const started = await run.delivery.hold(run.history.started(scope.recorded as Recorded));
+  const [was, is] = [started.schema, spec.started?.schema].map((text) => JSON.parse(text ?? "null"));
+  if (canonicalJson(was) !== canonicalJson(is)) {
+    await haltChanged(scope, `The schema of "${spec.name}" has changed:\n${difference(was, is)}`);
+  }
+}
+
+function haltChanged(scope: Scope, problem: string): Promise<never> {
+  scope.run.halt(changedError(problem, scope.key, scope.run.mode === "replay"));
+  return never();
+}
+
+function inJournalOrder<T>(run: Run, seq: number, prepare: () => T | Promise<T>): Promise<T> {
+  const { promise, resolve } = deferred<T>();
+  run.delivery.push(seq, () => {
+    const prepared = prepare();
+    return prepared instanceof Promise ? prepared.then(resolve) : resolve(prepared);
+  });
+  return promise;
+}
+
+function recordedOutcome(run: Run, ending: Ending): Promise<StepEnded> {
+  return inJournalOrder(run, ending.seq, () => {
+    run.lastFailure = undefined;
+    return run.history.outcome(ending);
+  });
+}
+
+function recordedError(run: Run, { error }: StepEnded, seq: number): RunError {
+  const thrown = fromErrorData(error as NonNullable<StepEnded["error"]>);
+  // A reopened failure must take with it the step inside where it began.
+  noteOrigin(run, thrown, run.history.get(thrown.step ?? "")?.ending?.seq ?? seq);
+  return thrown;
+}
+
+function noteOrigin(run: Run, error: unknown, seq: number): void {
+  if (!isRunError(error)) return;
+  if (!run.origins.has(error)) run.origins.set(error, seq);
+  run.lastFailure = run.origins.get(error);
+}
+
+function errorData(scope: Scope, error: unknown): NonNullable<StepEnded["error"]> {
+  if (isRunError(error)) error.step ??= scope.key;
+  return { step: scope.key, ...toErrorData(error) };
+}
+
+function startedData({ kind, name, started }: StepSpec): StepStarted {
+  return { kind, name, ...started };
+}

@@ -1,0 +1,51 @@
+import { describeIssues, RunError, SchemaValidationError } from "../base/errors.js";
+import { compile } from "../schema/compile.js";
+import type { CompiledSchema, Schema } from "../schema/types.js";
+
+const texts = new WeakMap<CompiledSchema, string>();
+
+export function schemaText(schema: CompiledSchema): string {
+  let text = texts.get(schema);
+  if (text === undefined) {
+    text = JSON.stringify(schema.json);
+    texts.set(schema, text);
+  }
+  return text;
+}
+
+/** The value after the schema's defaults and transforms, or an `invalid_input` error. */
+export async function mustPass(schema: CompiledSchema, value: unknown, what: string): Promise<unknown> {
+  const result = await schema.validate(value);
+  if (result.ok) return result.value;
+  throw new RunError("invalid_input", `${what} is not valid: ${describeIssues(result.issues)}`, {
+    details: { errors: result.issues },
+  });
+}
+
+export async function checkedInput(
+  runnable: { name: string; input?: Schema },
+  input: unknown,
+): Promise<unknown> {
+  if (!runnable.input) return input;
+  return mustPass(compile(runnable.input), input, `The input of "${runnable.name}"`);
+}
+
+export async function checkedOutput(output: Schema | undefined, value: unknown): Promise<unknown> {
+  if (!output) return value;
+  const schema = compile(output);
+  const result = await schema.validate(value);
+  if (result.ok) return result.value;
+
+  const rawResponse = JSON.stringify(value) ?? "";
+  const error = new SchemaValidationError({ schemaName: schema.name, errors: result.issues, rawResponse });
+  error.message = `The output does not match ${schema.name}: ${describeIssues(result.issues)}`;
+  throw error;
+}
+
+/** For `StepSpec.outdated`: a recorded value must still pass today's schema. */
+export function staleValue(schema: CompiledSchema): (value: unknown) => Promise<string | undefined> {
+  return async (value) => {
+    const result = await schema.validate(value);
+    return result.ok ? undefined : describeIssues(result.issues);
+  };
+}
