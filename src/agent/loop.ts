@@ -7,6 +7,7 @@ import type { OpenStep } from "../runtime/step.js";
 import { type Candidate, type Contract, issuesOf, judge } from "./contract.js";
 import { assistant, transcriptOf, user } from "./messages.js";
 import { type CapWish, type LineSettings, ModelLine, type Turn, type TurnRequest } from "./model-line.js";
+import { forModel } from "./prompt.js";
 
 /** Turns in a row that bring nothing new, before the agent is stopped. */
 const MOST_IDLE_TURNS = 3;
@@ -150,7 +151,7 @@ export async function converse(open: OpenStep, job: Job): Promise<Accepted> {
       else if (idleTurns > 0) say([user(REPEATING)]);
     } else if (move.type === "malformed") {
       report.malformed = (report.malformed ?? 0) + 1;
-      turnDown(turn, move.error, [assistant(turn), user(feedback(move.error))]);
+      turnDown(turn, move.error, [assistant({ text: turn.text }), user(feedback(move.error))]);
     } else {
       const verdict = await judge(contract, move.candidate, turn, dialogue);
       if (verdict.ok) return accept(open, dialogue, turn, verdict);
@@ -181,7 +182,7 @@ async function takeTurn(
   wish: CapWish,
 ): Promise<Turn | undefined> {
   const build = (model: Model): TurnRequest =>
-    protocol.request([...dialogue.messages, ...rejection], model, dialogue);
+    protocol.request(forModel([...dialogue.messages, ...rejection], model), model, dialogue);
 
   try {
     const turn = await dialogue.line.turn(dialogue.turn, build, wish);

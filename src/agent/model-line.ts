@@ -76,6 +76,15 @@ export class ModelLine {
     return run.whileBusy(run.services.model(this.#settings.model, signal));
   }
 
+  /** A guess at the input tokens of these messages, from the provider's last count if it helps. */
+  estimate(messages: Message[], bytesPerToken: number): number {
+    const bytes = messagesBound(messages, "");
+    const sent = this.#sent;
+    if (!sent?.inputTokens) return bytes / bytesPerToken;
+    const grown = (bytes - messagesBound(sent.messages, "")) / bytesPerToken;
+    return grown >= 0 ? sent.inputTokens + grown : bytes / bytesPerToken;
+  }
+
   /** `build` is called only if the turn is not recorded. */
   turn(number: number, build: (model: Model) => TurnRequest, wish: CapWish = {}): Promise<Turn> {
     const spec = { kind: "model", name: `turn ${number}`, part: `turn-${number}` } as const;

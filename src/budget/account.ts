@@ -69,7 +69,7 @@ function dollars(nanoUsd: number): string {
 export function budgetError(account: Account, limit: LimitName, needed = 0): RunError {
   const { key, name, limits, spent } = account;
   const whose = key === "" ? "The run's budget" : `The budget of "${name}"`;
-  const advice = key === "" ? "Resume with a larger budget to go on." : "Raise it to go on.";
+  const advice = key === "" ? "Resume with a larger one" : "Raise it in the code and resume";
   const facts = {
     usd: () =>
       `of $${limits.usd} cannot cover the next call: ${dollars(spent.nanoUsd)} is spent, ` +
@@ -79,7 +79,7 @@ export function budgetError(account: Account, limit: LimitName, needed = 0): Run
       `${spent.inputTokens + spent.outputTokens} are spent, and the call could take ${needed} or more`,
     seconds: () => `of ${limits.seconds} seconds is used up`,
   };
-  return new RunError("budget", `${whose} ${facts[limit]()}. ${advice}`, {
-    details: { limit, scope: key === "" ? null : name },
+  return new RunError("budget", `${whose} ${facts[limit]()}. ${advice} to go on.`, {
+    details: { unit: limit, scope: key === "" ? null : name },
   });
 }

@@ -6,6 +6,7 @@ export interface Spend {
   inputTokens: number;
   outputTokens: number;
   cachedInputTokens: number;
+  cacheWriteTokens: number;
   reasoningTokens: number;
   calls: number;
   /** Calls to a model with no known price, which `nanoUsd` leaves out. */
@@ -22,6 +23,7 @@ export function noSpend(): Spend {
     inputTokens: 0,
     outputTokens: 0,
     cachedInputTokens: 0,
+    cacheWriteTokens: 0,
     reasoningTokens: 0,
     calls: 0,
     unpriced: 0,
@@ -34,10 +36,17 @@ export function addCharge(spend: Spend, charge: Charge): void {
   spend.inputTokens += charge.inputTokens;
   spend.outputTokens += charge.outputTokens;
   spend.cachedInputTokens += charge.cachedInputTokens ?? 0;
+  spend.cacheWriteTokens += charge.cacheWriteTokens ?? 0;
   spend.reasoningTokens += charge.reasoningTokens ?? 0;
   spend.calls += charge.calls;
   if (charge.nanoUsd === null) spend.unpriced++;
   if (charge.assumed) spend.assumed++;
+}
+
+export function sumSpend(a: Spend, b: Spend): Spend {
+  const sum = { ...a };
+  for (const field of Object.keys(sum) as (keyof Spend)[]) sum[field] += b[field];
+  return sum;
 }
 
 export function usageOf(spend: Spend): {

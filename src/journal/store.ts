@@ -68,7 +68,9 @@ export interface Lease {
    * Commits and lets go, in one transaction. A commit with the status `queued` marks the run as
    * detached. With `lettersSeen`, it does nothing and returns false if the inbox holds more.
    */
-  release(commit?: Commit, lettersSeen?: number): Promise<boolean>;
+  release(commit: Commit, lettersSeen?: number): Promise<boolean>;
+  /** Lets go without writing, as a dead process would. Never fails; harmless after `release`. */
+  abandon(): Promise<void>;
 }
 
 export interface RowQuery {

@@ -25,7 +25,8 @@ export class JournalWriter {
   /** The commit that will take what is in the buffer, and the one before it. */
   #next?: Promise<void>;
   #writing: Promise<unknown> = Promise.resolve();
-  #failed = false;
+  /** Why a commit failed. Nothing is written after that. */
+  failure?: unknown;
 
   constructor(options: WriterOptions) {
     this.#options = options;
@@ -52,7 +53,7 @@ export class JournalWriter {
   committed(seq: number): Promise<void> | undefined {
     if (this.#closed) return never();
     if (!this.#options.lease || seq <= this.#committedSeq) return undefined;
-    return this.#next ?? this.#writing.then(() => (this.#failed ? never() : undefined));
+    return this.#next ?? this.#writing.then(() => (this.failure ? never() : undefined));
   }
 
   /**
@@ -67,14 +68,15 @@ export class JournalWriter {
     const { lease, observe } = this.#options;
     // In the write chain, so that no commit overtakes this one.
     const closing = this.#writing.then(async () => {
+      if (this.failure) throw this.failure;
       const commit = this.#takeBuffer(summary);
       const entry = last && { ...last, seq: ++this.#lastSeq, at: Date.now(), key: "" };
       const entries = [...commit.entries];
       if (entry) entries.push({ ...entry, data: pack(entry.data, commit.blobs) });
 
       const whole = { ...commit, entries, summary: { ...summary, lastSeq: this.#lastSeq } };
-      if (lease && !(await lease.release(this.#failed ? undefined : whole, lettersSeen))) {
-        await this.#write(lease, commit);
+      if (lease && !(await lease.release(whole, lettersSeen))) {
+        await this.#write(lease, { ...commit, summary: { ...commit.summary, status: "running" } });
         return false;
       }
       this.#closed = true;
@@ -105,7 +107,7 @@ export class JournalWriter {
       this.#committedSeq = commit.summary.lastSeq;
     } catch (error) {
       this.#closed = true;
-      this.#failed = true;
+      this.failure = error;
       this.#options.onFailure(error);
     }
   }

@@ -9,8 +9,7 @@ const SHOWN_BEFORE = 60;
 const SHOWN_AFTER = 140;
 
 const RESUME_ADVICE =
-  "Nothing new was spent. Undo the change, or resume with --accept-changes (acceptChanges) " +
-  "to reuse what still matches and run the rest.";
+  "Nothing new was spent. Undo the change, or accept it to reuse what still matches.";
 
 export function changedError(problem: string, key: string, replaying: boolean): RunError {
   const error = new RunError("changed", replaying ? problem : `${problem}\n${RESUME_ADVICE}`);
@@ -58,8 +57,10 @@ export async function describeChange(
 ): Promise<RunError> {
   const [lost] = outermostUnclaimed(history);
   if (!lost) {
-    const { key = "", name = "" } = blocked[0]?.scope ?? {};
-    const problem = `The code now goes on to "${name}" (${key}), which the run never did.`;
+    const { key = "", name = "", parent } = blocked[0]?.scope ?? {};
+    const problem = /\/turn-\d+$/.test(key)
+      ? `The recorded replies no longer satisfy "${parent?.name}": it would ask the model again.`
+      : `The code now goes on to "${name}" (${key}), which the run never did.`;
     return changedError(problem, key, replaying);
   }
 

@@ -96,10 +96,11 @@ export class Questions {
     }
   }
 
-  /** Takes the whole inbox, each time that it is read. */
-  async receive(letters: Letter[]): Promise<void> {
+  /** Takes all the answers in the inbox, and says how many are still there. */
+  async receive(letters: Letter[]): Promise<number> {
     for (const { subject, body } of letters) this.#answers.set(subject, body);
     for (const pending of [...this.#pending.values()]) await this.#takeAnswer(pending);
+    return this.#answers.size;
   }
 
   async #takeAnswer(pending: Pending): Promise<boolean> {

@@ -1,4 +1,5 @@
 import { type Deferred, deferred, sharedController } from "../base/async.js";
+import { RunError } from "../base/errors.js";
 import { Ledger } from "../budget/ledger.js";
 import type { Throttle } from "../budget/throttle.js";
 import type { Charge, Entry, RunSettings } from "../journal/entries.js";
@@ -110,6 +111,13 @@ export class Run {
   abort(reason: unknown): void {
     this.halt(reason);
     this.#controller.abort(reason);
+  }
+
+  /** Ends this process's part in the run, and frees what its steps hold open. */
+  stop(): void {
+    this.stopped = true;
+    this.delivery.stop();
+    this.#controller.abort(new RunError("cancelled", "The run has stopped."));
   }
 
   claim(step: Recorded, inside: boolean): void {

@@ -19,6 +19,7 @@ export interface Usage {
 
 export interface ScopeUsage extends Usage {
   cachedInputTokens: number;
+  cacheWriteTokens: number;
   reasoningTokens: number;
   seconds: number;
 }

@@ -1,0 +1,147 @@
+import { checkCount } from "../base/numbers.js";
+import { storable } from "../base/storable.js";
+import type { Message } from "../model/types.js";
+import { type Scope, scopeOf } from "../runtime/scope.js";
+import { step } from "../runtime/step.js";
+import type { Answer, Context, Prompt, Runnable } from "../runtime/types.js";
+import { checkedInput, mustPass, schemaText, staleValue } from "../runtime/validate.js";
+import { checkDefinition } from "../runtime/workflow.js";
+import type { CompiledSchema, InferInput, Schema } from "../schema/types.js";
+import { contractOf } from "./contract.js";
+import { converse, type Protocol } from "./loop.js";
+import { transcriptOf } from "./messages.js";
+import { openingMessages, promptItems } from "./prompt.js";
+import { shortening } from "./shorten.js";
+import { isHandOver, toolProtocol } from "./tool-protocol.js";
+import { type OfferedTool, openToolbox } from "./toolbox.js";
+import type { Agent, AgentOptions, Transcript } from "./types.js";
+
+const DEFAULT_MAX_STEPS = 25;
+
+export type AgentInput<In> = In extends Schema ? InferInput<In> : Prompt;
+type AnyOptions = AgentOptions<Schema | undefined, Schema | undefined>;
+
+/** What one call of an agent gives to its protocol. */
+export interface Setting {
+  scope: Scope;
+  toolbox: Map<string, OfferedTool>;
+  output?: CompiledSchema;
+}
+
+/** How a kind of agent acts. `asked` is what it adds to the step's key, such as its variables. */
+export interface AgentKind {
+  protocol(setting: Setting): Promise<Protocol & { close?(): unknown }>;
+  asked?: unknown;
+}
+
+/**
+ * A model that calls tools until it has an answer that meets its contract.
+ *
+ * @example
+ * const helper = agent({ name: "helper", instructions: "Use the tools.", tools: [search],
+ *   output: z.object({ answer: z.string() }) });
+ * await engine.run(helper, "What is a heat pump?");
+ */
+export function agent<In extends Schema | undefined = undefined, Out extends Schema | undefined = undefined>(
+  options: AgentOptions<In, Out>,
+): Agent<AgentInput<In>, Answer<Out>> {
+  return agentOf(options, {
+    async protocol({ toolbox, output }) {
+      const { handoffs = [], maxToolOutput, onPartial } = options;
+      return toolProtocol({ toolbox, output, handoffs, maxToolOutput, onPartial });
+    },
+  });
+}
+
+/** What `agent` and `codeAgent` share: everything but the protocol. */
+export function agentOf<In extends Schema | undefined, Out extends Schema | undefined>(
+  typed: AgentOptions<In, Out>,
+  kind: AgentKind,
+): Agent<AgentInput<In>, Answer<Out>> {
+  const options = typed as AnyOptions;
+  checkDefinition("agent", options);
+  for (const setting of ["maxSteps", "maxToolOutput", "contextTokens"] as const) {
+    checkCount(setting, options[setting]);
+  }
+
+  const { name, description, input, output } = options;
+  const head = { kind: "agent", name, description, input } as const;
+  const transcript: Runnable<unknown, unknown> = {
+    ...head,
+    invoke: (ctx, given) => runAgent(ctx, options, kind, given, true),
+  };
+  const invoke = async (ctx: Context, given: unknown): Promise<unknown> =>
+    (await runAgent(ctx, options, kind, given, false)).output;
+  return { ...head, output, invoke, transcript } as Agent<AgentInput<In>, Answer<Out>>;
+}
+
+async function runAgent(
+  ctx: Context,
+  options: AnyOptions,
+  kind: AgentKind,
+  given: unknown,
+  withTranscript: boolean,
+): Promise<Partial<Transcript<unknown>>> {
+  const parent = scopeOf(ctx);
+  parent.run.entered = true;
+  const { name, instructions, budget, reenter } = options;
+  const contract = contractOf(options);
+  const { schema } = contract;
+
+  const asked = { instructions, prompt: given, with: kind.asked, transcript: withTranscript || undefined };
+  const input = storable(asked, `The input of "${name}"`);
+  const part = parent.partFor(name, input);
+  const items = promptItems(await promptOf(options, given));
+
+  const toResult = (value: unknown): Partial<Transcript<unknown>> =>
+    withTranscript ? (value as Transcript<unknown>) : { output: value };
+  const outdated = schema && ((value: unknown) => staleValue(schema)(toResult(value).output));
+  const started = { input, schema: schema && schemaText(schema) };
+  const spec = { kind: "agent", name, part, started, budget, reenter, outdated } as const;
+
+  const recorded = await step(parent, spec, async (open) => {
+    const { scope } = open;
+    const messages = await openingMessages(scope, instructions, items);
+    const toolbox = await openToolbox(scope, options.tools ?? []);
+    const own = await kind.protocol({ scope, toolbox, output: schema });
+    const protocol = withShortening(own, options, messages.at(-1) as Message);
+
+    try {
+      const { model, maxOutputTokens, temperature, maxSteps = DEFAULT_MAX_STEPS } = options;
+      const job = { model, maxOutputTokens, temperature, maxSteps, messages, contract, protocol };
+      const { json, reply, dialogue } = await converse(open, job);
+      if (!withTranscript) return json;
+
+      const rejected = dialogue.report.attempts.filter((each) => each.rejected && !each.tool).length;
+      return { output: json, reply, messages: transcriptOf(dialogue.log), rejected };
+    } finally {
+      own.close?.();
+    }
+  });
+
+  const result = toResult(recorded);
+  if (!schema) return result;
+  return { ...result, output: await mustPass(schema, result.output, `The answer of "${name}"`) };
+}
+
+async function promptOf(options: AnyOptions, given: unknown): Promise<Prompt> {
+  // A hand-over brings the conversation so far, whatever input the agent usually takes.
+  if (!options.input || isHandOver(given)) return (given ?? "") as Prompt;
+
+  const checked = await checkedInput(options, given);
+  return typeof checked === "string" ? checked : JSON.stringify(checked);
+}
+
+function withShortening(own: Protocol, options: AnyOptions, task: Message): Protocol {
+  const { prepare, shorten } = shortening(options, task);
+  return {
+    request: (...args) => own.request(...args),
+    read: (...args) => own.read(...args),
+    lastCall: own.lastCall?.bind(own),
+    shorten,
+    async prepare(dialogue) {
+      await prepare(dialogue);
+      await own.prepare?.(dialogue);
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { setupError } from "../base/errors.js";
+import { storable } from "../base/storable.js";
+import { readFilePart } from "../documents/file.js";
+import type { Scope } from "../runtime/scope.js";
+import { step } from "../runtime/step.js";
+import type { AskOptions } from "../runtime/types.js";
+import { mustPass, schemaText, staleValue } from "../runtime/validate.js";
+import type { Schema } from "../schema/types.js";
+import { contractOf } from "./contract.js";
+import { converse, type Protocol } from "./loop.js";
+import { openingMessages, promptItems } from "./prompt.js";
+import { streamTo, whole } from "./stream.js";
+
+/** An ask is an agent without tools: each turn is a candidate answer. */
+export async function ask(parent: Scope, options: AskOptions<Schema | undefined>): Promise<unknown> {
+  if (options?.prompt === undefined) throw setupError("ask() needs a prompt.");
+  const { name = "ask", instructions, files = [], budget, signal, onPartial } = options;
+  const contract = contractOf(options);
+  const { schema } = contract;
+
+  const items = [...promptItems(options.prompt), ...files.map((path) => readFilePart(path))];
+  const prompt = items.length === 1 ? items[0] : items;
+  const recorded = parent.run.mode !== "scratch";
+  const input = recorded ? storable({ instructions, prompt }, `The prompt of "${name}"`) : undefined;
+
+  const protocol: Protocol = {
+    request: (messages, _model, { attempt }) => ({
+      messages,
+      schema: schema && { name: schema.name, json: schema.json },
+      stream: streamTo(onPartial, attempt, schema && whole),
+    }),
+    read: async ({ lifted, text }) => ({ type: "answer", candidate: { text: lifted ?? text } }),
+  };
+
+  const spec = {
+    kind: "ask",
+    name,
+    part: parent.partFor(name, input),
+    started: { input, schema: schema && schemaText(schema) },
+    outdated: schema ? staleValue(schema) : staleText,
+    budget,
+    signal,
+  } as const;
+
+  let accepted: { value: unknown } | undefined;
+  const json = await step(parent, spec, async (open) => {
+    const messages = await openingMessages(open.scope, instructions, items);
+    const { model, maxOutputTokens, temperature } = options;
+    const job = { model, maxOutputTokens, temperature, messages, contract, protocol };
+    const answer = await converse(open, job);
+    // A check could have changed the value in place, unseen by a resume.
+    if (!recorded || contract.checks.length === 0) accepted = answer;
+    return answer.json;
+  });
+
+  if (accepted) return accepted.value;
+  return schema ? mustPass(schema, json, `The answer of "${name}"`) : json;
+}
+
+async function staleText(value: unknown): Promise<string | undefined> {
+  return typeof value === "string" ? undefined : "it is not text";
+}

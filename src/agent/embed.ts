@@ -1,0 +1,22 @@
+import type { JsonSchema } from "../schema/types.js";
+
+/**
+ * A schema fit to stand inside another. One with references moves into `defs`, the `$defs` of
+ * the outer schema, and its references are pointed at their new places.
+ */
+export function embed(json: JsonSchema, name: string, defs: Record<string, unknown>): JsonSchema {
+  const { $schema: _dialect, $id: _id, ...schema } = json;
+  const text = JSON.stringify(schema);
+  if (!text.includes('"$ref":"#')) return schema;
+
+  const moved = text.replace(
+    /"\$ref":"#(\/(?:\$defs|definitions)\/)?/g,
+    (_found, inDefs) => `"$ref":"#/$defs/${name}${inDefs ? "." : ""}`,
+  );
+  const { $defs, definitions, ...body } = JSON.parse(moved);
+  for (const [key, value] of Object.entries({ ...definitions, ...$defs })) {
+    defs[`${name}.${key}`] = value;
+  }
+  defs[name] = body;
+  return { $ref: `#/$defs/${name}` };
+}

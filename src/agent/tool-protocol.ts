@@ -1,0 +1,187 @@
+import { setupError } from "../base/errors.js";
+import { shortHash } from "../base/hash.js";
+import { read } from "../contract/read.js";
+import type { Message, Model, ModelRequest, ToolCall, ToolResult } from "../model/types.js";
+import type { ChatMessage, Runnable } from "../runtime/types.js";
+import type { CompiledSchema } from "../schema/types.js";
+import { truncatedError } from "./contract.js";
+import type { Dialogue, Move, Protocol } from "./loop.js";
+import { assistant, clip, textOf, user } from "./messages.js";
+import type { Turn, TurnRequest } from "./model-line.js";
+import { type OnPartial, streamTo, whole } from "./stream.js";
+import { callTool, functionName, type OfferedTool, readArguments, resultText } from "./toolbox.js";
+import { actionInstructions, actionSchema, asPlainText, pickAnswer, readAction } from "./written-calls.js";
+
+const DEFAULT_MAX_TOOL_OUTPUT = 20_000;
+const NO_ARGUMENTS = { type: "object", properties: {} };
+const CLOSING = "Now give your final answer as JSON, using what you have found.";
+
+const handOvers = new WeakSet<object>();
+
+export function isHandOver(input: unknown): boolean {
+  return handOvers.has(input as object);
+}
+
+export interface ToolProtocolOptions {
+  toolbox: Map<string, OfferedTool>;
+  handoffs: Runnable[];
+  output?: CompiledSchema;
+  maxToolOutput?: number;
+  onPartial?: OnPartial;
+}
+
+/**
+ * An agent that acts by calling tools. A turn's format is `native`, `schema` for a model that
+ * has no tool calls of its own, or `typed` for one sent the answer's schema and no tools.
+ */
+export function toolProtocol(options: ToolProtocolOptions): Protocol {
+  const { toolbox, output, onPartial, maxToolOutput = DEFAULT_MAX_TOOL_OUTPUT } = options;
+  const handoffs = new Map(
+    options.handoffs.map((target) => [functionName(`transfer_to_${target.name}`), target]),
+  );
+  const tools = describeTools(toolbox, handoffs);
+  const schema = output && { name: output.name, json: output.json };
+
+  /** The model is done with its tools, and owes only the typed answer. */
+  let closing = false;
+  let actions: ModelRequest["schema"];
+  const withActions = systemAddition(() => actionInstructions(tools));
+  const withAnswerShape = systemAddition(
+    () =>
+      "When you have what you need, answer with JSON alone, following this schema:\n" +
+      JSON.stringify(output?.json),
+  );
+
+  function request(messages: Message[], { abilities }: Model, { attempt }: Dialogue): TurnRequest {
+    const stream = streamTo(onPartial, attempt, output && whole);
+    if (closing || tools.length === 0) {
+      const format = tools.length > 0 ? "typed" : undefined;
+      return { messages: asPlainText(messages), schema, format, stream };
+    }
+    if (!abilities.tools) {
+      actions ??= { name: "Action", json: actionSchema(tools, output) };
+      const picking = streamTo(onPartial, attempt, pickAnswer);
+      const written = withActions(asPlainText(messages));
+      return { messages: written, schema: actions, format: "schema", stream: picking };
+    }
+    // Many servers stop calling tools once they are given a schema to enforce.
+    if (output && !abilities.toolsWithSchema) {
+      return { messages: withAnswerShape(messages), tools, format: "native", stream };
+    }
+    return { messages, tools, schema, format: "native", stream };
+  }
+
+  async function readTurn(turn: Turn, dialogue: Dialogue): Promise<Move> {
+    if (turn.format === "schema") {
+      const action = await readAction(turn, dialogue.turn);
+      if ("error" in action) return { type: "malformed", error: action.error };
+      if ("call" in action) return act({ text: "", toolCalls: [action.call] }, dialogue);
+      const value = output ? action.answer : resultText(action.answer);
+      return { type: "answer", candidate: { value, repairs: action.repairs } };
+    }
+
+    if (turn.toolCalls?.length) {
+      // Cut-off arguments could still be read, as a shorter list or text.
+      if (turn.finish === "length") return { type: "malformed", error: truncatedError(turn) };
+      return act(turn, dialogue);
+    }
+
+    const text = turn.lifted ?? turn.text;
+    const unenforced = output && turn.format === "native" && turn.mode === undefined;
+    const result = unenforced && turn.finish !== "length" ? await read(output, text) : undefined;
+    // A check may want more facts, so the tools come back unless the shape is the trouble.
+    closing = result?.ok === false;
+    if (result?.ok === false && !text.includes("{")) {
+      return { type: "acted", messages: [assistant(turn), user(CLOSING)], free: true };
+    }
+    return { type: "answer", candidate: { text } };
+  }
+
+  async function act(turn: Pick<Turn, "text" | "toolCalls" | "carry">, dialogue: Dialogue): Promise<Move> {
+    const calls = turn.toolCalls ?? [];
+    const handoff = calls.find(({ name }) => handoffs.has(name));
+    const done = await runCalls(calls.filter(({ name }) => !handoffs.has(name)), dialogue);
+
+    function messagesWith(handoffResult: string): Message[] {
+      const results = calls.map(
+        (call) => done.get(call) ?? { id: call.id, name: call.name, text: handoffResult, failed: true },
+      );
+      return [assistant(turn), { role: "tool", results }];
+    }
+
+    if (!handoff) {
+      const signatures = calls.map((call) => shortHash([call.name, call.arguments, done.get(call)?.text]));
+      return { type: "acted", messages: messagesWith(""), signatures };
+    }
+
+    const found: Message[] = done.size > 0 ? [{ role: "tool", results: [...done.values()] }] : [];
+    const target = handoffs.get(handoff.name) as Runnable;
+    const conversation = chatOf([...dialogue.messages, ...found]);
+    handOvers.add(conversation);
+    const value = await dialogue.scope.enter((ctx) => target.invoke(ctx, conversation as never));
+    const candidate = output && typeof value === "string" ? { text: value } : { value };
+    const reject = (words: string): Message[] =>
+      messagesWith(`${target.name} answered:\n${clip(resultText(value), maxToolOutput)}\n\n${words}`);
+    return { type: "answer", candidate, reject };
+  }
+
+  async function runCalls(calls: ToolCall[], dialogue: Dialogue): Promise<Map<ToolCall, ToolResult>> {
+    // All are read first, so that the steps begin in the order of the calls.
+    const readings = [];
+    for (const call of calls) {
+      const tool = toolbox.get(call.name);
+      const names = tools.map(({ name }) => name).join(", ");
+      const unknown = { problem: `There is no tool named ${call.name}. The tools are: ${names}.` };
+      readings.push({ call, tool, ...(tool ? await readArguments(tool, call.arguments, dialogue) : unknown) });
+    }
+
+    const entries = readings.map(async (reading): Promise<[ToolCall, ToolResult]> => {
+      const { call, tool } = reading;
+      const outcome =
+        "input" in reading ? await callTool(tool as OfferedTool, reading.input, dialogue.scope) : reading;
+      const failed = "problem" in outcome;
+      const text = clip(failed ? outcome.problem : resultText(outcome.value), maxToolOutput);
+      return [call, { id: call.id, name: call.name, text, ...(failed && { failed }) }];
+    });
+    return new Map(await Promise.all(entries));
+  }
+
+  return { request, read: readTurn };
+}
+
+function describeTools(
+  toolbox: Map<string, OfferedTool>,
+  handoffs: Map<string, Runnable>,
+): NonNullable<ModelRequest["tools"]> {
+  const tools = [...toolbox.values()].map(({ name, description, arguments: args }) => ({
+    name,
+    description,
+    input: args.json,
+  }));
+  for (const [name, target] of handoffs) {
+    if (toolbox.has(name)) throw setupError(`A tool and a hand-over are both named ${name}.`);
+    const description = `Hand the conversation over to ${target.name}. ${target.description ?? ""}`;
+    tools.push({ name, description: description.trim(), input: NO_ARGUMENTS });
+  }
+  return tools;
+}
+
+/** Adds words to the system message. The result is the same object each turn, and stored once. */
+function systemAddition(words: () => string): (messages: Message[]) => Message[] {
+  let system: Message | undefined;
+  return ([first, ...rest]) => {
+    const hasSystem = first?.role === "system";
+    system ??= { role: "system", text: hasSystem ? `${first.text}\n\n${words()}` : words() };
+    return hasSystem || !first ? [system, ...rest] : [system, first, ...rest];
+  };
+}
+
+/** The conversation as another agent's prompt. That agent has its own instructions and tools. */
+function chatOf(messages: Message[]): unknown[] {
+  return messages.flatMap((message): unknown[] => {
+    if (message.role === "system") return [];
+    const role: ChatMessage["role"] = message.role === "assistant" ? "assistant" : "user";
+    const images = message.role === "user" ? message.parts.filter(({ type }) => type === "file") : [];
+    return [{ role, content: textOf(message) }, ...images];
+  });
+}

@@ -1,0 +1,25 @@
+import { buildEngine } from "./engine/engine.js";
+import type { Engine, EngineOptions } from "./engine/types.js";
+import type { Entry } from "./journal/entries.js";
+
+/** Where an OpenTelemetry SDK registers itself. Looking here costs no import. */
+const OTEL = Symbol.for("opentelemetry.js.api.1");
+
+/**
+ * Runs workflows, agents and crews on a journal, so that they keep to a budget and can resume.
+ *
+ * @example
+ * const engine = createEngine({ store: "sqlite:.surety/runs.db", model: "local" });
+ * const run = await engine.run(report, { topic: "heat pumps" }, { budget: { usd: 2 } });
+ * if (run.status === "completed") console.log(run.output);
+ */
+export function createEngine(options: EngineOptions = {}): Engine {
+  return buildEngine(options, { observer: traceIfAsked });
+}
+
+async function traceIfAsked(runId: string): Promise<((entry: Entry) => void) | undefined> {
+  const registered = (globalThis as { [OTEL]?: { trace?: unknown } })[OTEL];
+  if (!registered?.trace) return undefined;
+  const { spanObserver } = await import("./otel/spans.js");
+  return spanObserver(runId);
+}

@@ -1,0 +1,242 @@
+import { randomBytes } from "node:crypto";
+import { onAbort } from "../base/async.js";
+import { invalidInput, RunError } from "../base/errors.js";
+import { shortHash } from "../base/hash.js";
+import { checkCount } from "../base/numbers.js";
+import { storable } from "../base/storable.js";
+import { readExport, writeExport } from "../journal/export.js";
+import { noSpend } from "../journal/spend.js";
+import type { Lease, RunRow, Store } from "../journal/store.js";
+import { History } from "../runtime/history.js";
+import type { Runnable } from "../runtime/types.js";
+import { checkedInput } from "../runtime/validate.js";
+import { openStore } from "../stores/open.js";
+import { checkRunnable } from "./context.js";
+import { type Dispatcher, localDispatcher } from "./dispatcher.js";
+import { forkCommit } from "./fork.js";
+import { Models } from "./models.js";
+import { answer, cancel, commitOf, events, resultOf, rowOf, summaryOf } from "./runs.js";
+import { type Observer, Sessions } from "./sessions.js";
+import { checkSettings, mergeSettings } from "./settings.js";
+import { stats } from "./stats.js";
+import type { Engine, EngineOptions, ResumeOptions, RunOptions, RunResult } from "./types.js";
+
+const DEFAULT_PAGE = 50;
+const DEFAULT_WORKER_CONCURRENCY = 16;
+
+/** Parts that stand below the engine in the import order, and so are handed to it. */
+export interface Wiring {
+  observer?: Observer;
+  dispatcher?(url: string, store: Store): Promise<Dispatcher> | undefined;
+}
+
+export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
+  const url = options.store ?? (process.env.SURETY_STORE || "memory");
+  const sessions = new Sessions(new Models(options), wiring.observer);
+  const closing = new AbortController();
+  const known = new Map<string, Runnable>();
+  for (const runnable of options.runnables ?? []) remember(runnable);
+
+  let opened: Promise<Store> | undefined;
+  let dispatching: Promise<Dispatcher> | undefined;
+
+  function store(): Promise<Store> {
+    opened ??= openStore(url).catch((error) => {
+      opened = undefined;
+      throw error;
+    });
+    return opened;
+  }
+
+  async function dispatcher(): Promise<Dispatcher> {
+    const open = await store();
+    dispatching ??= wiring.dispatcher?.(url, open) ?? Promise.resolve(localDispatcher(open));
+    return dispatching;
+  }
+
+  function remember(runnable: Runnable): void {
+    checkRunnable(runnable);
+    known.set(runnable.name, runnable);
+  }
+
+  function runnableFor({ id, runnable: name }: RunRow, given?: Runnable): Runnable {
+    const runnable = given ?? known.get(name);
+    if (runnable) return runnable;
+    throw invalidInput(
+      `The run ${id} needs "${name}", which this engine does not have. ` +
+        "Give it to createEngine() among its runnables.",
+    );
+  }
+
+  const row = async (id: string): Promise<RunRow> => rowOf(await store(), id);
+  const get = async (id: string): Promise<RunResult> => resultOf(await store(), await row(id));
+
+  async function claim(id: string): Promise<Lease> {
+    const lease = await (await store()).claim(id);
+    if (lease) return lease;
+    throw new RunError("conflict", `The run ${id} is running now. Wait for it, or cancel it.`);
+  }
+
+  async function dispatch(id: string): Promise<RunResult> {
+    const now = await row(id);
+    if (now.status === "queued") await (await dispatcher()).queued(now);
+    return resultOf(await store(), now);
+  }
+
+  /** Stores a new run, and holds it. Undefined if that run is there already. */
+  async function create(
+    id: string,
+    runnable: Runnable,
+    given: unknown,
+    runOptions: RunOptions,
+  ): Promise<Lease | undefined> {
+    remember(runnable);
+    checkSettings(runOptions);
+    const input = storable(given, `The input of "${runnable.name}"`);
+    await checkedInput(runnable, given);
+
+    const { fingerprint, meta } = runOptions;
+    const header = { id, runnable: runnable.name, inputHash: shortHash(input), fingerprint };
+    const started = { runnable: runnable.name, input, settings: mergeSettings({}, runOptions), meta };
+    const lease = await (await store()).create(header, commitOf("run.started", started, NEW_RUN));
+    if (lease) return lease;
+
+    const existing = await row(id);
+    if (existing.runnable === header.runnable && existing.inputHash === header.inputHash) return undefined;
+    throw new RunError("conflict", `The id ${id} is taken by a run with other input. Use another id.`);
+  }
+
+  async function resume(id: string, resumeOptions: ResumeOptions = {}): Promise<RunResult> {
+    checkSettings(resumeOptions);
+    const found = await row(id);
+    const { retryFailed, acceptChanges } = resumeOptions;
+    if (found.status === "completed" && !retryFailed && !acceptChanges) return get(id);
+
+    // A queued run needs its code only in the worker that takes it.
+    const runnable = resumeOptions.detach ? (undefined as never) : runnableFor(found, resumeOptions.runnable);
+    const result = await sessions.run(await store(), id, await claim(id), runnable, resumeOptions);
+    return resumeOptions.detach ? dispatch(id) : result;
+  }
+
+  async function take(id: string): Promise<void> {
+    const open = await store();
+    const lease = await open.claim(id);
+    const found = lease && (await open.get(id));
+    if (!lease || (found?.status !== "queued" && found?.status !== "running")) return lease?.abandon();
+
+    const result = await sessions.run(open, id, lease, runnableFor(found), { byWorker: true });
+    if (result.status === "queued") await dispatch(id);
+  }
+
+  return {
+    async run(runnable, input, runOptions = {}) {
+      const id = checkedId(runOptions.id);
+      const lease = await create(id, runnable, input, runOptions);
+      if (lease) return sessions.run(await store(), id, lease, runnable, { ...runOptions, fresh: true }) as never;
+      return ((await row(id)).owned ? get(id) : resume(id, { ...runOptions, runnable })) as never;
+    },
+
+    async start(runnable, input, runOptions = {}) {
+      const id = checkedId(runOptions.id);
+      const lease = await create(id, runnable, input, runOptions);
+      const summary = { ...NEW_RUN, status: "queued" } as const;
+      await lease?.release({ entries: [], blobs: new Map(), summary, sync: true });
+      return dispatch(id);
+    },
+
+    async work({ concurrency = DEFAULT_WORKER_CONCURRENCY, signal } = {}) {
+      checkCount("concurrency", concurrency);
+      const stop = new AbortController();
+      const stops = [signal, closing.signal].map((each) => onAbort(each, () => stop.abort()));
+      try {
+        const runnables = [...known.keys()];
+        await (await dispatcher()).work({ runnables, concurrency, signal: stop.signal, take });
+      } finally {
+        for (const stopListening of stops) stopListening();
+      }
+    },
+
+    resume,
+    get,
+
+    async answer(id, questionId, value) {
+      await answer(await store(), id, questionId, value);
+      await dispatch(id);
+    },
+
+    cancel: async (id) => cancel(await store(), id),
+
+    async fork(from, forkOptions) {
+      checkSettings(forkOptions);
+      const id = checkedId(forkOptions.id);
+      const original = await row(from);
+      const runnable = runnableFor(original, forkOptions.runnable);
+      const open = await store();
+
+      const commit = await forkCommit(open.journal(from), from, forkOptions.at);
+      const lease = await open.create({ id, runnable: original.runnable, inputHash: original.inputHash }, commit);
+      if (!lease) throw new RunError("conflict", `The id ${id} is taken. Use another id.`);
+      const result = await sessions.run(open, id, lease, runnable, forkOptions);
+      return forkOptions.detach ? dispatch(id) : result;
+    },
+
+    async list({ limit = DEFAULT_PAGE, ...query } = {}) {
+      checkCount("limit", limit);
+      return (await (await store()).list({ ...query, limit })).map(summaryOf);
+    },
+
+    async *events(id, eventOptions = {}) {
+      yield* events(await store(), id, eventOptions);
+    },
+
+    stats: async () => stats(await store()),
+
+    async export(id) {
+      const { runnable, inputHash, fingerprint, status, lastSeq, error, spent, inFlight, questions } = await row(id);
+      const summary = { status, lastSeq, error, spent, inFlight, questions };
+      return writeExport({ id, runnable, inputHash, fingerprint }, summary, (await store()).journal(id));
+    },
+
+    async import(jsonl) {
+      const exported = readExport(jsonl);
+      const { header, entries, blobs, summary } = exported;
+      checkedId(header.id);
+      await History.load(exported);
+
+      const lease = await (await store()).create(header, { entries, blobs, summary, sync: true });
+      if (!lease) throw new RunError("conflict", `This store already has a run ${header.id}.`);
+      await lease.abandon();
+      return get(header.id);
+    },
+
+    async delete(id) {
+      await row(id);
+      const lease = await claim(id);
+      try {
+        await (await store()).delete(id);
+      } finally {
+        await lease.abandon();
+      }
+    },
+
+    async close() {
+      closing.abort();
+      await sessions.close();
+      await (await dispatching?.catch(() => undefined))?.close();
+      await (await opened?.catch(() => undefined))?.close();
+    },
+  };
+}
+
+const NEW_RUN = {
+  status: "running" as const,
+  lastSeq: 1,
+  spent: noSpend(),
+  inFlight: noSpend(),
+  questions: [],
+};
+
+function checkedId(id: string = randomBytes(5).toString("hex")): string {
+  if (typeof id === "string" && /^\w[\w.:@+-]{0,199}$/.test(id)) return id;
+  throw invalidInput("A run's id is up to 200 letters, digits and _ . : @ + -, and starts with a letter or digit.");
+}

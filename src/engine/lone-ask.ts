@@ -1,0 +1,43 @@
+import { ask as askIn } from "../agent/ask.js";
+import { setupError } from "../base/errors.js";
+import type { Price } from "../model/types.js";
+import { History } from "../runtime/history.js";
+import { Run } from "../runtime/run.js";
+import { insideRun } from "../runtime/scope.js";
+import type { Answer, AskOptions } from "../runtime/types.js";
+import type { Schema } from "../schema/types.js";
+import { Models } from "./models.js";
+import { checkSettings } from "./settings.js";
+
+// Shared by the whole process, so that a 429 slows every caller of that model.
+let models: Models | undefined;
+
+/**
+ * One typed answer: a value that passed its schema and checks, or a `RunError`.
+ * Nothing is written to disk. Inside a workflow, use `ctx.ask`.
+ *
+ * @example
+ * const { city } = await ask({ model: "local", prompt: "Where is the Louvre?",
+ *   output: z.object({ city: z.string() }) });
+ */
+export async function ask<S extends Schema | undefined = undefined>(
+  options: AskOptions<S> & {
+    /** Dollars per million tokens, for a model that has no known price. */
+    price?: Price;
+  },
+): Promise<Answer<S>> {
+  if (insideRun()) {
+    throw setupError("ask() inside a run would escape its budget and its record. Use ctx.ask().");
+  }
+  const settings = { price: options?.price };
+  checkSettings(settings);
+
+  models ??= new Models({});
+  const services = models.services();
+  const run = new Run({ id: "", mode: "scratch", history: new History(), settings, services });
+  run.entered = true;
+  run.onBlocked = () => run.halt(setupError("A lone ask() cannot wait for a person. Use a workflow."));
+
+  const halted = run.halted.then((error) => Promise.reject(error));
+  return Promise.race([askIn(run.root, options as never), halted]) as Promise<Answer<S>>;
+}

@@ -1,0 +1,79 @@
+import { setupError } from "../base/errors.js";
+import { checkCount } from "../base/numbers.js";
+import { Throttle } from "../budget/throttle.js";
+import type { Model, ModelSpec, Progress } from "../model/types.js";
+import type { Services } from "../runtime/run.js";
+import { contextOf } from "./context.js";
+import type { EngineOptions } from "./types.js";
+
+/** Marks a model object that already is a `Model`, and that stands in for every other. */
+export const STAND_IN: unique symbol = Symbol.for("surety.standIn");
+
+function standIn(spec: ModelSpec | undefined): Model | undefined {
+  return (spec as { [STAND_IN]?: Model } | undefined)?.[STAND_IN];
+}
+
+/** Picks, loads and paces the models of one engine. */
+export class Models {
+  readonly #options: EngineOptions;
+  readonly #throttles = new Map<string, Throttle>();
+  readonly #onProgress: (progress: Progress) => void;
+
+  constructor(options: EngineOptions) {
+    this.#options = options;
+    this.#onProgress = options.onProgress ?? progressLines();
+    for (const [id, limits] of Object.entries(options.limits ?? {})) {
+      checkCount(`The concurrency of ${id}`, limits.concurrency);
+      checkCount(`The requests a minute of ${id}`, limits.requestsPerMinute);
+    }
+  }
+
+  /** `override` replaces every model that the code names. */
+  services(override?: ModelSpec): Services {
+    return {
+      context: contextOf,
+      model: (spec, signal) => this.#resolve(override ?? spec, signal),
+      throttle: (id) => this.#throttle(id),
+    };
+  }
+
+  async #resolve(named: ModelSpec | undefined, signal: AbortSignal): Promise<Model> {
+    const { model, fallbackModel } = this.#options;
+    // A test's scripted model must never let a step reach a real one.
+    const scripted = standIn(named) ?? standIn(model);
+    if (scripted) return scripted;
+
+    const spec = named ?? model ?? (process.env.SURETY_MODEL || fallbackModel?.());
+    if (!spec) {
+      throw setupError(
+        'No model is named. Pass model: "provider/name", such as "openai/gpt-5-mini" or "local", ' +
+          "or set SURETY_MODEL.",
+      );
+    }
+    providers ??= await import("../providers/resolve.js");
+    return providers.resolveModel(spec, { onProgress: this.#onProgress, signal });
+  }
+
+  #throttle(id: string): Throttle {
+    let throttle = this.#throttles.get(id);
+    if (!throttle) {
+      const { limits } = this.#options;
+      throttle = new Throttle(limits?.[id] ?? limits?.["*"]);
+      this.#throttles.set(id, throttle);
+    }
+    return throttle;
+  }
+}
+
+// Kept, because even a repeated `import()` costs more than the rest of a call's bookkeeping.
+let providers: typeof import("../providers/resolve.js") | undefined;
+
+/** Prints each message once, and a download at every tenth of the way. */
+function progressLines(): (progress: Progress) => void {
+  let last = "";
+  return ({ text, done = 0, total }) => {
+    const line = total ? `${text} ${Math.floor((done / total) * 10) * 10}%` : text;
+    if (line !== last) process.stderr.write(`${line}\n`);
+    last = line;
+  };
+}

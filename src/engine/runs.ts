@@ -1,0 +1,155 @@
+import { sleep } from "../base/async.js";
+import { type ErrorData, RunError } from "../base/errors.js";
+import { pack } from "../journal/blobs.js";
+import type { DataOf, Entry, EntryType, RunStatus } from "../journal/entries.js";
+import { dataAt, pages, toEntry } from "../journal/read.js";
+import { noSpend, sumSpend, usageOf } from "../journal/spend.js";
+import { CANCEL, type Commit, type RunRow, type Store, type Summary } from "../journal/store.js";
+import { questionOf } from "../runtime/questions.js";
+import type { Question } from "../runtime/types.js";
+import { mustPass } from "../runtime/validate.js";
+import { compile } from "../schema/compile.js";
+import type { RunResult, RunSummary } from "./types.js";
+
+// What any process can do with a stored run without running its code.
+
+const FOLLOW_EVERY_SECONDS = 0.05;
+const CANCEL_PATIENCE_SECONDS = 10;
+
+const CRASHED: ErrorData = {
+  code: "crashed",
+  message: "The process that ran it died. Resume it to go on from the last recorded step.",
+};
+
+export async function rowOf(store: Store, id: string): Promise<RunRow> {
+  const row = await store.get(id);
+  if (!row) throw new RunError("not_found", `There is no run ${id} in this store.`);
+  return row;
+}
+
+export function hasCrashed(row: RunRow): boolean {
+  return row.status === "running" && !row.owned;
+}
+
+function statusOf(row: RunRow): RunStatus {
+  if (!hasCrashed(row)) return row.status;
+  return row.detached ? "queued" : "failed";
+}
+
+export function summaryOf(row: RunRow): RunSummary {
+  const { id, runnable, createdAt, updatedAt } = row;
+  const status = statusOf(row);
+  const error = hasCrashed(row) && status === "failed" ? CRASHED : row.error;
+  const usage = usageOf(hasCrashed(row) ? sumSpend(row.spent, row.inFlight) : row.spent);
+  return { id, runnable, status, ...(error && { error }), usage, createdAt, updatedAt };
+}
+
+export async function resultOf(store: Store, row: RunRow): Promise<RunResult> {
+  const { id, status, usage } = summaryOf(row);
+  if (status === "queued" || status === "running") return { id, status, usage };
+  if (status === "waiting") return { id, status, questions: await openQuestions(store, row), usage };
+  if (hasCrashed(row)) return { id, status: "failed", error: CRASHED, usage };
+
+  const { output, error } = await dataAt(store.journal(id), row.lastSeq, "run.ended");
+  if (status === "completed") return { id, status, output, usage };
+  return { id, status, error: error as ErrorData, usage };
+}
+
+async function openQuestions(store: Store, row: RunRow): Promise<Question[]> {
+  const source = store.journal(row.id);
+  const answered = new Set((await store.inbox(row.id)).map(({ subject }) => subject));
+  const questions = [];
+  for (const { id, seq } of row.questions) {
+    const [stored] = answered.has(id) ? [] : await source.read(seq - 1, 1);
+    const entry = stored && (await toEntry(stored, source));
+    if (entry?.type === "step.started") questions.push(questionOf(entry.key, entry.data));
+  }
+  return questions;
+}
+
+export async function answer(store: Store, id: string, questionId: string, value: unknown): Promise<void> {
+  const row = await rowOf(store, id);
+  const open = await openQuestions(store, row);
+  const question = open.find((each) => each.id === questionId);
+  if (question) {
+    await mustPass(compile(question.schema), value, "The answer");
+    if (await store.post(id, { subject: questionId, body: JSON.stringify(value ?? null) })) return;
+  }
+
+  if ((await store.inbox(id)).some(({ subject }) => subject === questionId)) {
+    throw new RunError("conflict", `The question ${questionId} has already been answered.`);
+  }
+  const others = open.length > 0 ? `Its open ones are: ${open.map((each) => each.id).join(", ")}.` : "";
+  throw new RunError("not_found", `The run ${id} has no open question ${questionId}. ${others}`.trim());
+}
+
+function hasEnded({ status }: RunRow): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+/** Asks the owner to stop, if there is one, and otherwise ends the run itself. */
+export async function cancel(store: Store, id: string): Promise<RunResult> {
+  let posted = false;
+  for (let waited = 0; waited < CANCEL_PATIENCE_SECONDS; waited += FOLLOW_EVERY_SECONDS) {
+    if (hasEnded(await rowOf(store, id)) && !posted) break;
+
+    const lease = await store.claim(id);
+    if (lease) {
+      try {
+        await lease.discard(CANCEL);
+        const row = await rowOf(store, id);
+        const error = { code: "cancelled", message: "The run was cancelled." };
+        if (!hasEnded(row)) await lease.release(endingCommit(row, "cancelled", error));
+      } finally {
+        await lease.abandon();
+      }
+      break;
+    }
+
+    if (!posted) await store.post(id, { subject: CANCEL, body: "null" });
+    posted = true;
+    await sleep(FOLLOW_EVERY_SECONDS);
+  }
+  return resultOf(store, await rowOf(store, id));
+}
+
+export function commitOf<Type extends EntryType>(
+  type: Type,
+  data: DataOf<Type>,
+  summary: Summary,
+): Commit {
+  const blobs = new Map<string, Uint8Array>();
+  const entry = { seq: summary.lastSeq, at: Date.now(), type, key: "", data: pack(data, blobs) };
+  return { entries: [entry], blobs, summary, sync: false };
+}
+
+/** Ends a run that has no session. */
+export function endingCommit(row: RunRow, status: "failed" | "cancelled", error: ErrorData): Commit {
+  const spent = sumSpend(row.spent, row.inFlight);
+  const summary = { status, error, lastSeq: row.lastSeq + 1, spent, inFlight: noSpend(), questions: [] };
+  return commitOf("run.ended", { status, error }, summary);
+}
+
+export async function* events(
+  store: Store,
+  id: string,
+  { after = 0, follow = true, signal }: { after?: number; follow?: boolean; signal?: AbortSignal },
+): AsyncGenerator<Entry> {
+  const source = store.journal(id);
+  let position = after;
+
+  while (!signal?.aborted) {
+    // Read before the entries, so that those of a run that has just stopped are not missed.
+    const row = await rowOf(store, id);
+    for await (const page of row.lastSeq > position ? pages(source, position) : []) {
+      for (const stored of page) {
+        yield await toEntry(stored, source);
+        position = stored.seq;
+      }
+    }
+
+    const status = statusOf(row);
+    if (!follow || (status !== "running" && status !== "queued")) return;
+    await sleep(FOLLOW_EVERY_SECONDS);
+  }
+}

@@ -1,0 +1,147 @@
+import { RunError } from "../base/errors.js";
+import type { DataOf, Entry } from "../journal/entries.js";
+import { dataAt } from "../journal/read.js";
+import type { Lease, RunRow, Store } from "../journal/store.js";
+import { History } from "../runtime/history.js";
+import { failuresToReopen, needsNewAttempts } from "../runtime/reopen.js";
+import { Run } from "../runtime/run.js";
+import { outsideRun } from "../runtime/scope.js";
+import type { Runnable } from "../runtime/types.js";
+import type { Models } from "./models.js";
+import { endingCommit, resultOf, rowOf } from "./runs.js";
+import { drive, REQUEUE } from "./session.js";
+import { mergeSettings } from "./settings.js";
+import type { ResumeOptions, RunResult } from "./types.js";
+
+/** A worker gives up on a run that has killed this many in a row without finishing a step. */
+const MOST_FRUITLESS_CRASHES = 3;
+
+export type Observer = (runId: string) => Promise<((entry: Entry) => void) | undefined>;
+
+export interface Opening extends ResumeOptions {
+  /** The run was created a moment ago, so it is not being resumed. */
+  fresh?: boolean;
+  byWorker?: boolean;
+}
+
+/** Opens sessions on stored runs, and knows which are open in this process. */
+export class Sessions {
+  readonly #models: Models;
+  readonly #observer: Observer | undefined;
+  readonly #open = new Map<Promise<RunResult>, { run?: Run; byWorker?: boolean }>();
+  #closing = false;
+
+  constructor(models: Models, observer?: Observer) {
+    this.#models = models;
+    this.#observer = observer;
+  }
+
+  /** The caller hands over the lease, which is let go whatever happens. */
+  run(store: Store, id: string, lease: Lease, runnable: Runnable, opening: Opening): Promise<RunResult> {
+    const state = { byWorker: opening.byWorker };
+    const session = outsideRun(() => this.#session(store, id, lease, runnable, opening, state));
+    const result = session.finally(() => {
+      this.#open.delete(result);
+      return lease.abandon();
+    });
+    this.#open.set(result, state);
+    return result;
+  }
+
+  /** Stops every run at once. A worker's runs go back in the queue. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    for (const { run, byWorker } of this.#open.values()) run?.abort(closingReason(byWorker));
+    await Promise.allSettled(this.#open.keys());
+  }
+
+  async #session(
+    store: Store,
+    id: string,
+    lease: Lease,
+    runnable: Runnable,
+    opening: Opening,
+    state: { run?: Run },
+  ): Promise<RunResult> {
+    const source = store.journal(id);
+    const row = await rowOf(store, id);
+    const history = await History.load(source);
+    const started = await dataAt(source, 1, "run.started");
+
+    const afterCrash = row.status === "running" && !opening.fresh;
+    if (opening.byWorker && afterCrash && history.fruitlessCrashes + 1 >= MOST_FRUITLESS_CRASHES) {
+      return giveUp(store, row, lease);
+    }
+
+    const entries = opening.fresh ? [] : resumeEntries(history, opening, afterCrash);
+    const lastSeq = history.lastSeq;
+    for (const entry of entries) history.apply(entry);
+    history.lastSeq = lastSeq;
+
+    const { settings } = history;
+    const services = this.#models.services(opening.model ?? settings.model);
+    const observe = await this.#observers(id, opening);
+    const run = new Run({ id, mode: "live", history, settings, services, lease, observe });
+    state.run = run;
+    if (opening.fresh) observe?.({ seq: 1, at: row.createdAt, type: "run.started", key: "", data: started });
+    for (const { type, key, data } of entries) run.journal.append(type, key, data);
+
+    if (opening.detach) {
+      await run.journal.close(undefined, { ...run.summary("queued"), questions: row.questions });
+      return resultOf(store, await rowOf(store, id));
+    }
+
+    // Stored before the code runs, so that code which kills its process is still counted.
+    await Promise.race([run.journal.committed(lastSeq + entries.length), run.halted]);
+    if (this.#closing) run.abort(closingReason(opening.byWorker));
+    return drive(run, lease, runnable, started.input, opening);
+  }
+
+  async #observers(id: string, { observe }: Opening): Promise<Opening["observe"]> {
+    const trace = await this.#observer?.(id);
+    if (!trace || !observe) return trace ?? observe;
+    return (entry) => {
+      trace(entry);
+      observe(entry);
+    };
+  }
+}
+
+function closingReason(byWorker: boolean | undefined): RunError {
+  return byWorker ? REQUEUE : new RunError("cancelled", "The engine was closed.");
+}
+
+/** `run.resumed`, and a `step.reopened` for each failure that gets another chance. */
+function resumeEntries(history: History, options: ResumeOptions, afterCrash: boolean): Entry[] {
+  const origin = options.retryFailed ? 0 : history.ended?.origin;
+  const failures = origin === undefined ? [] : failuresToReopen(history.steps(), origin);
+  const firstFailure = failures.reduce(
+    (least, { ending }) => Math.min(least, ending?.seq ?? least),
+    Number.POSITIVE_INFINITY,
+  );
+
+  const resumed: DataOf<"run.resumed"> = {
+    settings: mergeSettings(history.settings, options),
+    acceptChanges: options.acceptChanges || undefined,
+    exemptAfter: failures.length > 0 ? firstFailure : undefined,
+    afterCrash: afterCrash || undefined,
+  };
+  const reopened = failures.map((step) => ({
+    type: "step.reopened",
+    key: step.key,
+    data: { again: needsNewAttempts(step) || undefined },
+  }));
+
+  const at = Date.now();
+  return [{ type: "run.resumed", key: "", data: resumed }, ...reopened].map(
+    (entry, index) => ({ ...entry, seq: history.lastSeq + 1 + index, at }) as Entry,
+  );
+}
+
+async function giveUp(store: Store, row: RunRow, lease: Lease): Promise<RunResult> {
+  const message =
+    `${MOST_FRUITLESS_CRASHES} workers in a row died on this run without finishing a step. ` +
+    "Find what kills them, then resume it.";
+  await lease.release(endingCommit(row, "failed", { code: "crashed", message }));
+  return resultOf(store, await rowOf(store, row.id));
+}

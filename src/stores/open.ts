@@ -1,0 +1,13 @@
+import { setupError } from "../base/errors.js";
+import type { Store } from "../journal/store.js";
+
+/** Each driver loads only when its kind of store is named. */
+export async function openStore(url: string): Promise<Store> {
+  const inMemory = /^(memory:?|sqlite::memory:)$/.test(url);
+  if (inMemory || /^sqlite:./.test(url)) {
+    const { openSqlite } = await import("./sqlite/store.js");
+    return openSqlite(inMemory ? undefined : url.replace(/^sqlite:(\/\/)?/, ""));
+  }
+  // The URL may hold a password, so it is not repeated.
+  throw setupError("A store is sqlite:PATH, postgres://… or memory.");
+}
