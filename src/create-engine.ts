@@ -17,9 +17,12 @@ export function createEngine(options: EngineOptions = {}): Engine {
   return buildEngine(options, { observer: traceIfAsked });
 }
 
-async function traceIfAsked(runId: string): Promise<((entry: Entry) => void) | undefined> {
+async function traceIfAsked(
+  runId: string,
+  runnable: string,
+): Promise<((entry: Entry) => void) | undefined> {
   const registered = (globalThis as { [OTEL]?: { trace?: unknown } })[OTEL];
   if (!registered?.trace) return undefined;
   const { spanObserver } = await import("./otel/spans.js");
-  return spanObserver(runId);
+  return spanObserver(runId, runnable);
 }

@@ -1,8 +1,15 @@
 export { agent } from "./agent/agent.js";
 export type { Agent, AgentOptions, Toolset, Transcript } from "./agent/types.js";
-export { type ErrorCode, type Issue, JSONParseError, RunError, SchemaValidationError } from "./base/errors.js";
-export { parse } from "./contract/parse.js";
+export {
+  type ErrorCode,
+  type Issue,
+  JSONParseError,
+  RunError,
+  SchemaValidationError,
+} from "./base/errors.js";
+export { type ParseResult, parse } from "./contract/parse.js";
 export { quoted } from "./contract/quoted.js";
+export type { Repair } from "./contract/repair.js";
 export { createEngine } from "./create-engine.js";
 export { image } from "./documents/file.js";
 export { ask } from "./engine/lone-ask.js";

@@ -42,9 +42,10 @@ export interface AgentKind {
  *   output: z.object({ answer: z.string() }) });
  * await engine.run(helper, "What is a heat pump?");
  */
-export function agent<In extends Schema | undefined = undefined, Out extends Schema | undefined = undefined>(
-  options: AgentOptions<In, Out>,
-): Agent<AgentInput<In>, Answer<Out>> {
+export function agent<
+  In extends Schema | undefined = undefined,
+  Out extends Schema | undefined = undefined,
+>(options: AgentOptions<In, Out>): Agent<AgentInput<In>, Answer<Out>> {
   return agentOf(options, {
     async protocol({ toolbox, output }) {
       const { handoffs = [], maxToolOutput, onPartial } = options;
@@ -88,7 +89,12 @@ async function runAgent(
   const contract = contractOf(options);
   const { schema } = contract;
 
-  const asked = { instructions, prompt: given, with: kind.asked, transcript: withTranscript || undefined };
+  const asked = {
+    instructions,
+    prompt: given,
+    with: kind.asked,
+    transcript: withTranscript || undefined,
+  };
   const input = storable(asked, `The input of "${name}"`);
   const part = parent.partFor(name, input);
   const items = promptItems(await promptOf(options, given));
@@ -112,7 +118,9 @@ async function runAgent(
       const { json, reply, dialogue } = await converse(open, job);
       if (!withTranscript) return json;
 
-      const rejected = dialogue.report.attempts.filter((each) => each.rejected && !each.tool).length;
+      const rejected = dialogue.report.attempts.filter(
+        (each) => each.rejected && !each.tool,
+      ).length;
       return { output: json, reply, messages: transcriptOf(dialogue.log), rejected };
     } finally {
       own.close?.();
@@ -138,6 +146,7 @@ function withShortening(own: Protocol, options: AnyOptions, task: Message): Prot
     request: (...args) => own.request(...args),
     read: (...args) => own.read(...args),
     lastCall: own.lastCall?.bind(own),
+    accepted: own.accepted?.bind(own),
     shorten,
     async prepare(dialogue) {
       await prepare(dialogue);

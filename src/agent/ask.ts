@@ -12,7 +12,10 @@ import { openingMessages, promptItems } from "./prompt.js";
 import { streamTo, whole } from "./stream.js";
 
 /** An ask is an agent without tools: each turn is a candidate answer. */
-export async function ask(parent: Scope, options: AskOptions<Schema | undefined>): Promise<unknown> {
+export async function ask(
+  parent: Scope,
+  options: AskOptions<Schema | undefined>,
+): Promise<unknown> {
   if (options?.prompt === undefined) throw setupError("ask() needs a prompt.");
   const { name = "ask", instructions, files = [], budget, signal, onPartial } = options;
   const contract = contractOf(options);
@@ -21,7 +24,9 @@ export async function ask(parent: Scope, options: AskOptions<Schema | undefined>
   const items = [...promptItems(options.prompt), ...files.map((path) => readFilePart(path))];
   const prompt = items.length === 1 ? items[0] : items;
   const recorded = parent.run.mode !== "scratch";
-  const input = recorded ? storable({ instructions, prompt }, `The prompt of "${name}"`) : undefined;
+  const input = recorded
+    ? storable({ instructions, prompt }, `The prompt of "${name}"`)
+    : undefined;
 
   const protocol: Protocol = {
     request: (messages, _model, { attempt }) => ({

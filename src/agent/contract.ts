@@ -1,4 +1,11 @@
-import { describeIssues, type Issue, RunError, SchemaValidationError, setupError } from "../base/errors.js";
+import {
+  describeIssues,
+  type Issue,
+  isRunError,
+  RunError,
+  SchemaValidationError,
+  setupError,
+} from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { checkCount } from "../base/numbers.js";
 import { storable } from "../base/storable.js";
@@ -30,7 +37,8 @@ export type Candidate = { text: string } | { value: unknown; repairs?: Repairs }
 
 export type Judgement =
   | { ok: true; json: unknown; value: unknown; repairs: Repairs }
-  | { ok: false; error: RunError };
+  /** `final`: a check has said that there is to be no further attempt. */
+  | { ok: false; error: RunError; final?: true };
 
 export function contractOf(options: ContractOptions<Schema | undefined>): Contract {
   const { output, checks = [], attempts = DEFAULT_ATTEMPTS, model } = options;
@@ -67,6 +75,7 @@ export async function judge(
   let source: string | undefined;
   const attempt: Attempt = {
     reply: turn.text,
+    schema: contract.schema?.json,
     get source() {
       source ??= dialogue.sources.map(textOf).join("\n\n");
       return source;
@@ -79,11 +88,19 @@ export async function judge(
     if (typeof check === "string" && errors.length > 0) continue;
 
     const { json, value, repairs }: Judgement & { ok: true } = current;
-    const verdict = await dialogue.scope.enter((ctx) =>
-      typeof check === "string"
-        ? askJudge(ctx, check, json, attempt, contract.model)
-        : check(value, ctx, attempt),
-    );
+    let verdict: Verdict;
+    try {
+      verdict = await dialogue.scope.enter((ctx) =>
+        typeof check === "string"
+          ? askJudge(ctx, check, json, attempt, contract.model)
+          : check(value, ctx, attempt),
+      );
+    } catch (error) {
+      // Anything else that a check throws is a bug, and no reason to ask again.
+      if (!isRunError(error) || error.code !== "check" || error.step) throw error;
+      return { ok: false, error, final: true };
+    }
+
     if (isRecord(verdict) && "replace" in verdict) {
       current = await replacement(contract.schema, verdict.replace, repairs, turn);
       if (!current.ok) return current;

@@ -6,7 +6,13 @@ import type { Scope } from "../runtime/scope.js";
 import type { OpenStep } from "../runtime/step.js";
 import { type Candidate, type Contract, issuesOf, judge } from "./contract.js";
 import { assistant, transcriptOf, user } from "./messages.js";
-import { type CapWish, type LineSettings, ModelLine, type Turn, type TurnRequest } from "./model-line.js";
+import {
+  type CapWish,
+  type LineSettings,
+  ModelLine,
+  type Turn,
+  type TurnRequest,
+} from "./model-line.js";
 import { forModel } from "./prompt.js";
 
 /** Turns in a row that bring nothing new, before the agent is stopped. */
@@ -39,6 +45,8 @@ export type Move =
       messages: Message[];
       /** Each action with its result. A turn with none that is new makes no progress. */
       signatures?: string[];
+      /** What an answer may quote from this turn. */
+      sources?: Message[];
       /** Does not count towards the step limit. */
       free?: boolean;
       /** Counts in the report as a turn that could not be read, but uses up no attempt. */
@@ -57,6 +65,7 @@ export interface Protocol {
   shorten?(dialogue: Dialogue): Promise<boolean>;
   /** At the step limit: words that ask for the answer in one last turn. */
   lastCall?(dialogue: Dialogue): Message[];
+  accepted?(value: unknown, dialogue: Dialogue): unknown;
 }
 
 export interface Job extends LineSettings {
@@ -141,7 +150,7 @@ export async function converse(open: OpenStep, job: Job): Promise<Accepted> {
     const move = await protocol.read(turn, dialogue);
     if (move.type === "acted") {
       say(move.messages);
-      if (move.signatures) dialogue.sources.push(...move.messages.filter(isNotTheModels));
+      dialogue.sources.push(...(move.sources ?? []));
       if (move.malformed) report.malformed = (report.malformed ?? 0) + 1;
       if (move.free) continue;
 
@@ -154,8 +163,12 @@ export async function converse(open: OpenStep, job: Job): Promise<Accepted> {
       turnDown(turn, move.error, [assistant({ text: turn.text }), user(feedback(move.error))]);
     } else {
       const verdict = await judge(contract, move.candidate, turn, dialogue);
-      if (verdict.ok) return accept(open, dialogue, turn, verdict);
+      if (verdict.ok) {
+        await protocol.accepted?.(verdict.value, dialogue);
+        return accept(open, dialogue, turn, verdict);
+      }
 
+      if (verdict.final) dialogue.attempt = contract.attempts;
       const words = feedback(verdict.error);
       turnDown(turn, verdict.error, move.reject?.(words) ?? [assistant(turn), user(words)]);
     }
@@ -166,12 +179,8 @@ function newDialogue(scope: Scope, job: Job): Dialogue {
   const report = { model: "", schema: job.contract.schema?.name, turns: 0, attempts: [] };
   const line = new ModelLine(scope, job);
   const { messages } = job;
-  const [log, sources] = [[...messages], messages.filter(isNotTheModels)];
+  const [log, sources] = [[...messages], messages.filter(({ role }) => role === "user")];
   return { scope, line, messages, log, sources, report, turn: 1, steps: 0, attempt: 1 };
-}
-
-function isNotTheModels({ role }: Message): boolean {
-  return role === "user" || role === "tool";
 }
 
 /** Undefined if the input overflowed and has been shortened. */
@@ -205,7 +214,10 @@ function accept(
   turn: Turn,
   { json, value, repairs }: { json: unknown; value: unknown; repairs: AttemptReport["repairs"] },
 ): Accepted {
-  dialogue.report.attempts.push({ turn: dialogue.turn, repairs: repairs?.length ? repairs : undefined });
+  dialogue.report.attempts.push({
+    turn: dialogue.turn,
+    repairs: repairs?.length ? repairs : undefined,
+  });
   dialogue.log.push(assistant(turn));
   open.ended.report = dialogue.report;
   return { json, value, reply: turn.text, dialogue };
@@ -234,7 +246,9 @@ class Progress {
 function refusalError({ finish, text }: Turn): RunError {
   const details = { rawResponse: text };
   if (finish === "content_filter") {
-    return new RunError("content_filter", "The provider's content filter stopped the reply.", { details });
+    return new RunError("content_filter", "The provider's content filter stopped the reply.", {
+      details,
+    });
   }
   return new RunError("refused", `The model refused${text ? `: ${text}` : "."}`, { details });
 }

@@ -5,9 +5,18 @@ export function user(text: string): Message {
   return { role: "user", parts: [{ type: "text", text }] };
 }
 
-export function assistant({ text, toolCalls, carry }: Pick<ModelReply, "text" | "toolCalls" | "carry">): Message {
+export function assistant({
+  text,
+  toolCalls,
+  carry,
+}: Pick<ModelReply, "text" | "toolCalls" | "carry">): Message {
   // Some providers refuse a turn that is empty.
-  return { role: "assistant", text: text.trim() || toolCalls?.length ? text : "(nothing)", toolCalls, carry };
+  return {
+    role: "assistant",
+    text: text.trim() || toolCalls?.length ? text : "(nothing)",
+    toolCalls,
+    carry,
+  };
 }
 
 /** A message's words. Tool calls are written as a model without native ones writes them. */
@@ -51,5 +60,7 @@ export function clip(text: string, most: number): string {
   const head = Math.ceil(most * 0.8);
   const note = `\n[… ${text.length - most} of ${text.length} characters left out …]\n`;
   // A cut may fall inside a surrogate pair, which providers refuse.
-  return Buffer.from(text.slice(0, head) + note + text.slice(text.length - (most - head))).toString();
+  return Buffer.from(
+    text.slice(0, head) + note + text.slice(text.length - (most - head)),
+  ).toString();
 }

@@ -6,7 +6,14 @@ import type { Quote, Reservation } from "../budget/ledger.js";
 import type { Charge, MessageDelta } from "../journal/entries.js";
 import { costOf, type Tariff, tariffOf, worstCost } from "../model/prices.js";
 import { frameBound, messagesBound } from "../model/size.js";
-import type { Message, Model, ModelReply, ModelRequest, ModelSpec, ProviderFault } from "../model/types.js";
+import type {
+  Message,
+  Model,
+  ModelReply,
+  ModelRequest,
+  ModelSpec,
+  ProviderFault,
+} from "../model/types.js";
 import type { Scope } from "../runtime/scope.js";
 import { type OpenStep, step } from "../runtime/step.js";
 import { retryWait } from "./retry.js";
@@ -230,7 +237,11 @@ export class ModelLine {
       const { temperature } = this.#settings;
       const stepName = this.#scope.name;
       const sending = { stepName, messages, schema, tools, temperature, signal };
-      const generating = model.generate({ ...sending, maxOutputTokens: cap, ...request.stream?.() });
+      const generating = model.generate({
+        ...sending,
+        maxOutputTokens: cap,
+        ...request.stream?.(),
+      });
       const reply = await abortable(generating, signal);
 
       const { usage } = reply;

@@ -89,7 +89,9 @@ export function forModel(messages: Message[], model: Model): Message[] {
 
 function checkReadable(part: Part, { id, abilities }: Model): void {
   if (part.type === "file" && !abilities.vision) {
-    throw invalidInput(`${id} cannot see pictures. Use a model with vision for ${part.name ?? "the image"}.`);
+    throw invalidInput(
+      `${id} cannot see pictures. Use a model with vision for ${part.name ?? "the image"}.`,
+    );
   }
   const original = originals.get(part);
   if (original && !original.hasText && !abilities.pdf) {

@@ -21,7 +21,10 @@ interface Cut {
 type Settings = Pick<AgentOptions, "history" | "contextTokens" | "model">;
 
 /** Keeps an agent's history inside the model's context. `task` is never dropped. */
-export function shortening(settings: Settings, task: Message): Required<Pick<Protocol, "prepare" | "shorten">> {
+export function shortening(
+  settings: Settings,
+  task: Message,
+): Required<Pick<Protocol, "prepare" | "shorten">> {
   const { history = "summarize" } = settings;
   const options = typeof history === "string" ? { strategy: history } : history;
   let lastNote: Message | undefined;
@@ -29,7 +32,11 @@ export function shortening(settings: Settings, task: Message): Required<Pick<Pro
 
   const isPinned = (message: Message): boolean => message === task || message.role === "system";
 
-  async function cutDown(dialogue: Dialogue, part: string, limit: () => Promise<number>): Promise<boolean> {
+  async function cutDown(
+    dialogue: Dialogue,
+    part: string,
+    limit: () => Promise<number>,
+  ): Promise<boolean> {
     const loose = dialogue.messages.filter((message) => !isPinned(message));
     if (loose.every((message) => message === lastNote)) return false;
 
@@ -38,10 +45,16 @@ export function shortening(settings: Settings, task: Message): Required<Pick<Pro
       open.start();
       const tokens = await limit();
       const afterTask = dialogue.messages.length - 1 - dialogue.messages.indexOf(task);
-      const kept = tailLength(loose, Math.min(options.keepLast ?? DEFAULT_KEEP_LAST, afterTask), tokens);
+      const kept = tailLength(
+        loose,
+        Math.min(options.keepLast ?? DEFAULT_KEEP_LAST, afterTask),
+        tokens,
+      );
       const dropped = loose.slice(0, loose.length - kept);
       const model = options.model ?? settings.model;
-      const text = await work(open.scope, (ctx) => noteFor(ctx, task, dropped, { ...options, model }, tokens));
+      const text = await work(open.scope, (ctx) =>
+        noteFor(ctx, task, dropped, { ...options, model }, tokens),
+      );
       return { kept, text };
     });
 
@@ -55,7 +68,9 @@ export function shortening(settings: Settings, task: Message): Required<Pick<Pro
     async prepare(dialogue) {
       const { scope, line, turn } = dialogue;
       const limit = async (): Promise<number> =>
-        settings.contextTokens ?? (await line.model()).abilities.contextTokens ?? Number.POSITIVE_INFINITY;
+        settings.contextTokens ??
+        (await line.model()).abilities.contextTokens ??
+        Number.POSITIVE_INFINITY;
 
       // The choice rests on the model of the day, so on resume the journal makes it.
       const part = `shorten-${turn}`;

@@ -10,7 +10,13 @@ import { assistant, clip, textOf, user } from "./messages.js";
 import type { Turn, TurnRequest } from "./model-line.js";
 import { type OnPartial, streamTo, whole } from "./stream.js";
 import { callTool, functionName, type OfferedTool, readArguments, resultText } from "./toolbox.js";
-import { actionInstructions, actionSchema, asPlainText, pickAnswer, readAction } from "./written-calls.js";
+import {
+  actionInstructions,
+  actionSchema,
+  asPlainText,
+  pickAnswer,
+  readAction,
+} from "./written-calls.js";
 
 const DEFAULT_MAX_TOOL_OUTPUT = 20_000;
 const NO_ARGUMENTS = { type: "object", properties: {} };
@@ -97,21 +103,31 @@ export function toolProtocol(options: ToolProtocolOptions): Protocol {
     return { type: "answer", candidate: { text } };
   }
 
-  async function act(turn: Pick<Turn, "text" | "toolCalls" | "carry">, dialogue: Dialogue): Promise<Move> {
+  async function act(
+    turn: Pick<Turn, "text" | "toolCalls" | "carry">,
+    dialogue: Dialogue,
+  ): Promise<Move> {
     const calls = turn.toolCalls ?? [];
     const handoff = calls.find(({ name }) => handoffs.has(name));
-    const done = await runCalls(calls.filter(({ name }) => !handoffs.has(name)), dialogue);
+    const done = await runCalls(
+      calls.filter(({ name }) => !handoffs.has(name)),
+      dialogue,
+    );
 
     function messagesWith(handoffResult: string): Message[] {
       const results = calls.map(
-        (call) => done.get(call) ?? { id: call.id, name: call.name, text: handoffResult, failed: true },
+        (call) =>
+          done.get(call) ?? { id: call.id, name: call.name, text: handoffResult, failed: true },
       );
       return [assistant(turn), { role: "tool", results }];
     }
 
     if (!handoff) {
-      const signatures = calls.map((call) => shortHash([call.name, call.arguments, done.get(call)?.text]));
-      return { type: "acted", messages: messagesWith(""), signatures };
+      const signatures = calls.map((call) =>
+        shortHash([call.name, call.arguments, done.get(call)?.text]),
+      );
+      const messages = messagesWith("");
+      return { type: "acted", messages, signatures, sources: messages.slice(1) };
     }
 
     const found: Message[] = done.size > 0 ? [{ role: "tool", results: [...done.values()] }] : [];
@@ -121,24 +137,35 @@ export function toolProtocol(options: ToolProtocolOptions): Protocol {
     const value = await dialogue.scope.enter((ctx) => target.invoke(ctx, conversation as never));
     const candidate = output && typeof value === "string" ? { text: value } : { value };
     const reject = (words: string): Message[] =>
-      messagesWith(`${target.name} answered:\n${clip(resultText(value), maxToolOutput)}\n\n${words}`);
+      messagesWith(
+        `${target.name} answered:\n${clip(resultText(value), maxToolOutput)}\n\n${words}`,
+      );
     return { type: "answer", candidate, reject };
   }
 
-  async function runCalls(calls: ToolCall[], dialogue: Dialogue): Promise<Map<ToolCall, ToolResult>> {
+  async function runCalls(
+    calls: ToolCall[],
+    dialogue: Dialogue,
+  ): Promise<Map<ToolCall, ToolResult>> {
     // All are read first, so that the steps begin in the order of the calls.
     const readings = [];
     for (const call of calls) {
       const tool = toolbox.get(call.name);
       const names = tools.map(({ name }) => name).join(", ");
       const unknown = { problem: `There is no tool named ${call.name}. The tools are: ${names}.` };
-      readings.push({ call, tool, ...(tool ? await readArguments(tool, call.arguments, dialogue) : unknown) });
+      readings.push({
+        call,
+        tool,
+        ...(tool ? await readArguments(tool, call.arguments, dialogue) : unknown),
+      });
     }
 
     const entries = readings.map(async (reading): Promise<[ToolCall, ToolResult]> => {
       const { call, tool } = reading;
       const outcome =
-        "input" in reading ? await callTool(tool as OfferedTool, reading.input, dialogue.scope) : reading;
+        "input" in reading
+          ? await callTool(tool as OfferedTool, reading.input, dialogue.scope)
+          : reading;
       const failed = "problem" in outcome;
       const text = clip(failed ? outcome.problem : resultText(outcome.value), maxToolOutput);
       return [call, { id: call.id, name: call.name, text, ...(failed && { failed }) }];
@@ -181,7 +208,8 @@ function chatOf(messages: Message[]): unknown[] {
   return messages.flatMap((message): unknown[] => {
     if (message.role === "system") return [];
     const role: ChatMessage["role"] = message.role === "assistant" ? "assistant" : "user";
-    const images = message.role === "user" ? message.parts.filter(({ type }) => type === "file") : [];
+    const images =
+      message.role === "user" ? message.parts.filter(({ type }) => type === "file") : [];
     return [{ role, content: textOf(message) }, ...images];
   });
 }

@@ -1,13 +1,13 @@
 import { describeIssues, isRunError, messageOf, setupError, stopsAllWork } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { read } from "../contract/read.js";
+import type { Scope } from "../runtime/scope.js";
 import type { Runnable } from "../runtime/types.js";
 import { compile } from "../schema/compile.js";
 import type { CompiledSchema, JsonSchema } from "../schema/types.js";
 import { issuesOf } from "./contract.js";
-import type { Dialogue } from "./loop.js";
 import { embed } from "./embed.js";
-import type { Scope } from "../runtime/scope.js";
+import type { Dialogue } from "./loop.js";
 import type { Toolset } from "./types.js";
 
 const NO_ARGUMENTS: JsonSchema = { type: "object", properties: {} };
@@ -41,7 +41,13 @@ function offer(runnable: Runnable): OfferedTool {
     const wrapped = schema.json.type !== "object" && !isRecord(schema.json.properties);
     const description = runnable.description ?? runnable.name;
     const args = wrapped ? compile(wrapper(schema.json)) : schema;
-    offered = { name: functionName(runnable.name), description, arguments: args, wrapped, runnable };
+    offered = {
+      name: functionName(runnable.name),
+      description,
+      arguments: args,
+      wrapped,
+      runnable,
+    };
     offers.set(runnable, offered);
   }
   return offered;
@@ -62,9 +68,12 @@ export async function openToolbox(
   const toolbox = new Map<string, OfferedTool>();
   for (const each of given) {
     if (!isRecord(each) || !("invoke" in each || "tools" in each)) {
-      throw setupError(`The tools of "${scope.name}" must be made by tool(), agent() or workflow().`);
+      throw setupError(
+        `The tools of "${scope.name}" must be made by tool(), agent() or workflow().`,
+      );
     }
-    const runnables = "invoke" in each ? [each] : await scope.enter((ctx) => (each as Toolset).tools(ctx));
+    const runnables =
+      "invoke" in each ? [each] : await scope.enter((ctx) => (each as Toolset).tools(ctx));
     for (const runnable of runnables as Runnable[]) {
       const offered = offer(runnable);
       if (toolbox.has(offered.name)) {
@@ -95,7 +104,11 @@ export async function readArguments(
 }
 
 /** A tool's failure is something for the model to work around, unless nothing could. */
-export async function callTool(tool: OfferedTool, input: unknown, scope: Scope): Promise<ToolOutcome> {
+export async function callTool(
+  tool: OfferedTool,
+  input: unknown,
+  scope: Scope,
+): Promise<ToolOutcome> {
   try {
     return { value: await scope.enter((ctx) => tool.runnable.invoke(ctx, input as never)) };
   } catch (error) {

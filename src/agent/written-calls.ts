@@ -50,9 +50,7 @@ export function actionInstructions(tools: Tools): string {
 }
 
 export type Action =
-  | { call: ToolCall }
-  | { answer: unknown; repairs: AttemptReport["repairs"] }
-  | { error: RunError };
+  { call: ToolCall } | { answer: unknown; repairs: AttemptReport["repairs"] } | { error: RunError };
 
 export async function readAction(turn: Turn, number: number): Promise<Action> {
   const cutOff = turn.finish === "length";

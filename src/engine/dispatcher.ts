@@ -48,7 +48,8 @@ export function localDispatcher(store: Store): Dispatcher {
       const looking = new AbortController();
       const stop = (): void => looking.abort();
       signal.addEventListener("abort", stop);
-      if (!signal.aborted) await Promise.race([woken, sleep(LOOK_EVERY_SECONDS, looking.signal).catch(stop)]);
+      if (!signal.aborted)
+        await Promise.race([woken, sleep(LOOK_EVERY_SECONDS, looking.signal).catch(stop)]);
       signal.removeEventListener("abort", stop);
       stop();
       await new Promise(setImmediate);

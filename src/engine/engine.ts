@@ -97,13 +97,22 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
 
     const { fingerprint, meta } = runOptions;
     const header = { id, runnable: runnable.name, inputHash: shortHash(input), fingerprint };
-    const started = { runnable: runnable.name, input, settings: mergeSettings({}, runOptions), meta };
+    const started = {
+      runnable: runnable.name,
+      input,
+      settings: mergeSettings({}, runOptions),
+      meta,
+    };
     const lease = await (await store()).create(header, commitOf("run.started", started, NEW_RUN));
     if (lease) return lease;
 
     const existing = await row(id);
-    if (existing.runnable === header.runnable && existing.inputHash === header.inputHash) return undefined;
-    throw new RunError("conflict", `The id ${id} is taken by a run with other input. Use another id.`);
+    if (existing.runnable === header.runnable && existing.inputHash === header.inputHash)
+      return undefined;
+    throw new RunError(
+      "conflict",
+      `The id ${id} is taken by a run with other input. Use another id.`,
+    );
   }
 
   async function resume(id: string, resumeOptions: ResumeOptions = {}): Promise<RunResult> {
@@ -113,7 +122,9 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     if (found.status === "completed" && !retryFailed && !acceptChanges) return get(id);
 
     // A queued run needs its code only in the worker that takes it.
-    const runnable = resumeOptions.detach ? (undefined as never) : runnableFor(found, resumeOptions.runnable);
+    const runnable = resumeOptions.detach
+      ? (undefined as never)
+      : runnableFor(found, resumeOptions.runnable);
     const result = await sessions.run(await store(), id, await claim(id), runnable, resumeOptions);
     return resumeOptions.detach ? dispatch(id) : result;
   }
@@ -122,7 +133,8 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     const open = await store();
     const lease = await open.claim(id);
     const found = lease && (await open.get(id));
-    if (!lease || (found?.status !== "queued" && found?.status !== "running")) return lease?.abandon();
+    if (!lease || (found?.status !== "queued" && found?.status !== "running"))
+      return lease?.abandon();
 
     const result = await sessions.run(open, id, lease, runnableFor(found), { byWorker: true });
     if (result.status === "queued") await dispatch(id);
@@ -132,7 +144,11 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     async run(runnable, input, runOptions = {}) {
       const id = checkedId(runOptions.id);
       const lease = await create(id, runnable, input, runOptions);
-      if (lease) return sessions.run(await store(), id, lease, runnable, { ...runOptions, fresh: true }) as never;
+      if (lease)
+        return sessions.run(await store(), id, lease, runnable, {
+          ...runOptions,
+          fresh: true,
+        }) as never;
       return ((await row(id)).owned ? get(id) : resume(id, { ...runOptions, runnable })) as never;
     },
 
@@ -174,7 +190,10 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
       const open = await store();
 
       const commit = await forkCommit(open.journal(from), from, forkOptions.at);
-      const lease = await open.create({ id, runnable: original.runnable, inputHash: original.inputHash }, commit);
+      const lease = await open.create(
+        { id, runnable: original.runnable, inputHash: original.inputHash },
+        commit,
+      );
       if (!lease) throw new RunError("conflict", `The id ${id} is taken. Use another id.`);
       const result = await sessions.run(open, id, lease, runnable, forkOptions);
       return forkOptions.detach ? dispatch(id) : result;
@@ -192,9 +211,23 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     stats: async () => stats(await store()),
 
     async export(id) {
-      const { runnable, inputHash, fingerprint, status, lastSeq, error, spent, inFlight, questions } = await row(id);
+      const {
+        runnable,
+        inputHash,
+        fingerprint,
+        status,
+        lastSeq,
+        error,
+        spent,
+        inFlight,
+        questions,
+      } = await row(id);
       const summary = { status, lastSeq, error, spent, inFlight, questions };
-      return writeExport({ id, runnable, inputHash, fingerprint }, summary, (await store()).journal(id));
+      return writeExport(
+        { id, runnable, inputHash, fingerprint },
+        summary,
+        (await store()).journal(id),
+      );
     },
 
     async import(jsonl) {
@@ -238,5 +271,7 @@ const NEW_RUN = {
 
 function checkedId(id: string = randomBytes(5).toString("hex")): string {
   if (typeof id === "string" && /^\w[\w.:@+-]{0,199}$/.test(id)) return id;
-  throw invalidInput("A run's id is up to 200 letters, digits and _ . : @ + -, and starts with a letter or digit.");
+  throw invalidInput(
+    "A run's id is up to 200 letters, digits and _ . : @ + -, and starts with a letter or digit.",
+  );
 }

@@ -17,7 +17,11 @@ const LEAVES = new Set(["model", "tool", "step", "question"]);
 const NAMES_IN_A_MESSAGE = 20;
 
 /** The first commit of a fork: the journal up to a step, with nothing spent and no time used. */
-export async function forkCommit(source: JournalSource, id: string, at: string | number): Promise<Commit> {
+export async function forkCommit(
+  source: JournalSource,
+  id: string,
+  at: string | number,
+): Promise<Commit> {
   const all: StoredEntry[] = [];
   for await (const page of pages(source)) all.push(...page);
 
@@ -33,11 +37,15 @@ export async function forkCommit(source: JournalSource, id: string, at: string |
     if (type === "run.ended" || type === "run.waiting") return false;
     if (seq < target.seq) return true;
     const step = steps.get(key);
-    return !!step && step.seq < target.seq && LEAVES.has(step.kind) && !target.key.startsWith(`${key}/`);
+    return (
+      !!step && step.seq < target.seq && LEAVES.has(step.kind) && !target.key.startsWith(`${key}/`)
+    );
   }
 
   const now = Date.now();
-  const entries = all.filter(isKept).map((entry) => ({ ...entry, at: now, data: copied(entry, id) }));
+  const entries = all
+    .filter(isKept)
+    .map((entry) => ({ ...entry, at: now, data: copied(entry, id) }));
   const blobs = new Map<string, Uint8Array>();
   for (const { data } of entries) {
     for (const [hash, content] of await blobsOf(data, source)) blobs.set(hash, content);
@@ -55,11 +63,18 @@ function findStep(steps: Begun[], at: string | number): Begun {
   if (found) return found;
 
   const names = [...new Set(steps.filter(({ kind }) => kind !== "model").map(({ name }) => name))];
-  throw invalidInput(`The run has no step "${at}". Its steps are: ${names.slice(0, NAMES_IN_A_MESSAGE).join(", ")}.`);
+  throw invalidInput(
+    `The run has no step "${at}". Its steps are: ${names.slice(0, NAMES_IN_A_MESSAGE).join(", ")}.`,
+  );
 }
 
 function copied({ type, data }: StoredEntry, from: string): string {
-  const { charge: _charge, reserved: _reserved, idleSeconds: _idle, ...rest } = parsePacked<Record<string, unknown>>(data);
+  const {
+    charge: _charge,
+    reserved: _reserved,
+    idleSeconds: _idle,
+    ...rest
+  } = parsePacked<Record<string, unknown>>(data);
   if (type === "run.started") rest.forkOf = from;
   if (type === "step.ended") rest.copied = true;
   return JSON.stringify(rest);

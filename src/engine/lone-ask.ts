@@ -36,7 +36,8 @@ export async function ask<S extends Schema | undefined = undefined>(
   const services = models.services();
   const run = new Run({ id: "", mode: "scratch", history: new History(), settings, services });
   run.entered = true;
-  run.onBlocked = () => run.halt(setupError("A lone ask() cannot wait for a person. Use a workflow."));
+  run.onBlocked = () =>
+    run.halt(setupError("A lone ask() cannot wait for a person. Use a workflow."));
 
   const halted = run.halted.then((error) => Promise.reject(error));
   return Promise.race([askIn(run.root, options as never), halted]) as Promise<Answer<S>>;

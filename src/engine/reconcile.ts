@@ -1,5 +1,10 @@
 import { shortHash } from "../base/hash.js";
-import { changedError, describeChange, outermostUnclaimed, strandedEffects } from "../runtime/changes.js";
+import {
+  changedError,
+  describeChange,
+  outermostUnclaimed,
+  strandedEffects,
+} from "../runtime/changes.js";
 import { human } from "../runtime/questions.js";
 import { ENGINE_PART, type Recorded } from "../runtime/recorded.js";
 import type { Run } from "../runtime/run.js";
@@ -24,12 +29,16 @@ export async function reconcile(run: Run): Promise<void> {
     throw changedError(problem, (stranded[0] as Recorded).key, false);
   }
 
-  run.journal.append("run.changed", "", { left: outermostUnclaimed(history).map(({ key }) => key) });
+  run.journal.append("run.changed", "", {
+    left: outermostUnclaimed(history).map(({ key }) => key),
+  });
   run.gate.lift();
 }
 
 async function mayLeaveBehind(run: Run, stranded: Recorded[]): Promise<boolean> {
-  const started = await run.whileBusy(Promise.all(stranded.map((step) => run.history.started(step))));
+  const started = await run.whileBusy(
+    Promise.all(stranded.map((step) => run.history.started(step))),
+  );
   const show = started.map(({ name, input }) => ({ tool: name, input }));
   const scope = new Scope(run, run.root, ENGINE_PART, "changes");
   scope.privileged = true;

@@ -47,7 +47,8 @@ export function summaryOf(row: RunRow): RunSummary {
 export async function resultOf(store: Store, row: RunRow): Promise<RunResult> {
   const { id, status, usage } = summaryOf(row);
   if (status === "queued" || status === "running") return { id, status, usage };
-  if (status === "waiting") return { id, status, questions: await openQuestions(store, row), usage };
+  if (status === "waiting")
+    return { id, status, questions: await openQuestions(store, row), usage };
   if (hasCrashed(row)) return { id, status: "failed", error: CRASHED, usage };
 
   const { output, error } = await dataAt(store.journal(id), row.lastSeq, "run.ended");
@@ -67,7 +68,12 @@ async function openQuestions(store: Store, row: RunRow): Promise<Question[]> {
   return questions;
 }
 
-export async function answer(store: Store, id: string, questionId: string, value: unknown): Promise<void> {
+export async function answer(
+  store: Store,
+  id: string,
+  questionId: string,
+  value: unknown,
+): Promise<void> {
   const row = await rowOf(store, id);
   const open = await openQuestions(store, row);
   const question = open.find((each) => each.id === questionId);
@@ -79,8 +85,12 @@ export async function answer(store: Store, id: string, questionId: string, value
   if ((await store.inbox(id)).some(({ subject }) => subject === questionId)) {
     throw new RunError("conflict", `The question ${questionId} has already been answered.`);
   }
-  const others = open.length > 0 ? `Its open ones are: ${open.map((each) => each.id).join(", ")}.` : "";
-  throw new RunError("not_found", `The run ${id} has no open question ${questionId}. ${others}`.trim());
+  const others =
+    open.length > 0 ? `Its open ones are: ${open.map((each) => each.id).join(", ")}.` : "";
+  throw new RunError(
+    "not_found",
+    `The run ${id} has no open question ${questionId}. ${others}`.trim(),
+  );
 }
 
 function hasEnded({ status }: RunRow): boolean {
@@ -124,9 +134,20 @@ export function commitOf<Type extends EntryType>(
 }
 
 /** Ends a run that has no session. */
-export function endingCommit(row: RunRow, status: "failed" | "cancelled", error: ErrorData): Commit {
+export function endingCommit(
+  row: RunRow,
+  status: "failed" | "cancelled",
+  error: ErrorData,
+): Commit {
   const spent = sumSpend(row.spent, row.inFlight);
-  const summary = { status, error, lastSeq: row.lastSeq + 1, spent, inFlight: noSpend(), questions: [] };
+  const summary = {
+    status,
+    error,
+    lastSeq: row.lastSeq + 1,
+    spent,
+    inFlight: noSpend(),
+    questions: [],
+  };
   return commitOf("run.ended", { status, error }, summary);
 }
 

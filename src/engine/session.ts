@@ -99,7 +99,8 @@ class Inbox {
   }
 
   watch(): () => void {
-    const read = (): unknown => this.read().catch((error) => this.#run.stopped || this.#run.abort(error));
+    const read = (): unknown =>
+      this.read().catch((error) => this.#run.stopped || this.#run.abort(error));
     const timer = setInterval(read, INBOX_EVERY_MS).unref();
     return () => clearInterval(timer);
   }
@@ -123,20 +124,30 @@ class Inbox {
 }
 
 /** Lets go of the run, unless an answer arrives first. The store makes sure that none is missed. */
-async function waitIfUnanswered(run: Run, inbox: Inbox, done: (outcome: Outcome) => void): Promise<void> {
+async function waitIfUnanswered(
+  run: Run,
+  inbox: Inbox,
+  done: (outcome: Outcome) => void,
+): Promise<void> {
   const before = run.questions.open().length;
   const lettersSeen = await inbox.read();
   const open = run.questions.open();
   if (open.length !== before || run.busy > 0 || !run.delivery.idle || run.signal.aborted) return;
 
-  const last = { type: "run.waiting", data: { questions: open.map(({ scope }) => scope.key) } } as const;
+  const last = {
+    type: "run.waiting",
+    data: { questions: open.map(({ scope }) => scope.key) },
+  } as const;
   if (await run.journal.close(last, run.summary("waiting"), lettersSeen)) {
     run.stopped = true;
     done({ questions: open.map(({ question }) => question) });
   }
 }
 
-async function end(run: Run, outcome: { output: unknown } | { error: unknown }): Promise<RunResult> {
+async function end(
+  run: Run,
+  outcome: { output: unknown } | { error: unknown },
+): Promise<RunResult> {
   const origin = "error" in outcome ? originOf(run, outcome.error) : undefined;
   run.root.closed = true;
   await seeThrough(run);

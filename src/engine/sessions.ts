@@ -16,7 +16,10 @@ import type { ResumeOptions, RunResult } from "./types.js";
 /** A worker gives up on a run that has killed this many in a row without finishing a step. */
 const MOST_FRUITLESS_CRASHES = 3;
 
-export type Observer = (runId: string) => Promise<((entry: Entry) => void) | undefined>;
+export type Observer = (
+  runId: string,
+  runnable: string,
+) => Promise<((entry: Entry) => void) | undefined>;
 
 export interface Opening extends ResumeOptions {
   /** The run was created a moment ago, so it is not being resumed. */
@@ -24,11 +27,16 @@ export interface Opening extends ResumeOptions {
   byWorker?: boolean;
 }
 
+interface OpenSession {
+  run?: Run;
+  byWorker?: boolean;
+}
+
 /** Opens sessions on stored runs, and knows which are open in this process. */
 export class Sessions {
   readonly #models: Models;
   readonly #observer: Observer | undefined;
-  readonly #open = new Map<Promise<RunResult>, { run?: Run; byWorker?: boolean }>();
+  readonly #open = new Map<Promise<RunResult>, OpenSession>();
   #closing = false;
 
   constructor(models: Models, observer?: Observer) {
@@ -37,7 +45,13 @@ export class Sessions {
   }
 
   /** The caller hands over the lease, which is let go whatever happens. */
-  run(store: Store, id: string, lease: Lease, runnable: Runnable, opening: Opening): Promise<RunResult> {
+  run(
+    store: Store,
+    id: string,
+    lease: Lease,
+    runnable: Runnable,
+    opening: Opening,
+  ): Promise<RunResult> {
     const state = { byWorker: opening.byWorker };
     const session = outsideRun(() => this.#session(store, id, lease, runnable, opening, state));
     const result = session.finally(() => {
@@ -61,7 +75,7 @@ export class Sessions {
     lease: Lease,
     runnable: Runnable,
     opening: Opening,
-    state: { run?: Run },
+    state: OpenSession,
   ): Promise<RunResult> {
     const source = store.journal(id);
     const row = await rowOf(store, id);
@@ -80,10 +94,11 @@ export class Sessions {
 
     const { settings } = history;
     const services = this.#models.services(opening.model ?? settings.model);
-    const observe = await this.#observers(id, opening);
+    const observe = await this.#observers(row, opening);
     const run = new Run({ id, mode: "live", history, settings, services, lease, observe });
     state.run = run;
-    if (opening.fresh) observe?.({ seq: 1, at: row.createdAt, type: "run.started", key: "", data: started });
+    if (opening.fresh)
+      observe?.({ seq: 1, at: row.createdAt, type: "run.started", key: "", data: started });
     for (const { type, key, data } of entries) run.journal.append(type, key, data);
 
     if (opening.detach) {
@@ -97,8 +112,8 @@ export class Sessions {
     return drive(run, lease, runnable, started.input, opening);
   }
 
-  async #observers(id: string, { observe }: Opening): Promise<Opening["observe"]> {
-    const trace = await this.#observer?.(id);
+  async #observers({ id, runnable }: RunRow, { observe }: Opening): Promise<Opening["observe"]> {
+    const trace = await this.#observer?.(id, runnable);
     if (!trace || !observe) return trace ?? observe;
     return (entry) => {
       trace(entry);

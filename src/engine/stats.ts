@@ -11,7 +11,15 @@ export async function stats(store: Store): Promise<StatsRow[]> {
 
     const { model, schema = null, mode = null, format = null } = report;
     const key = JSON.stringify([model, schema, mode, format]);
-    const counts = { total: 0, firstTry: 0, repaired: 0, reasked: 0, failed: 0, turns: 0, malformed: 0 };
+    const counts = {
+      total: 0,
+      firstTry: 0,
+      repaired: 0,
+      reasked: 0,
+      failed: 0,
+      turns: 0,
+      malformed: 0,
+    };
     const row = rows.get(key) ?? { model, schema, mode, format, ...counts };
     rows.set(key, row);
 

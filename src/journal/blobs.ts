@@ -25,7 +25,9 @@ export function pack(data: unknown, blobs: Map<string, Uint8Array>): string {
   function visit(value: unknown): unknown {
     if (typeof value === "string") {
       // As JSON, so that a lone surrogate survives the trip through UTF-8.
-      return value.length < BLOB_CHARS ? value : { $text: keep(Buffer.from(JSON.stringify(value))) };
+      return value.length < BLOB_CHARS
+        ? value
+        : { $text: keep(Buffer.from(JSON.stringify(value))) };
     }
     if (value instanceof Uint8Array) return { $bytes: keep(value) };
     if (Array.isArray(value)) return value.map(visit);
@@ -90,7 +92,10 @@ export async function unpack<T>(text: string, source: Pick<JournalSource, "blob"
 }
 
 /** The blobs that an entry refers to, by hash. */
-export async function blobsOf(text: string, source: JournalSource): Promise<Map<string, Uint8Array>> {
+export async function blobsOf(
+  text: string,
+  source: JournalSource,
+): Promise<Map<string, Uint8Array>> {
   const found = new Map<string, Uint8Array>();
   await unpack(text, {
     async blob(hash) {

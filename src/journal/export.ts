@@ -16,7 +16,11 @@ export interface ExportedRun extends JournalSource {
   blobs: Map<string, Uint8Array>;
 }
 
-export async function writeExport(header: RunHeader, summary: Summary, source: JournalSource): Promise<string> {
+export async function writeExport(
+  header: RunHeader,
+  summary: Summary,
+  source: JournalSource,
+): Promise<string> {
   const lines = [JSON.stringify({ format: FORMAT, version: FORMAT_VERSION, run: header, summary })];
   const written = new Set<string>();
 

@@ -35,7 +35,12 @@ export class JournalWriter {
   }
 
   /** Returns the entry's position. It is committed within a turn of the event loop. */
-  append<Type extends EntryType>(type: Type, key: string, data: DataOf<Type>, sync = false): number {
+  append<Type extends EntryType>(
+    type: Type,
+    key: string,
+    data: DataOf<Type>,
+    sync = false,
+  ): number {
     const seq = ++this.#lastSeq;
     if (this.#closed) return seq;
 

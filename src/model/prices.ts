@@ -70,6 +70,9 @@ export function costOf(rates: Rates, usage: TokenUsage): number {
 /** The most that the input can cost, and the cost of each output token, in billionths. */
 export function worstCost(rates: Rates, inputTokens: number): { fixed: number; perToken: number } {
   const input = Math.max(rates.input, rates.cacheWrite ?? 0, rates.cachedInput ?? 0);
-  const fixed = costOf({ input, output: 0, request: rates.request }, { inputTokens, outputTokens: 0 });
+  const fixed = costOf(
+    { input, output: 0, request: rates.request },
+    { inputTokens, outputTokens: 0 },
+  );
   return { fixed, perToken: rates.output * NANO_PER_TOKEN };
 }

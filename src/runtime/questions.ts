@@ -80,7 +80,12 @@ export class Questions {
     return [...this.#pending.values()].filter(({ scope }) => !scope.isClosed());
   }
 
-  async wait(scope: Scope, question: Question, seq: number, schema: CompiledSchema): Promise<unknown> {
+  async wait(
+    scope: Scope,
+    question: Question,
+    seq: number,
+    schema: CompiledSchema,
+  ): Promise<unknown> {
     const { promise, resolve } = deferred<unknown>();
     const pending = { scope, question, seq, schema, resolve };
     this.#pending.set(question.id, pending);

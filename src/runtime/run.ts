@@ -11,8 +11,8 @@ import { Clock } from "./clock.js";
 import { Delivery } from "./delivery.js";
 import { Gate } from "./gate.js";
 import type { History } from "./history.js";
-import type { Recorded } from "./recorded.js";
 import { Questions } from "./questions.js";
+import type { Recorded } from "./recorded.js";
 import { Scope } from "./scope.js";
 import type { Context } from "./types.js";
 
@@ -127,7 +127,8 @@ export class Run {
 
     // Behind every recorded result, any of which may yet fail a branch or turn out changed.
     this.#lifting = true;
-    if (this.mode === "live") this.delivery.push(this.history.lastSeq + 0.5, () => this.gate.lift());
+    if (this.mode === "live")
+      this.delivery.push(this.history.lastSeq + 0.5, () => this.gate.lift());
   }
 
   /** A retry tool that waits for a step may be waiting for ever, and can safely be left. */

@@ -66,7 +66,9 @@ export class Scope {
 
     this.recorded = parent ? parent.recorded && run.history.get(this.key) : run.history.root;
     const { clock, ending } = this.recorded ?? {};
-    this.startedAt = ending ? run.clock.now() - ending.clock + (clock ?? 0) : (clock ?? run.clock.now());
+    this.startedAt = ending
+      ? run.clock.now() - ending.clock + (clock ?? 0)
+      : (clock ?? run.clock.now());
     const spent = this.recorded?.spend ?? noSpend();
     this.account = openAccount({ parent: parent?.account, key: this.key, name, spent }, budget);
   }
@@ -155,7 +157,7 @@ export class Scope {
   }
 
   #outermostWaitingLimit(): Promise<void> | undefined {
-    const outer = this.parent && this.parent.#outermostWaitingLimit();
+    const outer = this.parent ? this.parent.#outermostWaitingLimit() : undefined;
     const { limit } = this;
     if (outer || !limit) return outer;
 

@@ -231,7 +231,9 @@ async function endStep<T>(open: OpenStep, result: { value: T } | { error: unknow
 /** The end of a step that was run again over its record. */
 async function sameAsRecorded<T>(scope: Scope, now: StepEnded, ending: Ending): Promise<T> {
   const before = await recordedOutcome(scope.run, ending);
-  const [was, is] = [before, now].map(({ error, value }) => (error ? { error: error.code } : value));
+  const [was, is] = [before, now].map(({ error, value }) =>
+    error ? { error: error.code } : value,
+  );
   if (canonicalJson(was) !== canonicalJson(is)) {
     const problem = `The step "${scope.name}" now gives another result:\n${difference(was, is)}`;
     return haltChanged(scope, problem);
@@ -244,7 +246,9 @@ async function compareSchemas(scope: Scope, spec: StepSpec): Promise<void> {
   if (GROUPS.has(spec.kind)) return;
   const { run } = scope;
   const started = await run.delivery.hold(run.history.started(scope.recorded as Recorded));
-  const [was, is] = [started.schema, spec.started?.schema].map((text) => JSON.parse(text ?? "null"));
+  const [was, is] = [started.schema, spec.started?.schema].map((text) =>
+    JSON.parse(text ?? "null"),
+  );
   if (canonicalJson(was) !== canonicalJson(is)) {
     await haltChanged(scope, `The schema of "${spec.name}" has changed:\n${difference(was, is)}`);
   }

@@ -130,9 +130,11 @@ async function runOnce(open: OpenStep, { options, checked }: Call): Promise<unkn
 
   const outer = scope.signal;
   const own = options.timeoutSeconds === undefined ? undefined : scope.ownSignal();
-  const stopTimer = own && run.clock.at(run.clock.now() + (options.timeoutSeconds ?? 0), () => {
-    own.abort(new RunError("timeout", `"${options.name}" ran out of time.`));
-  });
+  const stopTimer =
+    own &&
+    run.clock.at(run.clock.now() + (options.timeoutSeconds ?? 0), () => {
+      own.abort(new RunError("timeout", `"${options.name}" ran out of time.`));
+    });
 
   scope.sideEffect = hasEffect;
   run.underWay.add(scope);
@@ -156,7 +158,9 @@ async function runOnce(open: OpenStep, { options, checked }: Call): Promise<unkn
 async function pay(scope: Scope, usd: number): Promise<Charge> {
   const cost = { fixed: Math.round(usd * NANO_PER_USD), perToken: 0 };
   const quote = { inputTokens: 0, maxOutputTokens: 0, minOutputTokens: 0, cost };
-  const reservation = await scope.run.whileBusy(scope.run.ledger.reserve(scope.account, () => quote, scope.signal));
+  const reservation = await scope.run.whileBusy(
+    scope.run.ledger.reserve(scope.account, () => quote, scope.signal),
+  );
   const charge = { ...reservation.charge, calls: 0 };
   scope.run.ledger.settle(reservation, charge);
   return charge;

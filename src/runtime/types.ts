@@ -38,6 +38,8 @@ export interface Attempt {
   source: string;
   /** The reply as the model wrote it. */
   reply: string;
+  /** What the answer was asked to match. */
+  schema?: JsonSchema;
 }
 
 /** Complaints for the model, nothing if all is well, or a value to go on with instead. */

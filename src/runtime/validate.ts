@@ -14,7 +14,11 @@ export function schemaText(schema: CompiledSchema): string {
 }
 
 /** The value after the schema's defaults and transforms, or an `invalid_input` error. */
-export async function mustPass(schema: CompiledSchema, value: unknown, what: string): Promise<unknown> {
+export async function mustPass(
+  schema: CompiledSchema,
+  value: unknown,
+  what: string,
+): Promise<unknown> {
   const result = await schema.validate(value);
   if (result.ok) return result.value;
   throw new RunError("invalid_input", `${what} is not valid: ${describeIssues(result.issues)}`, {
@@ -37,13 +41,19 @@ export async function checkedOutput(output: Schema | undefined, value: unknown):
   if (result.ok) return result.value;
 
   const rawResponse = JSON.stringify(value) ?? "";
-  const error = new SchemaValidationError({ schemaName: schema.name, errors: result.issues, rawResponse });
+  const error = new SchemaValidationError({
+    schemaName: schema.name,
+    errors: result.issues,
+    rawResponse,
+  });
   error.message = `The output does not match ${schema.name}: ${describeIssues(result.issues)}`;
   throw error;
 }
 
 /** For `StepSpec.outdated`: a recorded value must still pass today's schema. */
-export function staleValue(schema: CompiledSchema): (value: unknown) => Promise<string | undefined> {
+export function staleValue(
+  schema: CompiledSchema,
+): (value: unknown) => Promise<string | undefined> {
   return async (value) => {
     const result = await schema.validate(value);
     return result.ok ? undefined : describeIssues(result.issues);

@@ -20,7 +20,10 @@ import type { Runnable } from "../runtime/types.js";
 /** A run that ended with one of these was stopped from outside, wherever its code stood. */
 const CUT_SHORT = new Set(["cancelled", "crashed", "changed", "budget"]);
 
-const UNFINISHED: ErrorData = { code: "crashed", message: "The recording ends before the run does." };
+const UNFINISHED: ErrorData = {
+  code: "crashed",
+  message: "The recording ends before the run does.",
+};
 
 type Outcome = { output: unknown } | { error: ErrorData };
 
@@ -42,7 +45,13 @@ export async function replay<Output>(
   const ended = history.ended && (await dataAt(exported, history.lastSeq, "run.ended"));
 
   const services = new Models({}).services();
-  const run = new Run({ id: exported.header.id, mode: "replay", history, settings: history.settings, services });
+  const run = new Run({
+    id: exported.header.id,
+    mode: "replay",
+    history,
+    settings: history.settings,
+    services,
+  });
   try {
     const outcome = await outsideRun(() => runUntilStill(run, runnable, input));
     if (history.unclaimed > 0 && (!outcome || "output" in outcome)) {
@@ -58,7 +67,11 @@ export async function replay<Output>(
 }
 
 /** Undefined if the code waits for something that the recording does not hold. */
-async function runUntilStill(run: Run, runnable: Runnable, input: unknown): Promise<Outcome | undefined> {
+async function runUntilStill(
+  run: Run,
+  runnable: Runnable,
+  input: unknown,
+): Promise<Outcome | undefined> {
   let outcome: Outcome | undefined;
   const still = deferred();
   const stopWatching = watchStillness(run, async (stillMs) => {
@@ -121,7 +134,8 @@ async function unfinished(
   const questions = [];
   for (const step of run.history.steps()) {
     if (!summary.questions.some(({ seq }) => seq === step.askedSeq)) continue;
-    if (step.kind === "question") questions.push(questionOf(step.key, await run.history.started(step)));
+    if (step.kind === "question")
+      questions.push(questionOf(step.key, await run.history.started(step)));
   }
   return { status: "waiting", questions };
 }

@@ -1,9 +1,18 @@
-import { setupError } from "../base/errors.js";
-import { isRecord } from "../base/json.js";
 import { transcriptOf } from "../agent/messages.js";
 import type { TranscriptMessage } from "../agent/types.js";
+import { setupError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
 import { STAND_IN } from "../engine/models.js";
-import type { Abilities, Finish, LanguageModelObject, Model, ModelReply, ModelRequest, Price, TokenUsage } from "../model/types.js";
+import type {
+  Abilities,
+  Finish,
+  LanguageModelObject,
+  Model,
+  ModelReply,
+  ModelRequest,
+  Price,
+  TokenUsage,
+} from "../model/types.js";
 import type { JsonSchema } from "../schema/types.js";
 
 /** What the scripted model was asked. */
@@ -19,12 +28,7 @@ export interface ScriptedRequest {
 
 /** Text, a value to send as JSON, an error to throw, `scripted.reply()`, or a function for one. */
 export type ScriptedReply =
-  | ((request: ScriptedRequest) => unknown)
-  | string
-  | number
-  | boolean
-  | object
-  | null;
+  ((request: ScriptedRequest) => unknown) | string | number | boolean | object | null;
 
 export type Script =
   | Record<string, ScriptedReply[] | ((request: ScriptedRequest) => unknown)>
@@ -95,7 +99,8 @@ export function scripted(
     const given = await next(request);
     if (given instanceof Error) throw given;
     const reply = toReply(given, request);
-    for (const delta of asked.onText ? (reply.text.match(/.{1,16}/gsu) ?? []) : []) asked.onText?.(delta);
+    for (const delta of asked.onText ? (reply.text.match(/.{1,16}/gsu) ?? []) : [])
+      asked.onText?.(delta);
     return reply;
   }
 
@@ -113,11 +118,15 @@ export function scripted(
 scripted.reply = (reply: FullReply): object => ({ [FULL_REPLY]: reply });
 
 /** A reply that calls one tool. */
-scripted.call = (name: string, input: unknown = {}): object => scripted.reply({ toolCalls: [{ name, input }] });
+scripted.call = (name: string, input: unknown = {}): object =>
+  scripted.reply({ toolCalls: [{ name, input }] });
 
 function toReply(given: unknown, request: ScriptedRequest): ModelReply {
-  const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
-  const full = (given as { [FULL_REPLY]?: FullReply } | null)?.[FULL_REPLY] ?? { text: asText(given) };
+  const asText = (value: unknown): string =>
+    typeof value === "string" ? value : JSON.stringify(value);
+  const full = (given as { [FULL_REPLY]?: FullReply } | null)?.[FULL_REPLY] ?? {
+    text: asText(given),
+  };
   const toolCalls = full.toolCalls?.map(({ name, input = {} }, index) => ({
     id: `call_${request.messages.length}_${index}`,
     name,
@@ -127,7 +136,8 @@ function toReply(given: unknown, request: ScriptedRequest): ModelReply {
   // As a real model does, it stops at the cap.
   const whole = full.text ?? "";
   const text = full.usage ? whole : whole.slice(0, request.maxOutputTokens * CHARS_PER_TOKEN);
-  const finish = text.length < whole.length ? "length" : (full.finish ?? (toolCalls ? "tool_calls" : "stop"));
+  const finish =
+    text.length < whole.length ? "length" : (full.finish ?? (toolCalls ? "tool_calls" : "stop"));
 
   const tokens = (texts: string[]): number => Math.ceil(texts.join("").length / CHARS_PER_TOKEN);
   const written = tokens([text, ...(toolCalls ?? []).map((call) => call.arguments)]);

@@ -153,7 +153,11 @@ export function storageError(error: unknown, path = "the store"): RunError {
   let message = `Cannot use ${path}: ${reason}. Check the path and its permissions.`;
   if (code === SQLITE.full || code === SQLITE.io || /ENOSPC/.test(reason)) {
     message = `Cannot write to ${path}: ${reason}. If the disk is full, free some space and resume.`;
-  } else if (code === SQLITE.corrupt || code === SQLITE.notADatabase || /not a database/.test(reason)) {
+  } else if (
+    code === SQLITE.corrupt ||
+    code === SQLITE.notADatabase ||
+    /not a database/.test(reason)
+  ) {
     message = `${path} is damaged (${reason}). Restore it from a copy, or move it away to start anew.`;
   } else if (code === SQLITE.busy) {
     message = `${path} is locked by another program. Close that program and resume.`;

@@ -1,7 +1,16 @@
 import { RunError } from "../../base/errors.js";
 import { parsePacked } from "../../journal/blobs.js";
 import type { RunStatus } from "../../journal/entries.js";
-import type { Commit, Lease, Letter, RowQuery, RunRow, Store, StoredEntry, Summary } from "../../journal/store.js";
+import type {
+  Commit,
+  Lease,
+  Letter,
+  RowQuery,
+  RunRow,
+  Store,
+  StoredEntry,
+  Summary,
+} from "../../journal/store.js";
 import { type Database, openDatabase, storageError } from "./database.js";
 import { Owners } from "./owners.js";
 
@@ -124,7 +133,11 @@ export function openSqlite(path: string | undefined): Store {
       // Apart, because setting an indexed column writes the index even if nothing changes.
       if (summary.status !== status) {
         const detached = summary.status === "queued" ? 1 : 0;
-        sql("UPDATE runs SET status = ?, detached = max(detached, ?) WHERE n = ?").run(summary.status, detached, n);
+        sql("UPDATE runs SET status = ?, detached = max(detached, ?) WHERE n = ?").run(
+          summary.status,
+          detached,
+          n,
+        );
         status = summary.status;
       }
       write(n, given);
@@ -188,7 +201,10 @@ export function openSqlite(path: string | undefined): Store {
       owners.isAlive(row.owner) ? "running" : row.detached ? "queued" : "failed";
     const running = select("running", -1).filter((row) => shownAs(row) === status);
     const rows = status === "running" ? running : [...running, ...select(status, most)];
-    return rows.sort((a, b) => b.n - a.n).slice(0, most).map(toRun);
+    return rows
+      .sort((a, b) => b.n - a.n)
+      .slice(0, most)
+      .map(toRun);
   }
 
   return {
@@ -197,7 +213,9 @@ export function openSqlite(path: string | undefined): Store {
         if (rowOf(id)) return undefined;
         const { status } = first.summary;
         const now = Date.now();
-        const { lastInsertRowid } = sql("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
+        const { lastInsertRowid } = sql(
+          "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ).run(
           ...[id, runnable, inputHash, fingerprint ?? null, status, JSON.stringify(first.summary)],
           ...[status === "queued" ? 1 : 0, owner, now, now],
         );
@@ -230,7 +248,10 @@ export function openSqlite(path: string | undefined): Store {
            ORDER BY n LIMIT ?`,
         );
         const names = JSON.stringify(runnables);
-        const rows = [...select.all("running", names, -1), ...select.all("queued", names, 2 * limit + 16)];
+        const rows = [
+          ...select.all("running", names, -1),
+          ...select.all("queued", names, 2 * limit + 16),
+        ];
         const free = (rows as Row[]).filter(({ owner }) => !owners.isAlive(owner));
         return free.slice(0, limit).map(({ id }) => id);
       }),
@@ -245,7 +266,10 @@ export function openSqlite(path: string | undefined): Store {
         }),
       blob: (hash) =>
         guarded(() => {
-          const found = sql(`SELECT content FROM blobs WHERE run = ${RUN} AND hash = ?`).get(id, hash);
+          const found = sql(`SELECT content FROM blobs WHERE run = ${RUN} AND hash = ?`).get(
+            id,
+            hash,
+          );
           return found && (found.content ?? new Uint8Array());
         }),
     }),
@@ -254,7 +278,9 @@ export function openSqlite(path: string | undefined): Store {
       transaction(true, () => {
         const insert = sql(`INSERT OR IGNORE INTO inbox VALUES (${RUN}, ?, ?)`);
         if (insert.run(id, subject, body).changes === 0) return false;
-        sql("UPDATE runs SET status = 'queued' WHERE id = ? AND status = 'waiting' AND detached").run(id);
+        sql(
+          "UPDATE runs SET status = 'queued' WHERE id = ? AND status = 'waiting' AND detached",
+        ).run(id);
         return true;
       }),
 
@@ -266,7 +292,9 @@ export function openSqlite(path: string | undefined): Store {
         ORDER BY run, seq LIMIT ${REPORTS_PAGE}`;
       for (let from = { run: 0, seq: 0 } as { run: number; seq: number } | undefined; from; ) {
         const { run, seq } = from;
-        const rows: { run: number; seq: number; data: string }[] = await guarded(() => sql(select).all(run, seq));
+        const rows: { run: number; seq: number; data: string }[] = await guarded(() =>
+          sql(select).all(run, seq),
+        );
         for (const { data } of rows) yield data;
         from = rows.at(-1);
       }

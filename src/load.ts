@@ -1,0 +1,53 @@
+import { statSync } from "node:fs";
+import { invalidInput } from "./base/errors.js";
+import { fileError } from "./documents/file.js";
+import type { Runnable } from "./runtime/types.js";
+import type { Schema } from "./schema/types.js";
+
+export interface LoadOptions {
+  /** Stand in for the tools of the same names that the file or project declares. */
+  tools?: Runnable[];
+  schemas?: Record<string, Schema>;
+  /** Commands that may run without asking, such as `git status`. */
+  allowCommands?: string[];
+
+  /** For a `.sr` file: where to begin. */
+  flow?: string;
+  agent?: string;
+  /** @internal */
+  conversation?: boolean;
+
+  /** For a crew: which one, in a project that has several. */
+  crew?: string;
+  /** A module's exports: tools, schemas, callbacks and guardrails, by their Python names. */
+  exports?: Record<string, unknown>;
+  /** Run without what cannot be carried over, instead of refusing. */
+  skipUnsupported?: boolean;
+}
+
+/**
+ * A `.sr` file or a CrewAI project's folder, as something that an engine can run.
+ *
+ * @example
+ * const crew = await load("./crew", { tools: [search] });
+ * await engine.run(crew, { topic: "heat pumps" });
+ */
+export async function load(path: string, options: LoadOptions = {}): Promise<Runnable<unknown>> {
+  if (isFolder(path)) {
+    const { loadCrew } = await import("./crew/project/load.js");
+    return (await loadCrew(path, options)) as Runnable<unknown>;
+  }
+  if (/\.sr$/i.test(path)) {
+    const { loadSr } = await import("./sr/load.js");
+    return (await loadSr(path, options)) as Runnable<unknown>;
+  }
+  throw invalidInput(`${path} is neither a .sr file nor a crew's folder.`);
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch (error) {
+    throw fileError(path, error);
+  }
+}
