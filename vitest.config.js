@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 // Tests import the built package, as users do, so Node loads it untransformed.
 const shared = {
   server: { deps: { external: [/\/dist\//] } },
+  unstubEnvs: true,
   testTimeout: 60_000,
   hookTimeout: 120_000,
 };

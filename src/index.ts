@@ -1,4 +1,5 @@
 export { agent } from "./agent/agent.js";
+export { type CodeAgentOptions, type CodeStep, codeAgent } from "./agent/code/code-agent.js";
 export type { Agent, AgentOptions, Toolset, Transcript } from "./agent/types.js";
 export {
   type ErrorCode,

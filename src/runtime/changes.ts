@@ -56,11 +56,15 @@ export async function describeChange(
   replaying: boolean,
 ): Promise<RunError> {
   const [lost] = outermostUnclaimed(history);
+  const reasking = blocked.find(({ scope }) => scope.parent?.recorded?.ending && isTurn(scope.key));
+  if (reasking) {
+    const { key, parent } = reasking.scope;
+    const problem = `The recorded replies no longer satisfy "${parent?.name}": it would ask again.`;
+    return changedError(problem, key, replaying);
+  }
   if (!lost) {
-    const { key = "", name = "", parent } = blocked[0]?.scope ?? {};
-    const problem = /\/turn-\d+$/.test(key)
-      ? `The recorded replies no longer satisfy "${parent?.name}": it would ask the model again.`
-      : `The code now goes on to "${name}" (${key}), which the run never did.`;
+    const { key = "", name = "" } = blocked[0]?.scope ?? {};
+    const problem = `The code now goes on to "${name}" (${key}), which the run never did.`;
     return changedError(problem, key, replaying);
   }
 
@@ -73,4 +77,8 @@ export async function describeChange(
     : `The code no longer reaches the recorded step "${name}" (${lost.key})` +
       (other ? `, and goes on to "${other.scope.name}" instead.` : ".");
   return changedError(problem, lost.key, replaying);
+}
+
+function isTurn(key: string): boolean {
+  return /\/turn-\d+$/.test(key);
 }
