@@ -72,7 +72,8 @@ export function complete(analysis: Analysis, offset: number): CompletionItem[] {
 }
 
 function proseAt(source: Source, offset: number): "string" | "comment" | undefined {
-  const token = lex(source).tokens.findLast(({ start, end }) => start < offset && end > start);
+  const tokens = [...lex(source)].flatMap((part) => part.tokens);
+  const token = tokens.findLast(({ start, end }) => start < offset && end > start);
   const { kind, end = 0 } = token ?? {};
 
   // A string that is not closed yet is a bad token, and the cursor may be at its end.

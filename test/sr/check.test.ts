@@ -99,7 +99,7 @@ test("every error in a file is reported once, and none causes another", () => {
     "    end",
     "    s = call llm p",
     "    log s.a",
-    "    run agent b",
+    "    run agent nobody",
   ].join("\n");
   expect(diagnose(text).map(({ code, location }) => `${code} ${location.line}`)).toEqual([
     ...[1, 3, 7, 9, 10, 12, 13].map((line) => `E0007 ${line}`),

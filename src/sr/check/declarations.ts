@@ -54,7 +54,7 @@ export function checkCycles({ program, findings }: Checker): void {
     findings?.error("E0011", agent.name, `circular agent reference: ${agents.join(" -> ")}`);
 
   const schemas = cycleIn(program.schema.keys(), (name) =>
-    (program.schema.get(name)?.fields ?? []).flatMap(({ type }) =>
+    [...(program.schema.get(name)?.fields.values() ?? [])].flatMap(({ type }) =>
       type.kind === "schema" && !type.optional ? [type.name.text] : [],
     ),
   );
@@ -73,13 +73,11 @@ function checkModel({ program, findings }: Checker, { name, broken }: ModelDecla
   findings?.warn("W0103", name, `model '${name.text}' lacks a provider or a name`, help);
 }
 
-function checkSchema(checker: Checker, { fields }: SchemaDeclaration): void {
-  const seen = new Set<string>();
-  for (const { name, type, description } of fields) {
-    if (seen.has(name.text)) {
-      checker.findings?.warn("E0003", name, `duplicate definition of field '${name.text}'`);
-    }
-    seen.add(name.text);
+function checkSchema(checker: Checker, { fields, repeated }: SchemaDeclaration): void {
+  for (const name of repeated) {
+    checker.findings?.warn("E0003", name, `duplicate definition of field '${name.text}'`);
+  }
+  for (const { name, type, description } of fields.values()) {
     checker.references?.push({ kind: "field", at: name, definition: name, type, description });
     checkFieldType(checker, type);
   }

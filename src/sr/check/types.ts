@@ -65,18 +65,13 @@ export function either(a: Type, b: Type, depth = 0): Type {
   return { kind: "object", fields };
 }
 
-const schemaFields = new WeakMap<object, Map<string, KnownField>>();
-
 /** Undefined where the fields are not known for sure. */
-export function fieldsOf(program: Program, type: Type): Map<string, KnownField> | undefined {
+export function fieldsOf(
+  program: Program,
+  type: Type,
+): ReadonlyMap<string, KnownField> | undefined {
   if (type.kind === "object") return type.fields;
-
-  const schema = type.kind === "schema" ? program.schema.get(type.name.text) : undefined;
-  if (!schema) return undefined;
-
-  const fields = schemaFields.get(schema) ?? new Map(schema.fields.map((f) => [f.name.text, f]));
-  schemaFields.set(schema, fields);
-  return fields;
+  return type.kind === "schema" ? program.schema.get(type.name.text)?.fields : undefined;
 }
 
 /** What `for` and `filter` take out of a value. */

@@ -119,6 +119,7 @@ export class Scope {
     const mark = this.changes.length;
     check();
 
+    if (this.changes.length === mark) return;
     const before = new Map(this.changes.splice(mark).reverse());
     for (const [name, earlier] of before) {
       const now = this.known.get(name) as Known;

@@ -11,15 +11,14 @@ export function toJsonSchema(schemas: Schemas, root: SchemaDeclaration, list: bo
   const held = new Set<SchemaDeclaration>();
 
   function objectOf({ fields }: SchemaDeclaration): JsonSchema {
-    const unique = [...new Map(fields.map((field) => [field.name.text, field]))];
-    const properties = unique.map(([name, { type, description }]) => [
+    const properties = [...fields].map(([name, { type, description }]) => [
       name,
       { ...typeOf(type), ...(description && { description }) },
     ]);
     return {
       type: "object",
       properties: Object.fromEntries(properties),
-      required: unique.filter(([, { type }]) => !type.optional).map(([name]) => name),
+      required: [...fields].filter(([, { type }]) => !type.optional).map(([name]) => name),
       additionalProperties: false,
     };
   }

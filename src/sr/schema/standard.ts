@@ -81,7 +81,7 @@ function conform(
   if (!isRecord(value)) return refuse("object");
 
   const result = {};
-  for (const [key, field] of new Map(schema.fields.map((each) => [each.name.text, each]))) {
+  for (const [key, field] of schema.fields) {
     setOwn(result, key, inner(field.type, Object.hasOwn(value, key) ? value[key] : undefined, key));
   }
   return result;

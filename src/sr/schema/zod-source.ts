@@ -67,7 +67,7 @@ export function toZodSource(schemas: Schemas, fileName: string): string {
 
   function declare(schema: SchemaDeclaration): string {
     const name = names.get(schema.name.text);
-    const fields = [...new Map(schema.fields.map((field) => [field.name.text, field])).values()];
+    const fields = [...schema.fields.values()];
     const lines = [
       `export interface ${name} {`,
       ...fields.map(typeField),

@@ -125,7 +125,9 @@ export interface ModelDeclaration extends Named<"model"> {
 }
 
 export interface SchemaDeclaration extends Named<"schema"> {
-  fields: Field[];
+  fields: Map<string, Field>;
+  /** Fields that replaced an earlier one of the same name. */
+  repeated: Name[];
 }
 
 export interface ToolDeclaration extends Named<"tool"> {

@@ -11,10 +11,13 @@ const RESERVED = new Set(["and", "or", "true", "false", "null", "contains"]);
 /** Thrown to give up on a line, after the fault has been reported. */
 const ABANDON_LINE = Symbol("abandon line");
 
+/** An array that was pushed to keeps room for 16 more items, which would double a tree's size. */
+export function fitted<Item>(items: Item[]): Item[] {
+  return items.slice();
+}
+
 /** The parser's place in the tokens, and its way of going on after a fault. */
 export class Cursor {
-  /** Words on lines that did not parse. They may have been defined there. */
-  readonly lostNames = new Set<string>();
   faults = 0;
   private index = 0;
   private depth = 0;
@@ -22,6 +25,8 @@ export class Cursor {
   constructor(
     private readonly tokens: Token[],
     private readonly findings: Findings,
+    /** Words on lines that did not parse. They may have been defined there. */
+    private readonly lostNames: Set<string>,
   ) {}
 
   peek(ahead = 0): Token {
@@ -84,7 +89,7 @@ export class Cursor {
   commaSeparated<Item>(item: () => Item): Item[] {
     const items = [item()];
     while (this.accept(",")) items.push(item());
-    return items;
+    return fitted(items);
   }
 
   /** From `first` to the last token that was read, leaving out line breaks. */
@@ -184,7 +189,7 @@ export class Cursor {
 
 function describe({ kind, text }: Token): string {
   if (kind === "newline") return "the end of the line";
-  if (kind === "end") return "the end of the file";
+  if (kind === "end") return "the end of the declaration";
   if (kind === "indent") return "an indented line";
   if (kind === "dedent") return "the end of the block";
   if (kind === "string" || kind === "text") return "a string";

@@ -1,5 +1,5 @@
 import type { Expression, Name, Path } from "./ast.js";
-import type { Cursor } from "./cursor.js";
+import { type Cursor, fitted } from "./cursor.js";
 import type { Token } from "./lexer.js";
 import { parseTemplate, segments, toPath } from "./template.js";
 
@@ -69,7 +69,7 @@ function chain(
       cursor.fail("comparisons cannot be chained", "join two comparisons with 'and'");
     }
   } while (isOperator(cursor, operators));
-  return { kind: "chain", at: cursor.since(first.at), first, rest };
+  return { kind: "chain", at: cursor.since(first.at), first, rest: fitted(rest) };
 }
 
 function conjunction(cursor: Cursor): Expression {
@@ -184,7 +184,7 @@ function fields(cursor: Cursor): Name[] {
     const token = cursor.has("dotted") ? cursor.next() : cursor.take("name", "a field's name");
     for (const name of segments(token)) names.push(name);
   }
-  return names;
+  return fitted(names);
 }
 
 function until<Item>(cursor: Cursor, close: string, item: () => Item): Item[] {

@@ -54,10 +54,16 @@ export function closest(name: string, candidates: Iterable<string>): string | un
 
   for (const candidate of candidates) {
     if (candidate === name || Math.abs(candidate.length - name.length) >= least) continue;
-    const edits = distance(wanted, candidate.toLowerCase());
+    const lower = candidate.toLowerCase();
+    const edits =
+      name.length === 3 && sorted(lower) === sorted(wanted) ? 1 : distance(wanted, lower);
     if (edits < least && edits < name.length) [least, best] = [edits, candidate];
   }
   return best;
+}
+
+function sorted(word: string): string {
+  return [...word].sort().join("");
 }
 
 export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {

@@ -42,12 +42,25 @@ const REST_OF_LINE = /[^\r\n]*/y;
 // A quote with one of these right behind it opens a string, and so did not close the last one.
 const LOOKS_OPENING = /(?!(?:to|as|if|do|or|and|with|using|history|contains)\b)[\w"'$[{]/y;
 
-export function lex(source: Source): Lexed {
-  const first = new Lexer(source, new Set()).run();
-  if (first.brackets.length === 0) return first;
+const CLOSES_A_BLOCK = /end(?![\w-])/y;
 
-  // A bracket that never closes would hide every later line break, and with them every later fault.
-  return new Lexer(source, new Set(first.brackets)).run();
+/**
+ * The tokens of one top-level declaration after another. A large file's tokens are then never
+ * all alive at once, which would make the garbage collector copy them.
+ */
+export function* lex(source: Source): Generator<Lexed> {
+  let unclosed = new Set<number>();
+
+  for (let at = source.text.startsWith("\uFEFF") ? 1 : 0; at < source.text.length; ) {
+    let lexer = new Lexer(source, at, unclosed).run();
+    if (lexer.brackets.length > 0) {
+      // A bracket that never closes would hide every later line break, and so every later fault.
+      unclosed = new Set(lexer.brackets);
+      lexer = new Lexer(source, at, unclosed).run();
+    }
+    yield lexer;
+    at = lexer.at;
+  }
 }
 
 class Lexer {
@@ -56,13 +69,11 @@ class Lexer {
   readonly brackets: number[] = [];
   private readonly widths = [0];
   private readonly text: string;
-  private at = 0;
   private comment = "";
-  /** The first word of the top-level declaration that is being read. */
-  private declaration = "";
 
   constructor(
     private readonly source: Source,
+    public at: number,
     private readonly unclosed: Set<number>,
   ) {
     this.text = source.text;
@@ -70,7 +81,6 @@ class Lexer {
 
   run(): this {
     const { text } = this;
-    if (text.startsWith("\uFEFF")) this.at = 1;
     let lineStart = this.at;
 
     while (this.at < text.length) {
@@ -85,7 +95,10 @@ class Lexer {
         this.comment = this.match(REST_OF_LINE) ?? "";
         this.at += this.comment.length;
       } else {
-        if (this.tokens.at(-1)?.kind === "newline") this.indent(lineStart);
+        if (this.tokens.at(-1)?.kind === "newline") {
+          if (this.at === lineStart && !this.match(CLOSES_A_BLOCK)) break;
+          this.indent(lineStart);
+        }
         this.token(char as string);
       }
     }
@@ -100,7 +113,7 @@ class Lexer {
     const last = this.tokens.at(-1);
     if (!last || last.kind === "newline") return;
 
-    const text = this.comment.replace(/^#+/, "").trim();
+    const text = this.comment && this.comment.replace(/^#+/, "").trim();
     this.tokens.push({
       kind: "newline",
       text,
@@ -128,7 +141,6 @@ class Lexer {
     if (width !== widths.at(-1)) {
       this.badDedents.push({ source: this.source, start: lineStart, end: this.at });
     }
-    if (widths.length === 1) this.declaration = "";
   }
 
   private token(char: string): Token {
@@ -138,10 +150,7 @@ class Lexer {
     if (raw) return this.push("raw", raw);
 
     const name = this.match(NAME);
-    if (name) {
-      this.declaration ||= name;
-      return this.push(name.includes(".") ? "dotted" : "name", name);
-    }
+    if (name) return this.push(name.includes(".") ? "dotted" : "name", name);
 
     const symbol = this.match(SYMBOL);
     if (symbol) {
@@ -159,11 +168,11 @@ class Lexer {
 
   /** Model ids, paths and versions are told by their place, so that `a/b` elsewhere divides. */
   private raw(): string | undefined {
-    const { tokens, declaration } = this;
+    const { tokens } = this;
     const before = tokens.at(-1)?.text;
 
     if (this.widths.length > 1) {
-      const key = declaration === "model" && before === ":" ? tokens.at(-2)?.text : undefined;
+      const key = tokens[0]?.text === "model" && before === ":" ? tokens.at(-2)?.text : undefined;
       return key === "name" || key === "provider" ? this.match(RAW) : undefined;
     }
     if (before === "=" && tokens.at(-3)?.text === "model") return this.match(RAW);

@@ -45,16 +45,24 @@ export function parseFile(source: Source, findings: Findings): ParsedFile {
     return { declarations: [], lostNames: new Set() };
   }
 
-  const { tokens, badDedents } = lex(source);
-  for (const at of badDedents) {
-    const help = "line it up with a line above; a tab counts as 4 spaces";
-    findings.error("E0008", at, "this indentation matches no open block", help);
-  }
-
-  const cursor = new Cursor(tokens, findings);
-  if (cursor.is("streetrace")) cursor.recovering(() => version(cursor));
-
   const declarations: Declaration[] = [];
+  const lostNames = new Set<string>();
+
+  for (const { tokens, badDedents } of lex(source)) {
+    for (const at of badDedents) {
+      const help = "line it up with a line above; a tab counts as 4 spaces";
+      findings.error("E0008", at, "this indentation matches no open block", help);
+    }
+    const cursor = new Cursor(tokens, findings, lostNames);
+    if (declarations.length === 0 && cursor.is("streetrace"))
+      cursor.recovering(() => version(cursor));
+    topLevel(cursor, declarations);
+  }
+  return { declarations, lostNames };
+}
+
+/** Mostly one declaration, but several may share a line. */
+function topLevel(cursor: Cursor, declarations: Declaration[]): void {
   while (!cursor.has("end")) {
     const [first, faults, count] = [cursor.peek(), cursor.faults, declarations.length];
     const holdsStatements = cursor.is("flow") || cursor.is("on") || cursor.is("after");
@@ -67,7 +75,6 @@ export function parseFile(source: Source, findings: Findings): ParsedFile {
     if (added) Object.assign(added, { at: cursor.since(first), broken: cursor.faults > faults });
     if (cursor.has("newline") || cursor.has("dedent")) cursor.next();
   }
-  return { declarations, lostNames: cursor.lostNames };
 }
 
 function version(cursor: Cursor): void {
@@ -100,7 +107,8 @@ function declaration(cursor: Cursor, declarations: Declaration[]): void {
   const head = { at, name };
 
   if (kind === "model") parseModel(cursor, add({ kind, ...head }));
-  else if (kind === "schema") schema(cursor, add({ kind, ...head, fields: [] }));
+  else if (kind === "schema")
+    schema(cursor, add({ kind, ...head, fields: new Map(), repeated: [] }));
   else if (kind === "prompt") prompt(cursor, add({ kind, ...head }));
   else if (kind === "policy") parsePolicy(cursor, add({ kind, ...head, keep: [], ignored: [] }));
   else if (kind === "retry") parseRetry(cursor, add({ kind, ...head, times: 1, backoff: "fixed" }));
@@ -136,14 +144,15 @@ function handler(cursor: Cursor, timing: "on" | "after", first: Name): Handler {
   return { kind: "handler", at: cursor.since(first), timing, name, body };
 }
 
-function schema(cursor: Cursor, { fields }: SchemaDeclaration): void {
+function schema(cursor: Cursor, { fields, repeated }: SchemaDeclaration): void {
   cursor.expect(":");
   cursor.block(() => {
     const name = cursor.take("name", "a field's name");
     cursor.expect(":", cursor.is("?") ? "the ? goes after the type" : undefined);
     const type = fieldType(cursor);
     const help = cursor.is("[") ? "a list is written list[T]" : undefined;
-    fields.push({ name, type, description: cursor.endLine(help) || undefined });
+    if (fields.has(name.text)) repeated.push(name);
+    fields.set(name.text, { name, type, description: cursor.endLine(help) || undefined });
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Arm, Expression, Guard, OnEscalate, Path, Statement } from "./ast.js";
-import type { Cursor } from "./cursor.js";
+import { type Cursor, fitted } from "./cursor.js";
 import { parseExpression, parsePath, parseString, startsValue } from "./expressions.js";
 import { didYouMean } from "./findings.js";
 import type { Token } from "./lexer.js";
@@ -25,7 +25,7 @@ export function parseBlock(cursor: Cursor): Statement[] {
   const body: Statement[] = [];
   const line = () => void body.push(parseStatement(cursor));
   cursor.block(line, line);
-  return body;
+  return fitted(body);
 }
 
 /** `do`, an indented block, and `end`. */
@@ -113,7 +113,7 @@ function match(cursor: Cursor, at: Token): Statement {
     });
   });
   closeBlock(cursor, at);
-  return { kind: "match", at, value, arms };
+  return { kind: "match", at, value, arms: fitted(arms) };
 }
 
 function simpleStatement(cursor: Cursor): Statement {
@@ -171,15 +171,25 @@ function action(cursor: Cursor, target?: Path): Statement {
 
   if (at.text === "call") {
     cursor.expect("llm");
-    const call = { at, target, name: cursor.name("a prompt's name"), input: input() };
+    const name = cursor.name("a prompt's name");
+    const value = input();
     const model = cursor.accept("using") && cursor.expect("model") && cursor.string("a model");
-    return { kind: "llm", ...call, model };
+    return { kind: "llm", at, target, name, input: value, model };
   }
 
   if (cursor.accept("agent")) {
-    const run = { at, target, name: cursor.name("an agent's name"), input: input() };
+    const name = cursor.name("an agent's name");
+    const value = input();
     const history = cursor.accept("history") && parsePath(cursor);
-    return { kind: "agent", ...run, history, onEscalate: onEscalate(cursor) };
+    return {
+      kind: "agent",
+      at,
+      target,
+      name,
+      input: value,
+      history,
+      onEscalate: onEscalate(cursor),
+    };
   }
 
   const name = cursor.name("a flow's name, or 'agent'");

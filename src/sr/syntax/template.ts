@@ -1,10 +1,13 @@
 import type { Name, Path, Placeholder, Template } from "./ast.js";
+import { fitted } from "./cursor.js";
 import type { Token } from "./lexer.js";
 import type { Span } from "./source.js";
 
 const WORD = "[A-Za-z_][\\w-]*";
 const PATH = `\\$?(${WORD}(?:\\.${WORD})*)`;
 const PLACEHOLDER = new RegExp(`^\\s*(?:${PATH}|(${WORD})\\(\\s*${PATH}\\s*\\))\\s*$`, "d");
+
+const NO_FIELDS: Name[] = [];
 
 /** The segments of `a.b.c`, each with its own place. */
 export function segments({ source, start, text }: Name): Name[] {
@@ -17,10 +20,10 @@ export function segments({ source, start, text }: Name): Name[] {
 
 export function toPath(name: Name, at: Span = name): Path {
   const dollar = at.source.text[name.start - 1] === "$";
-  if (!name.text.includes(".")) return { kind: "path", at, root: name, fields: [], dollar };
+  if (!name.text.includes(".")) return { kind: "path", at, root: name, fields: NO_FIELDS, dollar };
 
-  const [root, ...fields] = segments(name);
-  return { kind: "path", at, root: root as Name, fields, dollar };
+  const names = segments(name);
+  return { kind: "path", at, root: names[0] as Name, fields: names.slice(1), dollar };
 }
 
 /** Line breaks read the same whichever system saved the file. */
@@ -47,7 +50,7 @@ export function parseTemplate(token: Token): Template {
     parts.push(placeholder(text.slice(open + 2, close), at));
   }
   if (done < text.length) parts.push(plainText(text.slice(done)));
-  return parts;
+  return fitted(parts);
 }
 
 function placeholder(inside: string, at: Span): Placeholder {
