@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import fc from "fast-check";
+import { RunError } from "surety";
 import { AnalysisTaskOutput, briefing, CleanupTaskOutput } from "surety/apps";
 import { replay } from "surety/testing";
 import { expect, test } from "vitest";
@@ -8,10 +9,6 @@ import { brief, digest, engineWith, folder, mail, modelThat } from "./support.js
 
 const numbered = (count) =>
   Array.from({ length: count }, (_, at) => mail({ Subject: `Mail ${at}`, body: "Sign the form." }));
-
-function apiError(statusCode, message) {
-  return Object.assign(new Error(message), { name: "AI_APICallError", statusCode });
-}
 
 test("the stages have their fields and their own usage; code supplies the facts", async () => {
   const text = mail({ Subject: "Rent", Date: "Mon, 21 Dec 2026 10:00:00 +0100", body: "Pay now." });
@@ -52,7 +49,7 @@ test.each([
 });
 
 test("the model and the headings use the language", async () => {
-  const answer = (_, { system }) => digest({ key_points: [/in (\w+)\./.exec(system)[1]] });
+  const answer = (_, system) => digest({ key_points: [/task in (\w+)/.exec(system)[1]] });
   const { output } = await brief(folder([mail()]), { answer, input: { language: "DE" } });
   expect(output.result).toMatch(/## Nachrichten.*- German/s);
 });
@@ -111,7 +108,7 @@ test("with no valid analysis, the briefing is plain text and says so", async () 
 test("a long mail is read in parts, which shrink until the model takes them", async () => {
   const body = `${"Filler sentence here. ".repeat(900)}\n\nReturn the keys.`;
   const answer = (prompt) => {
-    if (prompt.length > 9000) throw apiError(400, "This model's maximum context length is 4096");
+    if (prompt.length > 9000) throw new RunError("context_overflow", "Too long");
     const actions = prompt.includes("keys") ? [{ task: "Keys", quote: "Return the keys." }] : [];
     return digest({ actions });
   };
@@ -134,7 +131,7 @@ test("a model that answers nothing fails the run, which then resumes whole", asy
   let down = true;
   const engine = engineWith(
     modelThat(() => {
-      if (down) throw apiError(400, "Out of order");
+      if (down) throw new RunError("provider", "Out of order");
       return digest();
     }),
   );

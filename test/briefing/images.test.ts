@@ -6,8 +6,7 @@ import tls from "node:tls";
 import { VisionTaskOutput } from "surety/apps";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fetchImages } from "#internal/apps/briefing/fetch-images.js";
-import { project, surety } from "../support/cli.js";
-import { modelServer } from "../support/model-server.js";
+import { project } from "../support/cli.js";
 import { brief, digest, folder, mail, multipart } from "./support.js";
 
 /** Enough of a PNG to state its size. */
@@ -26,12 +25,14 @@ function attached(bytes, header = "Content-Disposition: attachment; filename=sca
 
 const html = (body) => mail({ "Content-Type": "text/html", body: `<p>Hello</p>${body}` });
 
-function sees(prompt, { parts }) {
-  const picture = parts.find(({ type }) => type === "file");
-  if (picture)
-    return { text: Buffer.from(picture.data).equals(png(50)) ? "Pay by 8 Jan 2099" : "" };
+/** Finds text in the first image only. */
+function sight() {
   const quote = "Pay by 8 Jan 2099";
-  return digest({ actions: prompt.includes(quote) ? [{ task: "Pay", quote }] : [] });
+  const texts = [quote];
+  return (prompt, system) => {
+    if (system.includes("image")) return { text: texts.pop() ?? "" };
+    return digest({ actions: prompt.includes(quote) ? [{ task: "Pay", quote }] : [] });
+  };
 }
 
 const pictured = multipart([
@@ -76,7 +77,7 @@ test("images are listed but not read by default", async () => {
 });
 
 test("the text in inline and attached images feeds the analysis", async () => {
-  const { data, output } = await brief(folder([pictured]), { images: true, answer: sees });
+  const { data, output } = await brief(folder([pictured]), { images: true, answer: sight() });
 
   expect(VisionTaskOutput.parse(data.vision)).toEqual({
     extracted_texts: [
@@ -94,7 +95,7 @@ test("the text in inline and attached images feeds the analysis", async () => {
 test("images past the limits of count and size are reported", async () => {
   const text = multipart([png(50, 5000), png(60), png(70)].map((bytes) => attached(bytes)));
   const images = { maxPerEmail: 2, maxMegabytes: 0.001 };
-  const { data } = await brief(folder([text]), { images, answer: sees });
+  const { data } = await brief(folder([text]), { images, answer: sight() });
 
   expect(data.vision.total_images_processed).toBe(1);
   expect(data.email_summaries[0].notes.join()).toMatch(/larger than 0.001 MB.*only 2 are read/);
@@ -106,7 +107,7 @@ test("pixels, hidden images and private addresses are never fetched", async () =
     <img src="${url}/a?x=1&amp;y=2"><IMG SRC="${url}/a?x=1&amp;y=2">
     <img src="${url}/b" width="1" height="1"><img src="${url}/c" style="width: 0px">
     <div hidden><img src="${url}/d"></div><img src="${url.replace("https", "http")}/e">`);
-  const { data } = await brief(folder([text]), { images: true, answer: sees });
+  const { data } = await brief(folder([text]), { images: true, answer: sight() });
 
   expect(data.cleanup.emails[0].image_urls).toEqual([`${url}/a?x=1&y=2`]);
   expect(data.email_summaries[0].notes).toEqual([expect.stringContaining("private or local")]);
@@ -133,17 +134,14 @@ test("remote images keep to HTTPS, the allowed domains, and the limits of size a
   expect(images.map(({ data, fault }) => fault ?? data.length)).toEqual([
     40,
     40,
-    ...["larger than", "not a PNG", "not allowed", "not HTTPS"].map(expect.stringContaining),
+    ...["larger than", "not a PNG", "not allowed", "not HTTPS"].map((words) => expect.stringContaining(words)),
     expect.stringMatching(/ran out|took more than/),
   ]);
 });
 
 test("a model without vision is reported", async () => {
-  const server = await modelServer(() => JSON.stringify(digest()));
-  const { stdout } = await surety(["briefing", "a.eml", "--model", "openai/gpt-3.5-turbo"], {
-    cwd: project({ "a.eml": pictured }),
-    env: { ...server.env, IMAGE_PROCESSING_ENABLED: "true" },
-  });
-  expect(stdout).toContain("cannot see images, so 2 images were not read");
-  expect(server.requests).toHaveLength(1);
+  const options = { images: true, abilities: { vision: false } };
+  const { output, prompts } = await brief(folder([pictured]), options);
+  expect(output.result).toContain("cannot see images, so 2 images were not read");
+  expect(prompts).toHaveLength(1);
 });

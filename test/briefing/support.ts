@@ -1,5 +1,6 @@
 import { createEngine } from "surety";
 import { briefing } from "surety/apps";
+import { scripted } from "surety/testing";
 import { expect, onTestFinished } from "vitest";
 import { project } from "../support/cli.js";
 
@@ -40,31 +41,20 @@ export function digest(fields = {}) {
 }
 
 /** A model that answers from the prompt, since mails are read in no fixed order. */
-export function modelThat(answer = () => digest()) {
+export function modelThat(answer = () => digest(), abilities = {}) {
   const prompts = [];
-  return {
-    prompts,
-    specificationVersion: "v3",
-    provider: "test",
-    modelId: "reader",
-    supportedUrls: {},
-    async doGenerate({ prompt, tools }) {
-      const parts = prompt.filter(({ role }) => role !== "system").flatMap((m) => m.content);
-      const text = parts.map((part) => part.text ?? "").join("\n");
-      expect(tools ?? []).toEqual([]);
-      prompts.push(text);
+  const usage = { inputTokens: 20, outputTokens: 10 };
 
-      const reply = await answer(text, { system: prompt[0].content, parts });
-      return {
-        content: [
-          { type: "text", text: typeof reply === "string" ? reply : JSON.stringify(reply) },
-        ],
-        finishReason: { unified: "stop" },
-        usage: { inputTokens: { total: 20 }, outputTokens: { total: 10 } },
-        warnings: [],
-      };
-    },
-  };
+  async function reply({ messages: [system, ...rest], tools }) {
+    expect(tools).toEqual([]);
+    const prompt = rest.map(({ content }) => content).join("\n");
+    prompts.push(prompt);
+
+    const given = await answer(prompt, system.content);
+    return scripted.reply({ text: typeof given === "string" ? given : JSON.stringify(given), usage });
+  }
+
+  return Object.assign(scripted(reply, { abilities }), { prompts });
 }
 
 export function engineWith(model) {
@@ -74,8 +64,8 @@ export function engineWith(model) {
 }
 
 /** Runs a briefing that must complete. */
-export async function brief(mailbox, { input = {}, answer, ...options } = {}) {
-  const model = modelThat(answer);
+export async function brief(mailbox, { input = {}, answer, abilities, ...options } = {}) {
+  const model = modelThat(answer, abilities);
   const engine = engineWith(model);
   const run = await engine.run(briefing({ mailbox, timeZone: "UTC", ...options }), input);
   expect(run.error).toBeUndefined();

@@ -9,7 +9,8 @@ type Item = MailText & { id: string };
 /** The third stage's model calls: an outcome for each mail, in the same order. */
 export async function analyse(ctx: Context, mails: Item[], language: string): Promise<Outcome[]> {
   if (mails.length === 0) return [];
-  const reader = readerFor(language, (await ctx.model()).contextTokens);
+  const model = await ctx.model();
+  const reader = readerFor(language, model.contextTokens);
 
   async function attempt(ctx: Context, mail: Item): Promise<Outcome> {
     try {
@@ -20,15 +21,17 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
     }
   }
 
-  const key = ({ id }: Item) => id;
-  const outcomes = await ctx.map("mails", mails, attempt, { key });
+  // A local model answers one call at a time, and rereads a mail if another came in between.
+  const concurrency = model.id.startsWith("local/") ? 1 : undefined;
+  const options = { concurrency, key: ({ id }: Item) => id };
+  const outcomes = await ctx.map("mails", mails, attempt, options);
   const [first, ...rest] = mails;
   if (!first || !outcomes.every((outcome) => "fault" in outcome && outcome.outage)) return outcomes;
 
   // A model that answered nothing is not bad mail. If it is still down, the run fails and can be
   // resumed, where it would otherwise complete with every mail skipped.
   const digests = await ctx.scope("probe", {}, (ctx) => digestMail(ctx, first, reader));
-  return [{ digests }, ...(await ctx.map("again", rest, attempt, { key }))];
+  return [{ digests }, ...(await ctx.map("again", rest, attempt, options))];
 }
 
 function isOutage(error: unknown): boolean {

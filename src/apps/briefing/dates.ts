@@ -101,7 +101,7 @@ function prepare(passage: string): string {
 /** The parser also finds "sat", "a second", "for 7 hours" and "3/4 cup". */
 function isMeant({ text, index, start }: ParsedResult, passage: string): boolean {
   const before = passage.slice(Math.max(0, index - 40), index);
-  if (NOT_A_DATE.test(text) || /^[a-z]{3}$/.test(text)) return false;
+  if (NOT_A_DATE.test(text) || /^(?:on |this )?(?:sat|sun|wed|mon)\W*$/.test(text)) return false;
   if (/\b(?:every|each|since) $/i.test(before)) return false;
   if (/^to(?:day|night)['’]s/i.test(passage.slice(index, index + 10))) return false;
 

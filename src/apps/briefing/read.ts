@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { shortHash } from "../../base/hash.js";
 import { parseMailDate } from "../../tools/mail/head.js";
 import { type SelectedMail, selectMail } from "../../tools/mail/select.js";
 import { MAX_MAIL_BYTES, type Mailbox } from "../../tools/mail/types.js";
@@ -100,11 +100,11 @@ function letterOf({ mail, time, dated, answered, cut, link }: SelectedMail): Let
   const subject = mail.subject.replaceAll(/\s+/g, " ").trim().slice(0, MAX_SUBJECT_LENGTH);
   const sender = (mail.from?.address || mail.from?.name)?.slice(0, MAX_SUBJECT_LENGTH);
   const date = headers.get("date") ?? "";
-  const identity = JSON.stringify([messageId, sender, subject, parseMailDate(date), body]);
+  const identity = [messageId ?? "", sender ?? "", subject, parseMailDate(date) ?? 0, body];
   const files = attachments.flatMap(({ name }) => name ?? []).slice(0, 10);
 
   return {
-    id: createHash("sha256").update(identity).digest("hex").slice(0, 16),
+    id: shortHash(identity),
     messageId: messageId ?? null,
     references: [...references, ...(inReplyTo?.match(/<[^<>]+>/g) ?? [])],
     subject: subject || "(no subject)",

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../../base/async.js";
 import { messageOf, RunError, setupError } from "../../base/errors.js";
 import { accessToken, SIGN_IN_ADVICE } from "./gmail-token.js";
 
@@ -54,7 +54,7 @@ export function gmailClient(signal: AbortSignal): GmailGet {
         const details = { oneMessage: !throttled && status !== 0 };
         throw new RunError("mailbox", `Gmail failed: ${problem}`, { details });
       }
-      await sleep(seconds * 1000, undefined, { signal });
+      await sleep(seconds, signal);
     }
   };
 }

@@ -1,4 +1,5 @@
 import type { FetchMessageObject, ImapFlow, SearchObject } from "imapflow";
+import { onAbort } from "../../base/async.js";
 import { invalidInput, messageOf, RunError, setupError } from "../../base/errors.js";
 import {
   MAX_MAIL_BYTES,
@@ -28,14 +29,13 @@ export function imapMailbox(address: string, password?: Password): Mailbox {
 
   async function* messages(filter: MailFilter, signal: AbortSignal): MailStream {
     const client = await logIn(account, await passwordOf(account, password));
-    const close = () => client.close();
-    signal.addEventListener("abort", close);
+    const stopListening = onAbort(signal, () => client.close());
     try {
       yield* search(client, account, filter);
       await client.logout();
     } finally {
-      signal.removeEventListener("abort", close);
-      close();
+      stopListening();
+      client.close();
     }
   }
 
