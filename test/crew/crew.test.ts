@@ -164,7 +164,7 @@ describe("delegation", () => {
   test("a manager does each task, with the named agent or with any", async () => {
     const { to } = await desk({
       a: [delegate("Writer", "draft"), "Managed"],
-      draft: [{ status: 400 }],
+      draft: ["", "", ""],
     });
     const tasks = [job("a", { tools: [search] }), job("b", { agent: undefined })];
     const team = crew({

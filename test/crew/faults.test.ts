@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { AGENTS, classic, jsonc, open, TASKS, yamlOnly } from "./projects.js";
 import { desk } from "./support.js";
 
@@ -144,6 +144,14 @@ describe("what cannot be carried over is refused, or listed when skipped", () =>
       "main.py:1: The flow Pipeline",
       classic({}, { "src/notes/main.py": "class Pipeline(Flow[State]):\n    pass\n" }),
     ],
+    [
+      "crew.py:3: OPENAI_API_BASE is set by Python",
+      classic({ head: 'os.environ["OPENAI_API_BASE"] = "x"' }),
+    ],
+    [
+      "crew.py:8: The tool counter is Python",
+      classic({ head: "from kit import counter", analyst: "tools=[counter]" }),
+    ],
     ["crew.py:1: No crew can be read", { ...yamlOnly(), "crew.py": "team = build()" }],
     ["tasks.yaml:11: contxt is not a setting of the task write.", yamlOnly(`${TASKS}  contxt: []`)],
     [
@@ -158,4 +166,17 @@ describe("what cannot be carried over is refused, or listed when skipped", () =>
     expect(run.output.raw).toBe("<write done>");
     expect(await engine.export(run.id)).toContain(message);
   });
+});
+
+test("a server that only CrewAI's variable names is not swapped for OpenAI's", async () => {
+  await desk();
+  vi.stubEnv("OPENAI_BASE_URL", "");
+  vi.stubEnv("OPENAI_API_BASE", "https://models.example.com/v1");
+
+  await expect(open(classic({ analyst: 'llm="gpt-4o"' }))).rejects.toThrow(/Set OPENAI_BASE_URL/);
+});
+
+test("valid Python that the parser's grammar lacks is no error", async () => {
+  const head = "def held():\n    with (\n        a() as b,\n        c,\n    ):\n        yield\n";
+  expect((await open(classic({ head }))).tasks).toHaveLength(2);
 });

@@ -298,7 +298,7 @@ describe("CrewAI's own tools", () => {
 
     expect(toolResults(await engine.run(team, topic))).toEqual(
       [/^one\ntwo$/, /^two$/, /outside the working folder/, /a\.txt/, /b\.txt/, /exists/].map(
-        expect.stringMatching,
+        (pattern) => expect.stringMatching(pattern),
       ),
     );
     expect(readFileSync("out/b.txt", "utf8")).toBe("new");

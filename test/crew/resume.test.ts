@@ -43,6 +43,17 @@ const replies = {
 const timeless = (output) =>
   JSON.stringify(output.tasksOutput, (key, value) => (/Time$/.test(key) ? null : value));
 
+/** The export of a run whose process died after that entry. */
+function cutAfter(journal, lastSeq) {
+  const [header, ...lines] = journal
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const summary = { ...header.summary, lastSeq, status: "running" };
+  const kept = [{ ...header, summary }, ...lines.filter(({ seq = 0 }) => seq <= lastSeq)];
+  return kept.map((line) => JSON.stringify(line)).join("\n");
+}
+
 async function record() {
   workIn({ "brief.txt": "The brief" });
   const room = await desk(replies);
@@ -65,7 +76,7 @@ test("cut after any finished step, a crew ends the same and repeats nothing that
   const [paid, callbacks] = [started("model", /./), started("step", /callback|before_kickoff/)];
   expect([run.output.raw, paid.size, callbacks.size]).toEqual(["Final", 9, 5]);
 
-  for (const [cut, { type }] of entries.entries()) {
+  for (const [cut, { type, seq }] of entries.entries()) {
     if (type !== "step.ended") continue;
     const ended = (keys) =>
       entries.slice(0, cut + 1).filter(({ type, key }) => type === "step.ended" && keys.has(key))
@@ -74,9 +85,7 @@ test("cut after any finished step, a crew ends the same and repeats nothing that
     const called = [];
     calls.length = 0;
 
-    await engine.import(
-      lines.filter((_, index) => index <= cut || !("seq" in entries[index])).join("\n"),
-    );
+    await engine.import(cutAfter(journal, seq));
     const resumed = await engine.resume(run.id, { runnable: fullCrew(called) });
     await engine.close();
 

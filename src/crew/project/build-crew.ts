@@ -8,6 +8,7 @@ import { type BuiltAgent, buildAgent, modelIn } from "./build-agent.js";
 import { draftTask, type TaskDraft } from "./build-task.js";
 import { Fields } from "./fields.js";
 import { CREW_KEYS } from "./keys.js";
+import { checkModelVariables } from "./models.js";
 import { definitionOf, functionOf, type Project } from "./references.js";
 import { type Call, type Place, placeWithin, textOf, toJson, type Value } from "./values.js";
 
@@ -76,6 +77,11 @@ export async function buildCrew(project: Project): Promise<BuiltCrew> {
     ? drafts.some(({ agent }) => !agent)
     : owners.some(({ agent }) => agent.allowDelegation);
   const working = [...(allWork ? agents.values() : owners), ...(manager ? [manager] : [])];
+  checkModelVariables(
+    working.map(({ agent }) => agent.llm),
+    fields.at,
+    findings,
+  );
   const { uses, defaults, yearInputs } = inputsOf(project, [...drafts, ...working]);
 
   const options = (): CrewOptions => {

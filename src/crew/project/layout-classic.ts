@@ -2,7 +2,8 @@ import { basename, dirname, join } from "node:path";
 import { Findings } from "./findings.js";
 import { callsIn, mainInputs, scopeAround } from "./python/main-inputs.js";
 import { PythonReader } from "./python/reader.js";
-import { type Definition, decoratorsOf, type Scope, sourceOf } from "./python/scope.js";
+import { classesIn, type Definition, decoratorsOf, type Scope, sourceOf } from "./python/scope.js";
+import { reportFlows, reportModelVariables } from "./python/surroundings.js";
 import type { Node } from "./python/syntax.js";
 import { type Call, type Code, type CrewSource, call, textOf, type Value } from "./values.js";
 import { readYaml } from "./yaml.js";
@@ -47,7 +48,10 @@ export function pythonCrews(folder: string, files: string[], findings: Findings)
       const module = reader.modules.open(path);
       if (!module || !reader.modules.isSound(module, module.body)) return undefined;
 
-      for (const other of modules) reportFlows(other, findings);
+      for (const other of modules) {
+        reportFlows(other, findings);
+        reportModelVariables(other, findings);
+      }
       const found = index < 0 ? classCrew(reader, module, name) : scriptCrew(reader, module, index);
       if (!found) return undefined;
 
@@ -60,27 +64,8 @@ export function pythonCrews(folder: string, files: string[], findings: Findings)
 
 type Wiring = Pick<CrewSource, "crew" | "named">;
 
-function classesIn(module: Scope): [string, Definition][] {
-  return [...module.bindings].flatMap(([name, bindings]): [string, Definition][] => {
-    const node = bindings.at(-1)?.node;
-    return node?.name === "ClassDefinition" ? [[name, { node, scope: module }]] : [];
-  });
-}
-
 function crewCalls(module: Scope): Node[] {
   return callsIn(module, /^(crewai\.)?Crew$/);
-}
-
-function reportFlows(module: Scope, findings: Findings): void {
-  for (const [name, { node }] of classesIn(module)) {
-    const bases = node.getChild("ArgList");
-    if (!bases || !/\bFlow\b/.test(sourceOf(module, bases))) continue;
-    findings.unsupported(
-      module.file.place(node.from),
-      `The flow ${name} is Python, and is not run.`,
-      "Load its crews into a workflow. If skipped, one crew runs alone.",
-    );
-  }
 }
 
 /** A `Crew(…)` that stands in a script or a function, with its agents and tasks in variables. */

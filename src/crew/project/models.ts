@@ -1,6 +1,6 @@
 import type { CrewAgent } from "../types.js";
 import type { Findings } from "./findings.js";
-import { type Entries, isNull, textOf, toJson, type Value } from "./values.js";
+import { type Entries, isNull, type Place, textOf, toJson, type Value } from "./values.js";
 
 type ModelSettings = Pick<CrewAgent, "llm" | "temperature" | "maxTokens">;
 
@@ -50,6 +50,27 @@ export function modelOf(value: Value, findings: Findings): ModelSettings {
 
   const llm = modelId(model, textOf(entries.get("provider")?.value) ?? provider);
   return settingsOf(llm, entries, findings);
+}
+
+/** CrewAI reads variables that Surety does not, and a project's `.env` often relies on them. */
+export function checkModelVariables(
+  models: CrewAgent["llm"][],
+  at: Place,
+  findings: Findings,
+): void {
+  const { OPENAI_API_BASE, OPENAI_BASE_URL, SURETY_MODEL } = process.env;
+
+  const usesOpenai = models.some((llm) => String(llm).startsWith("openai/"));
+  if (usesOpenai && OPENAI_API_BASE && !OPENAI_BASE_URL) {
+    const message = "OPENAI_API_BASE is not read, so the prompts would go to OpenAI itself.";
+    findings.unsupported(at, message, "Set OPENAI_BASE_URL to the same address.");
+  }
+
+  const variable = ["MODEL", "MODEL_NAME", "OPENAI_MODEL_NAME"].find((name) => process.env[name]);
+  if (variable && !SURETY_MODEL && models.includes(undefined)) {
+    const help = `To use it, set SURETY_MODEL=${modelId(process.env[variable] ?? "")}.`;
+    findings.warn("model", at, `${variable} does not choose the model here.`, help);
+  }
 }
 
 function settingsOf(llm: string, entries: Entries, findings: Findings): ModelSettings {

@@ -1,6 +1,14 @@
 import { choices, oneLine } from "../../names.js";
 import { render } from "../../placeholders.js";
-import { type Call, type Code, type Entries, literal, textOf, type Value } from "../values.js";
+import {
+  type Call,
+  type Code,
+  type Entries,
+  literal,
+  type Place,
+  textOf,
+  type Value,
+} from "../values.js";
 import type { PythonReader } from "./reader.js";
 import { type Scope, sourceOf } from "./scope.js";
 import { frameOf, readEscapes } from "./strings.js";
@@ -42,14 +50,19 @@ export function expressionValue(reader: PythonReader, node: Node, scope: Scope):
     case "BinaryExpression":
       return combine(sourceOf(scope, parts[1] ?? node), part(0), part(2), unknown(node, scope));
     case "VariableName":
-      return reader.lookup(source, scope, node.from) ?? unknown(node, scope);
+      return usedAt(at, reader.lookup(source, scope, node.from) ?? unknown(node, scope));
     case "MemberExpression":
-      return memberValue(reader, node, scope);
+      return usedAt(at, memberValue(reader, node, scope));
     case "CallExpression":
       return reader.callValue(node, scope);
     default:
       return unknown(node, scope);
   }
+}
+
+/** A function or class is reported where the crew uses it, not where it is imported or defined. */
+function usedAt(at: Place, value: Value): Value {
+  return value.kind === "code" ? { ...value, at } : value;
 }
 
 export function unknown(node: Node, scope: Scope): Code {

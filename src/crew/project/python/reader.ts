@@ -175,8 +175,9 @@ export class PythonReader {
     const earlier = scope.bindings.get(name)?.filter(({ from }) => from <= position) ?? [];
     const binding = earlier.sort((a, b) => a.from - b.from).at(-1);
 
+    const isLibrary = binding?.imported && binding.imported.member === undefined;
     for (const change of scope.changes.get(name) ?? []) {
-      if (change.from < (binding?.from ?? 0)) continue;
+      if (isLibrary || change.from < (binding?.from ?? 0)) continue;
       this.findings.unsupported(
         scope.file.place(change.from),
         `This statement changes ${name}, but Python is not run.`,

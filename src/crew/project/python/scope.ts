@@ -62,6 +62,13 @@ export function decoratorsOf({ node, scope }: Definition): string[] {
   });
 }
 
+export function classesIn(module: Scope): [string, Definition][] {
+  return [...module.bindings].flatMap(([name, bindings]): [string, Definition][] => {
+    const node = bindings.at(-1)?.node;
+    return node?.name === "ClassDefinition" ? [[name, { node, scope: module }]] : [];
+  });
+}
+
 export function bind(scope: Scope, name: string, binding: Binding): void {
   scope.bindings.set(name, [...(scope.bindings.get(name) ?? []), binding]);
 }
