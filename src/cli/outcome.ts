@@ -46,11 +46,16 @@ function nextStep(id: string, error: ErrorData, flags: StoreFlags): string {
   const resume = commandLine("resume", id, flags);
   switch (error.code) {
     case "budget":
+      if (error.details?.scope) {
+        return `That limit is set in the code. Raise it there, then go on with: ${resume}`;
+      }
       return `Finished work is kept. Go on with a larger budget: ${resume} ${budgetFlag(error)} N`;
     case "changed":
       return `To reuse what still matches and run the rest: ${resume} --accept-changes`;
     case "cancelled":
       return `Finished work is kept. Go on with: ${resume}`;
+    case "items_failed":
+      return `See what went wrong: ${commandLine("show", id, flags)} --failed\nRetry only those:    ${resume}`;
     default:
       return `See each step: ${commandLine("show", id, flags)}\nTry again:     ${resume}`;
   }

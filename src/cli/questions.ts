@@ -1,4 +1,5 @@
 import { confirm, isCancel, log, select, text } from "@clack/prompts";
+import { onAbort } from "../base/async.js";
 import { describeIssues } from "../base/errors.js";
 import { terminalText } from "../documents/escape.js";
 import type { Question } from "../runtime/types.js";
@@ -39,7 +40,6 @@ async function askValue(
   required: boolean,
   prompting: Prompting,
 ): Promise<unknown> {
-  const common = { message, output, signal: prompting.signal };
   const types = typesOf(schema);
   const choices = choicesOf(schema) ?? (types.join() === "boolean" ? [true, false] : undefined);
   const branches = branchesOf(schema);
@@ -47,7 +47,8 @@ async function askValue(
   if (required && choices?.length === 1) return choices[0];
   if (required && types.join() === "boolean") {
     // Enter, pressed without reading, must not approve anything.
-    return given(await confirm({ ...common, initialValue: schema.default === true }), prompting);
+    const initialValue = schema.default === true;
+    return prompt((io) => confirm({ ...io, message, initialValue }), prompting);
   }
 
   if (choices) {
@@ -68,8 +69,8 @@ async function askValue(
   }
 
   const json = types.includes("object") || types.includes("array");
-  const hints = [json && "as JSON", !required && "Enter skips"].filter(Boolean).join("; ");
-  const typed = given(await text({ ...common, placeholder: hints }), prompting) ?? "";
+  const placeholder = [json && "as JSON", !required && "Enter skips"].filter(Boolean).join("; ");
+  const typed = (await prompt((io) => text({ ...io, message, placeholder }), prompting)) ?? "";
   return typed === "" && !required ? undefined : fromTyped(typed, schema);
 }
 
@@ -86,10 +87,18 @@ async function askFields(schema: JsonSchema, prompting: Prompting): Promise<unkn
 
 async function pick(message: string, labels: string[], prompting: Prompting): Promise<number> {
   const options = labels.map((label, value) => ({ value, label: oneLine(label) }));
-  return given(await select({ message, options, output, signal: prompting.signal }), prompting);
+  return prompt((io) => select({ ...io, message, options }), prompting);
 }
 
-function given<T>(value: T, { signal, onInterrupt }: Prompting): Exclude<T, symbol> {
+async function prompt<T>(
+  open: (io: { output: typeof output; signal: AbortSignal }) => Promise<T>,
+  { signal, onInterrupt }: Prompting,
+): Promise<Exclude<T, symbol>> {
+  // A prompt that has closed still listens to its signal, and would print a line on abort.
+  const own = new AbortController();
+  const unlink = onAbort(signal, () => own.abort());
+  const value = await open({ output, signal: own.signal }).finally(unlink);
+
   if (!isCancel(value)) return value as Exclude<T, symbol>;
   if (!signal.aborted) onInterrupt();
   throw signal.reason ?? new Error("The question was not answered.");

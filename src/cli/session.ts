@@ -77,6 +77,7 @@ async function work(
     return await session.run({
       ...sessionOptions(flags),
       signal: controller.signal,
+      observe: watcher?.observe,
       ...(isInteractive() && { onQuestion }),
     });
   } finally {

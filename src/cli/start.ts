@@ -1,5 +1,6 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { invalidInput, isRunError, RunError } from "../base/errors.js";
+import { shortHash } from "../base/hash.js";
 import type { Engine, RunResult } from "../engine/types.js";
 import type { RunFlags } from "./flags.js";
 import { buildJob, type Job, type Meta, startOf } from "./job.js";
@@ -28,7 +29,7 @@ export async function startRun(start: Start, flags: RunFlags): Promise<RunResult
 
   // A store elsewhere can serve several projects, in which the same path names different files.
   const folder = process.cwd();
-  const fingerprint = digest([command, identity, input, isDefaultStore(flags) ? "" : folder]);
+  const fingerprint = shortHash([command, identity, input, isDefaultStore(flags) ? "" : folder]);
 
   const { rpm, modelConcurrency } = flags;
   const defaultModel = process.env.SURETY_MODEL || undefined;
@@ -141,15 +142,4 @@ function resumption(
   if (run.status === "failed" && !stopped) options.acceptChanges = true;
 
   return { id: run.id, run: (given) => engine.resume(run.id, { ...given, ...options }) };
-}
-
-function digest(value: unknown): string {
-  const hash = createHash("sha256");
-  const text = JSON.stringify(value, function (this: Record<string, unknown>, key, item) {
-    const original = this[key];
-    if (!(original instanceof Uint8Array)) return item;
-    hash.update(original);
-    return original.length;
-  });
-  return hash.update(text).digest("hex");
 }

@@ -1,5 +1,6 @@
 import { describeIssue } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
+import type { AttemptReport } from "../journal/entries.js";
 import { messagesOf, type StepView } from "../journal/fold.js";
 import { usageOf } from "../journal/spend.js";
 import type { Message, ModelReply } from "../model/types.js";
@@ -63,8 +64,7 @@ function callTitle(step: StepView): string {
 }
 
 function callLines(step: StepView): string[] {
-  const calls = step.parent?.children.filter((child) => child.kind === "model") ?? [];
-  const turn = calls.indexOf(step);
+  const turn = Number(/\d+$/.exec(step.name));
 
   // A later call repeats the earlier ones, which stand right above it.
   const kept = step.started?.messages?.keep ?? 0;
@@ -82,15 +82,19 @@ function callLines(step: StepView): string[] {
   }
   if (step.ended?.error) lines.push(labelled("error", step.ended.error.message));
 
-  const attempt = step.parent?.ended?.report?.attempts.find((one) => one.turn === turn + 1);
-  for (const repair of attempt?.repairs ?? []) {
-    lines.push(labelled("repaired", `${describeIssue({ ...repair, rule: "" })} (${repair.kind})`));
-  }
-  if (attempt?.rejected) {
-    const { code, issues } = attempt.rejected;
-    lines.push(labelled("rejected", [code, ...issues.map(describeIssue)].join("\n")));
-  }
-  return lines;
+  const attempts = step.parent?.ended?.report?.attempts ?? [];
+  return [...lines, ...attempts.filter((one) => one.turn === turn).flatMap(attemptLines)];
+}
+
+function attemptLines({ tool, repairs = [], rejected }: AttemptReport): string[] {
+  const subject = tool === undefined ? "" : `arguments of ${tool}: `;
+  const lines = repairs.map(({ kind, path, message }) =>
+    labelled("repaired", `${subject}${describeIssue({ path, rule: kind, message })} (${kind})`),
+  );
+  if (!rejected) return lines;
+
+  const reasons = [subject + rejected.code, ...rejected.issues.map(describeIssue)];
+  return [...lines, labelled("rejected", reasons.join("\n"))];
 }
 
 function messageLines(message: Message, assistantLabel = "assistant"): string[] {

@@ -42,7 +42,7 @@ export function stepFacts(step: StepView, now: number): string[] {
   if (step.ended?.error) facts.push(step.ended.error.code);
   if (step.status === "running" && step.children.at(-1)?.retries.length) facts.push("retrying");
 
-  const attempts = step.ended?.report?.attempts ?? [];
+  const attempts = step.ended?.report?.attempts.filter((one) => one.tool === undefined) ?? [];
   const repairs = attempts.at(-1)?.repairs?.length ?? 0;
   if (attempts.length > 1) facts.push(plural(attempts.length, "attempt"));
   if (repairs > 0) facts.push(plural(repairs, "repair"));

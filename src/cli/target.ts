@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { extname } from "node:path";
 import { invalidInput } from "../base/errors.js";
 import { fileError } from "../documents/file.js";
+import { load } from "../load.js";
 import type { Runnable } from "../runtime/types.js";
 import type { Schema } from "../schema/types.js";
 import { importUserModule, isModulePath } from "./user-module.js";
@@ -33,21 +34,11 @@ export function targetKind(path: string): TargetKind {
 
 /** The runnable in a module's default export, a `.sr` file or a crew's folder. */
 export async function loadTarget(path: string, options: TargetOptions = {}): Promise<Runnable> {
-  const kind = targetKind(path);
-  if (kind === "module") return defaultRunnable(path);
+  if (targetKind(path) === "module") return defaultRunnable(path);
 
-  const exports = options.tools ? await importUserModule(options.tools) : {};
-  const shared = { ...toolsAndSchemas(exports), allowCommands: options.allowCommand };
-
-  if (kind === "sr") {
-    const { loadSr } = await import("../sr/load.js");
-    const { flow, agent, conversation } = options;
-    return loadSr(path, { ...shared, flow, agent, conversation });
-  }
-
-  const { loadCrew } = await import("../crew/project/load.js");
-  const { crew, skipUnsupported } = options;
-  return loadCrew(path, { ...shared, exports, crew, skipUnsupported });
+  const { tools, allowCommand: allowCommands, ...rest } = options;
+  const exports = tools ? await importUserModule(tools) : {};
+  return load(path, { ...rest, ...toolsAndSchemas(exports), exports, allowCommands });
 }
 
 async function defaultRunnable(path: string): Promise<Runnable> {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   type Context,
   ROOT_CONTEXT,
@@ -8,6 +7,7 @@ import {
   trace,
 } from "@opentelemetry/api";
 import type { ErrorData } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import { type Entry, parentKey, type StepStarted } from "../journal/entries.js";
 import type { Message } from "../model/types.js";
 import { contentAttributes, describeStep, endAttributes } from "./attributes.js";
@@ -112,7 +112,7 @@ export function spanObserver(runId: string, runnable = "run"): (entry: Entry) =>
 
 /** An SDK picks span ids itself. A parent that stands for the whole run fixes the trace's id. */
 function runContext(runId: string, traceFlags: number): Context {
-  const digest = createHash("sha256").update(`surety run ${runId}`).digest("hex");
+  const digest = sha256(`surety run ${runId}`);
   const [traceId, spanId] = [digest.slice(0, 32), digest.slice(32, 48)];
   return trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId, traceFlags, isRemote: true });
 }

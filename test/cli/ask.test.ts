@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pdfFile } from "../documents/pdf-file.js";
@@ -24,6 +24,7 @@ test("gives a typed answer about the prompt, files and stdin, and keeps the key 
   expect(server.requests).toHaveLength(1);
 
   const stored = readdirSync(join(cwd, ".surety"))
+    .filter((name) => statSync(join(cwd, ".surety", name)).isFile())
     .map((name) => readFileSync(join(cwd, ".surety", name), "latin1"))
     .join();
   expect(stored).toContain("piped words");

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { readExport } from "../export-file.js";
+import { exportText } from "../export-file.js";
 import type { StoreFlags } from "../flags.js";
 import { printJson, printText } from "../output.js";
 import { openEngine } from "../store.js";
@@ -9,7 +9,7 @@ export function define(command: Command): void {
     .argument("<file>", "what `surety export` wrote")
     .option("--json", "print the run result as JSON, instead of the run's id")
     .action(async (path: string, flags: StoreFlags & { json?: boolean }) => {
-      const jsonl = readExport(path);
+      const jsonl = exportText(path);
       const engine = openEngine(flags);
       try {
         const result = await engine.import(jsonl);

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
+import { readExport } from "../../journal/export.js";
+import { dataAt } from "../../journal/read.js";
 import { replay } from "../../testing/index.js";
 import { addTargetFlag, metaFor, type TargetFlags } from "../continue.js";
-import { readExport } from "../export-file.js";
-import { rebuildJob, startOf } from "../job.js";
+import { exportText } from "../export-file.js";
+import { rebuildJob } from "../job.js";
 import { printJson, printValue, say } from "../output.js";
-import { withStore } from "../store.js";
 
 interface ReplayFlags extends TargetFlags {
   json?: boolean;
@@ -16,10 +17,8 @@ export function define(command: Command): void {
     .option("--json", "print the run result as JSON")
     .option("-q, --quiet", "print only a difference")
     .action(async (path: string, flags: ReplayFlags) => {
-      const jsonl = readExport(path);
-      const started = await withStore({ store: "memory" }, async (engine) =>
-        startOf(engine, (await engine.import(jsonl)).id),
-      );
+      const jsonl = exportText(path);
+      const started = await dataAt(readExport(jsonl), 1, "run.started");
 
       const job = await rebuildJob(metaFor(started, flags), { here: true });
       try {

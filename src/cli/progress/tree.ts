@@ -39,10 +39,7 @@ export function treeLines(view: RunView, { began, last }: { began: number; last:
     }
   }
 
-  // The run's only step is often the runnable itself, whose insides are what there is to see.
-  const [only, other] = view.root.children;
-  addChildren(only?.kind === "workflow" && !other ? only : view.root, 0);
-
+  addChildren(view.root, 0);
   if (lines.length > height) {
     const cut = lines.splice(height - 1);
     lines.push(paint("dim", `… ${plural(cut.length, "more step")}`));

@@ -9,6 +9,7 @@ import type { Screen } from "./screen.js";
 import { entryLine, treeLines } from "./tree.js";
 
 export interface Watcher {
+  observe(entry: Entry): void;
   /** Shows what has happened up to now. */
   refresh(): Promise<void>;
   stop(): Promise<void>;
@@ -18,44 +19,55 @@ const REFRESH_MS = 100;
 
 /** Shows a run's progress while this process works on it. */
 export function watch(engine: Engine, id: string, screen: Screen, batch?: BatchProgress): Watcher {
-  const show = batch ? batchMeter(engine, id, screen, batch) : stepFollower(engine, id, screen);
+  const unseen: Entry[] = [];
+  const show = batch
+    ? batchMeter(engine, id, screen, batch)
+    : stepFollower(engine, id, screen, unseen);
 
-  // The run may not be stored yet, and a failing store is the run's own error to report.
-  const showOnce = (last: boolean) =>
-    show(last).catch((error) => {
-      if (!isRunError(error)) throw error;
-    });
-
-  let showing: Promise<void> | undefined;
-  const refresh = () => {
-    showing ??= showOnce(false).finally(() => {
-      showing = undefined;
-    });
+  let begun = false;
+  let showing = Promise.resolve();
+  const refresh = (last = false) => {
+    showing = showing.then(() => (begun ? show(last) : undefined)).catch(ignoreStoreFault);
     return showing;
   };
   const timer = setInterval(refresh, REFRESH_MS);
 
   return {
+    observe(entry) {
+      begun = true;
+      if (!batch) unseen.push(entry);
+    },
     refresh,
-    async stop() {
+    stop() {
       clearInterval(timer);
-      await showing;
-      await showOnce(true);
+      return refresh(true);
     },
   };
 }
 
-function stepFollower(engine: Engine, id: string, screen: Screen) {
+/** A failing store is the run's own error to report. */
+function ignoreStoreFault(error: unknown): void {
+  if (!isRunError(error)) throw error;
+}
+
+function stepFollower(engine: Engine, id: string, screen: Screen, unseen: Entry[]) {
   const view = emptyView();
   const began = Date.now();
-  let after: number | undefined;
+  let caughtUp = false;
 
   return async (last: boolean): Promise<void> => {
-    for await (const entry of engine.events(id, { after, follow: false })) {
-      after = entry.seq;
-      fold(view, entry);
-      if (entry.at < began) continue;
+    // A resumed run's tree starts from what earlier sessions did.
+    const firstLive = caughtUp ? 1 : (unseen[0]?.seq ?? 1);
+    caughtUp = true;
+    if (firstLive > 1) {
+      for await (const entry of engine.events(id, { follow: false })) {
+        if (entry.seq >= firstLive) break;
+        fold(view, entry);
+      }
+    }
 
+    for (const entry of unseen.splice(0)) {
+      fold(view, entry);
       showNote(entry, screen);
       const line = screen.live ? undefined : entryLine(view, entry);
       if (line) screen.note(line);
