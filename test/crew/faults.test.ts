@@ -81,6 +81,7 @@ describe("errors, with file and line", () => {
       "crew.jsonc:8: There is no file agents/boss.jsonc",
       jsonc({ crew: '"manager_agent": "boss"' }),
     ],
+    ["nested too deeply", { "crew.jsonc": "[".repeat(100_000) }],
     ["holds no crew", { "readme.txt": "" }],
   ])("%s", async (message, files) => {
     await expect(open(files, { skipUnsupported: true })).rejects.toMatchObject({
@@ -152,6 +153,7 @@ describe("what cannot be carried over is refused, or listed when skipped", () =>
       "crew.py:8: The tool counter is Python",
       classic({ head: "from kit import counter", analyst: "tools=[counter]" }),
     ],
+    ["crew.py:8: These tools are worked out", classic({ analyst: "tools=[t for t in kit]" })],
     ["crew.py:1: No crew can be read", { ...yamlOnly(), "crew.py": "team = build()" }],
     ["tasks.yaml:11: contxt is not a setting of the task write.", yamlOnly(`${TASKS}  contxt: []`)],
     [

@@ -185,14 +185,23 @@ def run():
   test("a script with helper classes", async () => {
     const team = await open({
       "staff.py": `class Staff:
-    def member(self, role, goal="Help"):
-        return Agent(role=role, goal=goal, backstory="")
+    def __init__(self, role, goal="Help"):
+        self.role, self.goal = None, None
+        self.role = role
+        self.goal = goal
+
+    @property
+    def story(self):
+        return f"Once a {self.role}"
+
+    def member(self):
+        return Agent(role=self.role, goal=self.goal, backstory=self.story)
 `,
       "main.py": `from crewai import Crew, Task
 from staff import Staff
 def main():
-    one = Staff().member("One")
-    two = Staff().member(goal="Check", role="Two")
+    one = Staff("One").member()
+    two = Staff(goal="Check", role="Two").member()
     first = Task(description="a", expected_output="b", agent=one)
     second = Task(description="c", expected_output="d", agent=two)
     Crew(agents=[one, two], tasks=[second, first]).kickoff()
@@ -203,6 +212,7 @@ def main():
       ["second", "Two", "Check"],
       ["first", "One", "Help"],
     ]);
+    expect(team.agents[0].backstory).toBe("Once a Two");
   });
 });
 

@@ -81,7 +81,22 @@ function candidatesIn(folder: string, findings: Findings): Candidate[] {
   return [{ name: basename(home), read }];
 }
 
+/** Undefined if its files cannot be read at all. Faults go to `findings`. */
 export async function readCrew(
+  folder: string,
+  candidate: Candidate,
+  options: ReadOptions,
+  findings: Findings,
+): Promise<BuiltCrew | undefined> {
+  try {
+    return await build(folder, candidate, options, findings);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw invalidInput(`A file in ${folder} is nested too deeply, or goes in a circle.`, error);
+  }
+}
+
+async function build(
   folder: string,
   candidate: Candidate,
   options: ReadOptions,

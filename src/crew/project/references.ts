@@ -94,7 +94,10 @@ function toolOf(project: Project, given: Value): (Runnable | Toolset)[] {
   const misspelt = written !== undefined && nearest(written, known);
   const isPython = written === undefined ? names.length > 0 : /:|^[A-Z]\w*Tool$/.test(written);
 
-  if (isPython) {
+  if (isPython && !/^[\p{L}\d_-]+$/u.test(name)) {
+    const message = "These tools are worked out by Python, which is not run.";
+    findings.unsupported(value.at, message, "List them one by one.");
+  } else if (isPython) {
     const help = `Export a tool named ${name} from a TypeScript file, and give it with --tools.`;
     const message = `The tool ${name} is Python, and is not run.`;
     findings.unsupported(value.at, message, misspelt ? `Did you mean ${misspelt}? ${help}` : help);

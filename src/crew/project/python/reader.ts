@@ -32,7 +32,7 @@ export class PythonReader {
   readonly #classScopes = new Map<Node, Scope>();
   readonly #initScopes = new Map<Value, Scope>();
   /** Results of calls without arguments. As in CrewAI, each call of a method is the same agent. */
-  readonly #results = new Map<Node, Value>();
+  readonly #results = new Map<Value | undefined, Map<Node, Value>>();
   #depth = 0;
   #expressions = 0;
 
@@ -73,7 +73,10 @@ export class PythonReader {
     const found = set || this.supplied.get(owner)?.(name) || this.#member(definition, name);
     if (found?.kind !== "code" || found.definition?.node.name !== "FunctionDefinition")
       return found;
-    return { ...found, definition: { ...found.definition, self: owner } };
+
+    const method = { ...found, definition: { ...found.definition, self: owner } };
+    const isProperty = decoratorsOf(found.definition).some((mark) => mark.endsWith("property"));
+    return (isProperty && this.result(method)) || method;
   }
 
   classScope({ node, scope }: Definition): Scope {
@@ -128,14 +131,16 @@ export class PythonReader {
     if ((enclosing(keyword, "IfStatement")?.from ?? -1) > node.from) return undefined;
 
     const constant = !given || given.args.length + given.entries.size === 0;
-    const known = constant && this.#results.get(node);
+    const results = this.#results.get(definition.self) ?? new Map<Node, Value>();
+    this.#results.set(definition.self, results);
+    const known = constant && results.get(node);
     if (known) return known;
 
     // A method that reaches itself, as two tasks that name each other do, finds its own name.
-    if (constant) this.#results.set(node, callee);
+    if (constant) results.set(node, callee);
     const value = this.evaluate(expression, this.functionScope(definition, given));
     if (value.kind === "call" && (constant || !value.label)) value.label = callee.name;
-    if (constant) this.#results.set(node, value);
+    if (constant) results.set(node, value);
     return value;
   }
 
