@@ -3,6 +3,8 @@ import https from "node:https";
 import type { Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import type { Dispatcher } from "undici";
+import { LONGEST_TIMER_MS, onAbort } from "../base/async.js";
+import { setupError } from "../base/errors.js";
 import { Failure, MAX_REPLY_BYTES, parseBody, type ResponseHeaders } from "./failure.js";
 
 export interface HttpResponse {
@@ -26,7 +28,10 @@ const SILENCE_SECONDS = 600;
 
 /** A client for one base URL, on `node:http`, which takes half the CPU of `fetch`. */
 export function httpClient(base: URL): Post {
-  const silenceMs = (Number(process.env.SURETY_MODEL_TIMEOUT) || SILENCE_SECONDS) * 1000;
+  const seconds = Number(process.env.SURETY_MODEL_TIMEOUT || SILENCE_SECONDS);
+  if (!(seconds > 0)) throw setupError("SURETY_MODEL_TIMEOUT must be a number of seconds above 0.");
+
+  const silenceMs = Math.min(seconds * 1000, LONGEST_TIMER_MS);
   const send = usesProxy(base) ? proxied(base, silenceMs) : direct(base, silenceMs);
   const prefix = base.pathname.replace(/\/$/, "");
 
@@ -46,11 +51,12 @@ function direct(base: URL, silenceMs: number): Post {
   const client = base.protocol === "https:" ? https : http;
   const agent = new client.Agent({ keepAlive: true, timeout: IDLE_MS });
   const { hostname, port, auth } = urlToHttpOptions(base);
+  const timeout = Math.min(CONNECT_MS, silenceMs);
 
   return (path, headers, body, signal) =>
     new Promise((resolve, reject) => {
-      const options = { hostname, port, auth, agent, path, headers };
-      const request = client.request({ ...options, method: "POST", timeout: CONNECT_MS });
+      const options = { hostname, port, auth, agent, path, headers, method: "POST", timeout };
+      const request = client.request(options);
       let response: http.IncomingMessage | undefined;
       const end = (error: Error) => (response ?? request).destroy(error);
 
@@ -61,11 +67,8 @@ function direct(base: URL, silenceMs: number): Post {
           : ({ type: "broken", reason: `nothing came for ${silenceMs / 1000} s` } as const);
         end(new Failure(facts));
       });
-      if (signal) {
-        const abort = () => end(new Error("aborted"));
-        signal.addEventListener("abort", abort);
-        request.on("close", () => signal.removeEventListener("abort", abort));
-      }
+      const stopListening = onAbort(signal ?? undefined, () => end(new Error("aborted")));
+      request.on("close", stopListening);
 
       request.on("error", reject);
       request.on("response", (given) => {

@@ -217,6 +217,7 @@ test.each([
   ],
   ["openai/m", { OPENAI_API_KEY: "a\nb" }, /OPENAI_API_KEY holds a character/],
   ["openai/m", { OPENAI_BASE_URL: "localhost:8080" }, /OPENAI_BASE_URL must be a URL/],
+  ["vllm/m", { SURETY_MODEL_TIMEOUT: "10m" }, /SURETY_MODEL_TIMEOUT must be a number/],
   ["opnai/m", {}, /Unknown provider.*openai, anthropic/],
   ["gpt-4o", {}, /write openai\/gpt-4o/],
   ["ollama/", {}, /names no model/],

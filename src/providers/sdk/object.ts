@@ -1,3 +1,4 @@
+import { abortable } from "../../base/async.js";
 import { setupError } from "../../base/errors.js";
 import type { LanguageModelObject, Model } from "../../model/types.js";
 import { adapter } from "../adapter.js";
@@ -9,7 +10,7 @@ import {
   openRouterProfile,
 } from "../profiles.js";
 import { GEMINI_OPENAPI } from "../schema/rules.js";
-import type { Profile, Wire } from "../wire.js";
+import type { Profile } from "../wire.js";
 import { fitToResponses } from "./makers.js";
 import type { SdkModel } from "./types.js";
 import { sdkWire } from "./wire.js";
@@ -36,7 +37,8 @@ export function objectModel(object: LanguageModelObject): Model {
     }
     return model;
   });
-  return adapter(id, profileOf(model), abortable(wire));
+  // A time budget must hold even if the object ignores its signal.
+  return adapter(id, profileOf(model), (call) => abortable(wire(call), call.signal));
 }
 
 function profileOf({ provider, modelId }: SdkModel): Profile {
@@ -49,17 +51,4 @@ function profileOf({ provider, modelId }: SdkModel): Profile {
   if (provider.startsWith("google")) return { ...geminiProfile(modelId), rules: GEMINI_OPENAPI };
   if (/^(openrouter|gateway)/.test(provider)) return openRouterProfile(modelId);
   return compatibleProfile(modelId);
-}
-
-/** A time budget must hold even if the object ignores its signal. */
-function abortable(wire: Wire): Wire {
-  return (call) =>
-    new Promise((resolve, reject) => {
-      const { signal } = call;
-      const abort = () => reject(signal.reason);
-      signal.addEventListener("abort", abort);
-      wire(call)
-        .then(resolve, reject)
-        .finally(() => signal.removeEventListener("abort", abort));
-    });
 }
