@@ -1,5 +1,4 @@
-import type { Json } from "../base/json.js";
-import type { JsonSchema } from "../schema/types.js";
+import type { Json, JsonSchema } from "../base/json.js";
 
 export interface TextPart {
   type: "text";

@@ -1,4 +1,5 @@
 import { describeIssues, RunError, SchemaValidationError } from "../base/errors.js";
+import { storable } from "../base/storable.js";
 import { compile } from "../schema/compile.js";
 import type { CompiledSchema, Schema } from "../schema/types.js";
 
@@ -26,18 +27,24 @@ export async function mustPass(
   });
 }
 
+/** A plain JSON Schema knows nothing of `undefined`, so it judges the value as it is stored. */
+function asSeenBy(schema: Schema, value: unknown, what: string): unknown {
+  return "~standard" in schema ? value : (storable(value, what) ?? null);
+}
+
 export async function checkedInput(
   runnable: { name: string; input?: Schema },
   input: unknown,
 ): Promise<unknown> {
   if (!runnable.input) return input;
-  return mustPass(compile(runnable.input), input, `The input of "${runnable.name}"`);
+  const what = `The input of "${runnable.name}"`;
+  return mustPass(compile(runnable.input), asSeenBy(runnable.input, input, what), what);
 }
 
 export async function checkedOutput(output: Schema | undefined, value: unknown): Promise<unknown> {
   if (!output) return value;
   const schema = compile(output);
-  const result = await schema.validate(value);
+  const result = await schema.validate(asSeenBy(output, value, "The output"));
   if (result.ok) return result.value;
 
   const rawResponse = JSON.stringify(value) ?? "";

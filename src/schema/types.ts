@@ -1,6 +1,7 @@
 import type { Issue } from "../base/errors.js";
+import type { JsonSchema } from "../base/json.js";
 
-export type JsonSchema = { readonly [keyword: string]: unknown };
+export type { JsonSchema };
 
 /** The part of Standard Schema (Zod, Valibot, ArkType) that gives a schema its types. */
 export interface StandardSchema<Input = unknown, Output = Input> {

@@ -79,6 +79,16 @@ export function openDatabase(path: string | undefined): Database {
   }
 }
 
+/** The driver keeps the file open until its statements are collected, so the log is emptied here. */
+export function closeDatabase(db: Database): void {
+  try {
+    db.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch {
+    // As on a full disk. Nothing is lost: the log stays, and the next to open the file reads it.
+  }
+  db.close();
+}
+
 /** Two processes that switch a new file at once get "busy" with no wait, so one tries again. */
 function useWal(db: Database): void {
   const deadline = Date.now() + BUSY_TIMEOUT_MS;

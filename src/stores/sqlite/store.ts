@@ -11,7 +11,7 @@ import type {
   StoredEntry,
   Summary,
 } from "../../journal/store.js";
-import { type Database, openDatabase, storageError } from "./database.js";
+import { closeDatabase, type Database, openDatabase, storageError } from "./database.js";
 import { Owners } from "./owners.js";
 
 type Statement = ReturnType<Database["prepare"]>;
@@ -314,7 +314,7 @@ export function openSqlite(path: string | undefined): Store {
     close: () =>
       guarded(() => {
         owners.close();
-        if (db.isOpen) db.close();
+        if (db.isOpen) closeDatabase(db);
       }),
   };
 }
