@@ -47,7 +47,10 @@ async function editor() {
     versions[name] = (versions[name] ?? 0) + 1;
     const textDocument = { uri: uriOf(name), version: versions[name], languageId: "sr", text };
     const method = versions[name] === 1 ? "didOpen" : "didChange";
-    await connection.sendNotification(`textDocument/${method}`, { textDocument, contentChanges: [{ text }] });
+    await connection.sendNotification(`textDocument/${method}`, {
+      textDocument,
+      contentChanges: [{ text }],
+    });
 
     const lines = marked.split("‸")[0].split("\n");
     return { textDocument, position: { line: lines.length - 1, character: lines.at(-1).length } };
@@ -58,15 +61,25 @@ async function editor() {
   return { child, connection, diagnostics, uriOf, type, ask };
 }
 
-const range = (line, from, to) => ({ start: { line, character: from }, end: { line, character: to } });
+const range = (line, from, to) => ({
+  start: { line, character: from },
+  end: { line, character: to },
+});
 
 test("diagnostics follow the typing, also in an imported file that is not saved", async () => {
   const { connection, diagnostics, type, uriOf } = await editor();
 
   await type(`${MAIN}    log "😀" + review.aproved`);
-  await expect.poll(() => diagnostics["main.sr"]).toMatchObject([
-    { code: "W0101", severity: 2, range: range(7, 22, 29), message: expect.stringContaining("'approved'") },
-  ]);
+  await expect
+    .poll(() => diagnostics["main.sr"])
+    .toMatchObject([
+      {
+        code: "W0101",
+        severity: 2,
+        range: range(7, 22, 29),
+        message: expect.stringContaining("'approved'"),
+      },
+    ]);
 
   await connection.sendNotification("textDocument/didChange", {
     textDocument: { uri: uriOf("main.sr"), version: 2 },
@@ -77,7 +90,9 @@ test("diagnostics follow the typing, also in an imported file that is not saved"
   await type(SHARED.replace("Review", "Verdict"), "shared.sr");
   await expect.poll(() => diagnostics["main.sr"]).toMatchObject([{ code: "E0001", severity: 1 }]);
 
-  await connection.sendNotification("textDocument/didClose", { textDocument: { uri: uriOf("shared.sr") } });
+  await connection.sendNotification("textDocument/didClose", {
+    textDocument: { uri: uriOf("shared.sr") },
+  });
   await expect.poll(() => diagnostics["main.sr"]).toEqual([]);
 });
 
@@ -97,8 +112,10 @@ test("goes to definitions, shows types on hover, and ends when told to", async (
   expect(await ask("definition", `${MAIN}    return 1‸`)).toBeNull();
 
   const hover = async (marked) => (await ask("hover", marked)).contents.value;
-  expect(await hover(`${MAIN}    return rev‸iew`)).toMatch(/review: Review[^]*notes: list\[Note\]/);
-  expect(await hover(`${MAIN}    return review.app‸roved`)).toMatch(/approved: bool[^]*can be merged/);
+  expect(await hover(`${MAIN}    return rev‸iew`)).toMatch(/review: Review[\s\S]*notes: list\[Note\]/);
+  expect(await hover(`${MAIN}    return review.app‸roved`)).toMatch(
+    /approved: bool[\s\S]*can be merged/,
+  );
   expect(await hover(MAIN.replace("instruction j", "instruction j‸"))).toContain("Judge it.");
 
   await connection.sendRequest("shutdown");

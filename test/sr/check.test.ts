@@ -10,7 +10,9 @@ const diagnose = (text) => analyze({ file: "test.sr", text }).diagnostics;
 
 /** Each finding as `error E0001 3:5`. */
 const findings = (text) =>
-  diagnose(text).map(({ severity, code, location }) => `${severity} ${code} ${location.line}:${location.column}`);
+  diagnose(text).map(
+    ({ severity, code, location }) => `${severity} ${code} ${location.line}:${location.column}`,
+  );
 
 const AGENT = 'prompt p: """Go."""\nagent a:\n    instruction p\n';
 const flow = (...lines) => `flow main:\n${lines.map((line) => `    ${line}\n`).join("")}`;
@@ -23,14 +25,23 @@ describe("accepts", () => {
     ["two declarations on a line", "model a = x/y model b = a timeout t = 1 hours"],
     ["any model id", "model a = openrouter/org/m-1.5:free\nmodel v2 = local/./m.gguf"],
     ["a model block", "model m:\n  provider: openai\n  name: gpt-4.1\n  temperature: 1\n"],
-    ["keywords as names", flow("end = 2", "$match = end", "filter = not match", "return { if: filter }")],
+    [
+      "keywords as names",
+      flow("end = 2", "$match = end", "filter = not match", "return { if: filter }"),
+    ],
     ["division without blanks", flow("a = 4", "b = 2", "return a/b")],
     ["line breaks in brackets", "flow main:\n  return [\n1,\n        { a:\n 2 }\n]"],
     ["a string over two lines", flow('x = "a\nb"', "return x")],
     ["a call without brackets", flow("xs = [1]", "return len xs")],
     ["a flow of several words", "flow do the thing:\n  log 1\nflow main:\n  run do_the_thing"],
-    ["a variable that another flow sets", `flow other:\n  x = 1\n${flow("run other", "return $x")}`],
-    ["a variable set in an earlier round", flow("loop max 2 do", "  if false: log n", "  n = 1", "end")],
+    [
+      "a variable that another flow sets",
+      `flow other:\n  x = 1\n${flow("run other", "return $x")}`,
+    ],
+    [
+      "a variable set in an earlier round",
+      flow("loop max 2 do", "  if false: log n", "  n = 1", "end"),
+    ],
     ["a prompt in parts", 'schema S:\n  a: int\nprompt p expecting S\nprompt p: """x"""\nprompt p'],
     ["an agent that uses itself", `${AGENT}    use a`],
     ["a tool block", 'tool t:\n  url: "https://example.com"\n  headers:\n    X-Key: "k"\n'],
@@ -68,7 +79,10 @@ describe("reports what StreetRace reports as errors", () => {
     ["E0010 1:7", 'agent a:\n  description "x"'],
     ["E0011 2:7", `${AGENT}    delegate a`],
     ["E0013 1:8", 'prompt p: """  """'],
-    ["E0014 4:8", 'model a = x/y\nmodel b = x/z\nprompt p using model "a"\nprompt p using model "b": """x"""'],
+    [
+      "E0014 4:8",
+      'model a = x/y\nmodel b = x/z\nprompt p using model "a"\nprompt p using model "b": """x"""',
+    ],
     ["E0015 2:3", `prompt p: """Say\n  \${nope.x}"""`],
     ["E0016 1:14", AGENT.replace("Go.", `\${input_prompt}`)],
   ])("%s", (expected, text) => {
@@ -121,7 +135,8 @@ agent judge:
     instruction judge
     produces verdict
 `;
-  const helps = (text) => diagnose(TYPED + text).map(({ severity, help }) => `${severity}: ${help}`);
+  const helps = (text) =>
+    diagnose(TYPED + text).map(({ severity, help }) => `${severity}: ${help}`);
   const review = (...lines) => flow("review = call llm judge", ...lines);
 
   test.each([
@@ -132,13 +147,25 @@ agent judge:
     ["a string", review(`log "\${review.levle}"`), "level"],
     ["a prompt", `prompt more: """\${review.aproved}"""\n${review()}`, "approved"],
     ["produces", flow("run agent judge", "return verdict.aproved"), "approved"],
-    ["a pushed item", review("all = []", "push review to all", "for r in all do", "  log r.note", "end"), "notes"],
-    ["a later flow", `${flow("r = run get", "return r.aproved")}flow get:\n  v = call llm judge\n  return v`, "approved"],
+    [
+      "a pushed item",
+      review("all = []", "push review to all", "for r in all do", "  log r.note", "end"),
+      "notes",
+    ],
+    [
+      "a later flow",
+      `${flow("r = run get", "return r.aproved")}flow get:\n  v = call llm judge\n  return v`,
+      "approved",
+    ],
     ["an object", review("o = { inner: review }", "return o.inner.aproved"), "approved"],
     ["an assigned field", review("$review.aproved = true"), "approved"],
     ["an enum", review('if review.level == "hihg": log 1'), "high"],
     ["a match arm", review("match review.level", '  when "lwo" -> log 1', "end"), "low"],
-    ["a reused name", review("review = call llm list_notes", "for n in review do", "  log n.txt", "end"), "text"],
+    [
+      "a reused name",
+      review("review = call llm list_notes", "for n in review do", "  log n.txt", "end"),
+      "text",
+    ],
   ])("%s", (_, text, meant) => {
     expect(helps(text)).toEqual([`warning: did you mean '${meant}'?`]);
   });
@@ -230,7 +257,10 @@ describe("bad input", () => {
 });
 
 describe("surety check", () => {
-  const files = { "bad.sr": `${AGENT}flow main:\n\trun agent b\n\tlog nope\n`, "warns.sr": flow("log nope") };
+  const files = {
+    "bad.sr": `${AGENT}flow main:\n\trun agent b\n\tlog nope\n`,
+    "warns.sr": flow("log nope"),
+  };
 
   test("shows the line, a caret and help", async () => {
     const { code, stdout } = await surety(["check", "bad.sr"], { cwd: project(files) });

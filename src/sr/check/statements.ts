@@ -34,7 +34,7 @@ export function checkOwner(checker: Checker, owner: Owner, lenient: boolean): vo
   const { program, variables, findings, references } = checker;
   const scope = new Scope(variables, owner);
 
-  // Spelled out in full: spreading the checker here made the whole check three times as slow.
+  // Spelled out, so that every place has one shape and the walk stays fast.
   const place = {
     program,
     variables,

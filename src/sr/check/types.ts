@@ -94,10 +94,10 @@ export function instructionOf(
   return agent?.instruction && program.prompt.get(agent.instruction.text);
 }
 
-/** Without a schema a reply may be any JSON, and so may that of an agent that hands over. */
+/** Without a schema a reply may be any JSON. */
 export function resultType(program: Program, agent: AgentDeclaration | undefined): Type {
   const prompt = instructionOf(program, agent);
-  return (agent?.delegate.length === 0 && prompt && replyType(prompt)) || UNKNOWN;
+  return (prompt && replyType(prompt)) || UNKNOWN;
 }
 
 /** As it is written in a schema. */

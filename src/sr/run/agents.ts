@@ -20,6 +20,9 @@ import { compaction, modelOptions } from "./models.js";
 import { underPolicies } from "./policies.js";
 import { messagesIn, render } from "./prompts.js";
 
+/** StreetRace has neither limit, so its programs count on more room than our defaults give. */
+const ROOM = { maxSteps: 100, maxToolOutput: 100_000 };
+
 const MAX_COPIES = 3;
 
 /** After this many, agents can only hand a conversation down, which must end. */
@@ -108,9 +111,10 @@ export async function runAgent(
     output,
     checks: outputChecks(frame, watch, output !== undefined),
     tools: toolsOf(frame, declaration, watch, origin),
-    handoffs: handoffsOf(frame, declaration, { ...origin, output }),
+    handoffs: handoffsOf(frame, declaration, watch, { ...origin, output }),
     // Handlers set variables, which a resumed run needs again.
     reenter: run.hasHandlers,
+    ...ROOM,
     ...modelOptions(frame, prompt?.model),
     ...(await compaction(frame, declaration, prompt?.model, masksInput(watch))),
   });
@@ -155,7 +159,12 @@ function toolsOf(frame: Frame, caller: AgentDeclaration, watch: Watch, origin: O
 }
 
 /** An agent may hand over to its own delegates, back to its parent, or to the parent's others. */
-function handoffsOf(frame: Frame, holder: AgentDeclaration, origin: Origin): Runnable[] {
+function handoffsOf(
+  frame: Frame,
+  holder: AgentDeclaration,
+  watch: Watch,
+  origin: Origin,
+): Runnable[] {
   const { holders = [], output } = origin;
   const delegatesOf = ({ delegate }: AgentDeclaration) =>
     delegate.map((name) => declared(frame.run.program.agent, name));
@@ -169,7 +178,15 @@ function handoffsOf(frame: Frame, holder: AgentDeclaration, origin: Origin): Run
   return [...targets].map((target) =>
     workflow({
       ...describe(target),
-      run: (ctx, messages) => runAgent({ ...frame, ctx }, target, messages as ChatMessage[], next),
+      async run(ctx, messages) {
+        watch.handedBack = await runAgent(
+          { ...frame, ctx },
+          target,
+          messages as ChatMessage[],
+          next,
+        );
+        return watch.handedBack;
+      },
     }),
   );
 }

@@ -6,12 +6,14 @@ import { eachStatement, type Handler } from "../syntax/ast.js";
 import { endsTheRun } from "./errors.js";
 import type { Exit, Frame, Inspection } from "./frame.js";
 import { maskPii } from "./pii.js";
-import { toText } from "./values.js";
+import { isEqual, toText } from "./values.js";
 
 /** Whose messages are inspected, and by which handlers. */
 export interface Watch {
   agent: string;
   handlers: Handler[];
+  /** The answer of an agent that took over. It has been inspected there. */
+  handedBack?: unknown;
 }
 
 type Refusal = Exit & { kind: "refuse"; timing: Handler["timing"] };
@@ -82,6 +84,8 @@ export function outputChecks(frame: Frame, watch: Watch, isTyped: boolean): Chec
   if (handlersFor(watch, "output").length === 0) return [];
 
   const check: Check<unknown> = async (value, ctx) => {
+    if (isEqual(value, watch.handedBack)) return undefined;
+
     const details = { agent: watch.agent };
     const inspection: Inspection = { event: "output", content: value, details };
     const refusal = await inspect({ ...frame, ctx }, watch, inspection);
@@ -120,7 +124,8 @@ async function callWatched(frame: Frame, watch: Watch, tool: Runnable, args: unk
 
   // A failure's text goes to the model too, so the handlers must see it.
   const result = await frame.ctx.run(tool, call.content as never).catch((error) => {
-    if (endsTheRun(error)) throw error;
+    const modelIsDown = isRunError(error) && error.code === "provider";
+    if (endsTheRun(error) || modelIsDown || frame.ctx.signal.aborted) throw error;
     return { error: messageOf(error) };
   });
   const done: Inspection = {

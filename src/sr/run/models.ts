@@ -8,6 +8,10 @@ import { toText } from "./values.js";
 
 const DEFAULT_SHARE = 0.8;
 const DEFAULT_WINDOW = 128_000;
+const KEPT_BY_TRUNCATE = 6;
+
+/** An agent shortens its history at this share of its `contextTokens`. */
+const SHORTENED_AT = 0.75;
 
 /** Without an alias or a `main`, the model is left to the engine. */
 export function modelOptions({ run }: Frame, alias: Name | undefined) {
@@ -37,11 +41,11 @@ export async function compaction(
   const keep = policy && preserved(frame, policy);
 
   return {
-    contextTokens: Math.ceil(threshold <= 1 ? threshold * window : threshold),
+    contextTokens: Math.ceil((threshold <= 1 ? threshold * window : threshold) / SHORTENED_AT),
     history: {
       strategy: strategy === "summarize" ? "summarize" : "truncate",
       model: summariser?.includes("/") ? summariser : modelSettings(program, summariser ?? "").id,
-      keepLast: policy?.keepLast,
+      keepLast: policy?.keepLast ?? (strategy === "summarize" ? 0 : KEPT_BY_TRUNCATE),
       keepToolResults: policy?.keepToolResults,
       keep: keep && masked ? maskPii(keep) : keep,
     },

@@ -1,4 +1,4 @@
-import { setTimeout } from "node:timers/promises";
+import { sleep } from "../../base/async.js";
 import { isRunError, messageOf, RunError } from "../../base/errors.js";
 import type { AgentDeclaration, Backoff } from "../syntax/ast.js";
 import { endsTheRun } from "./errors.js";
@@ -32,9 +32,7 @@ export async function underPolicies(
       const seconds = Math.min(WAIT_SECONDS[policy.backoff](retry), MAX_WAIT_SECONDS);
       const plan = `Retry ${retry} of ${policy.times} in ${seconds} s`;
       frame.ctx.note({ warning: `Agent ${agent.name.text} failed. ${plan}. ${messageOf(error)}` });
-      await frame.ctx.step("wait", seconds, ({ signal }) =>
-        setTimeout(seconds * 1000, null, { signal }),
-      );
+      await frame.ctx.step("wait", seconds, ({ signal }) => sleep(seconds, signal));
     }
   }
 }
@@ -45,15 +43,15 @@ async function timed(frame: Frame, agent: AgentDeclaration, attempt: Attempt): P
     typeof timeout === "object" ? frame.run.program.timeout.get(timeout.text)?.seconds : timeout;
   if (seconds === undefined) return attempt(frame);
 
-  let scope: string | undefined;
+  const scope = `${name.text}, at most ${seconds} s`;
   try {
-    return await frame.ctx.scope(name.text, { budget: { seconds } }, (ctx) => {
-      scope = ctx.key;
-      return attempt({ ...frame, ctx });
-    });
+    return await frame.ctx.scope(scope, { budget: { seconds } }, (ctx) =>
+      attempt({ ...frame, ctx }),
+    );
   } catch (error) {
-    // The run's own budget must stay a `budget` error, which nothing catches.
-    if (!isRunError(error) || error.code !== "budget" || error.details.scope !== scope) throw error;
+    // Any budget around this one must stay a `budget` error, which nothing catches.
+    if (!isRunError(error) || error.details.scope !== scope || frame.ctx.signal.aborted)
+      throw error;
 
     const message = `Agent ${name.text} did not finish within its timeout of ${seconds} s.`;
     throw Object.assign(new RunError("timeout", message, { cause: error }), { step: error.step });
