@@ -10,14 +10,8 @@ import { guest, type Host } from "./guest.js";
 import { moduleFinder } from "./modules.js";
 import { FINAL_ANSWER } from "./rewrite.js";
 import type { SandboxOptions } from "./types.js";
+import { cappedMemory } from "./wasm.js";
 
-// Node has this global, but its types come only with those of the browser.
-declare const WebAssembly: {
-  Memory: new (pages: { initial: number; maximum: number }) => { grow(pages: number): number };
-};
-
-const PAGES_IN_A_MB = 16;
-const SMALLEST_MB = 16;
 const STACK_BYTES = 1 << 20;
 
 /** QuickJS's own flag for a global script that may `await`. */
@@ -35,9 +29,16 @@ export interface Engine {
 }
 
 /** QuickJS with the guest's globals in it. It lives until its thread ends. */
-export async function startEngine(options: SandboxOptions, listener: Listener): Promise<Engine> {
+export async function startEngine(
+  options: SandboxOptions,
+  wasmModule: object,
+  listener: Listener,
+): Promise<Engine> {
   const { wasmMemory, isOutOfMemory } = cappedMemory(options.memoryMb);
-  const variant = newVariant(releaseSync as unknown as QuickJSSyncVariant, { wasmMemory });
+  const variant = newVariant(releaseSync as unknown as QuickJSSyncVariant, {
+    wasmModule,
+    wasmMemory,
+  });
   const runtime = (await newQuickJSWASMModuleFromVariant(variant)).newRuntime();
   runtime.setInterruptHandler(listener.shouldStop);
 
@@ -132,23 +133,4 @@ function hostObject(
     vm.setProp(host, name, vm.newFunction(name, bridge));
   }
   return host;
-}
-
-/** QuickJS's own memory limit miscounts in WebAssembly, so the memory itself is capped. */
-function cappedMemory(megabytes: number) {
-  const wasmMemory = new WebAssembly.Memory({
-    initial: SMALLEST_MB * PAGES_IN_A_MB,
-    maximum: Math.ceil(megabytes * PAGES_IN_A_MB),
-  });
-
-  // The allocator asks for less after a refusal, so only its last request counts.
-  let refused = false;
-  const grow = wasmMemory.grow.bind(wasmMemory);
-  wasmMemory.grow = (pages) => {
-    refused = true;
-    const before = grow(pages);
-    refused = false;
-    return before;
-  };
-  return { wasmMemory, isOutOfMemory: () => refused };
 }

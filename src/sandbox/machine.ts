@@ -20,6 +20,7 @@ interface Cell {
 /** Runs cells move by move. Each move is answered exactly once, through `send`. */
 export async function startMachine(
   options: SandboxOptions,
+  wasmModule: object,
   send: (advance: Advance) => void,
 ): Promise<(move: Move, seconds: number) => void> {
   const sources: string[] = [];
@@ -56,7 +57,7 @@ export async function startMachine(
     return `${error}\nLine ${line}${where}: ${text.slice(0, LONGEST_LINE_SHOWN)}`;
   }
 
-  const engine = await startEngine(options, {
+  const engine = await startEngine(options, wasmModule, {
     shouldStop,
     print(json) {
       if (shouldStop()) return;

@@ -3,6 +3,7 @@ import { Worker } from "node:worker_threads";
 import { messageOf, setupError } from "../base/errors.js";
 import { stoppedAt } from "./limits.js";
 import type { Advance, Move, SandboxOptions } from "./types.js";
+import { quickJsModule } from "./wasm.js";
 
 /** The engine stops most code itself, keeping what it printed. It cannot stop a slow built-in. */
 const GRACE_SECONDS = 0.3;
@@ -18,7 +19,7 @@ export interface Thread {
 
 export async function startThread(options: SandboxOptions): Promise<Thread> {
   const worker = new Worker(new URL("./worker.js", import.meta.url), {
-    workerData: options,
+    workerData: { options, wasmModule: await quickJsModule() },
     env: {},
     execArgv: ["--experimental-import-meta-resolve"],
     resourceLimits: { stackSizeMb: 16, maxOldGenerationSizeMb: 128 + 4 * options.memoryMb },

@@ -65,7 +65,7 @@ env = { STARTS_FILE = "starts" }`,
     ["agent", "Stock?", "--config", "config.toml", "--max-steps", "7", "--no-web", "--json"],
     { cwd, env: { ...env, CODACT_MAX_STEPS: "8", CODACT_PLANNING_INTERVAL: "2" } },
   );
-  expect(JSON.parse(stdout).output).toEqual({ title: "Tea", content: "3", sources: [] });
+  expect(JSON.parse(stdout).output, stdout).toEqual({ title: "Tea", content: "3", sources: [] });
   expect(stderr.match(/^warning.*/gm)).toEqual([
     expect.stringMatching(/debug, agents\.react.*left out: pandas, os\.$/),
   ]);

@@ -159,7 +159,7 @@ test("a managed agent spends from the parent's budget, which code cannot catch",
   expect([free.output, free.usage.calls]).toEqual([2, 2]);
   expect(free.told).toContain('Add\n\n{"a":1}');
 
-  const dear = doubler({ name: "sub-agent", input: undefined, usd: 2 }).double;
+  const dear = doubler({ name: "sub-agent", input: z.string(), usd: 2 }).double;
   const poor = await solve(replies(), { tools: [dear] }, { budget: { usd: 1 } });
   expect(poor.error.code).toBe("budget");
 });

@@ -38,7 +38,7 @@ test("an error names its line, and keeps what ran before it", async () => {
     "Error: double failed: No negatives\nLine 2: await double({ n: -1 });",
     "SyntaxError: Unexpected token\nLine 2: const = 2",
     expect.stringContaining('"double" is a tool'),
-    expect.stringMatching(/arguments are not valid: n: .*required/),
+    expect.stringMatching(/arguments are not valid: .*n: is required/),
     "The code waits for a promise for ever",
     expect.stringContaining("await it first"),
     expect.stringContaining("NaN cannot leave"),

@@ -8,7 +8,11 @@ const Fields = z.object({
 });
 
 /** What `surety agent` answers with, unless it is given a schema. */
-export const FinalAnswer = z.preprocess(normalise, Fields).meta({ title: "FinalAnswer" });
+export const FinalAnswer = z.preprocess(normalise, Fields).meta({
+  title: "FinalAnswer",
+  // Or the reader would drop the content's other names before `normalise` saw them.
+  additionalProperties: true,
+});
 
 export type FinalAnswer = z.infer<typeof Fields>;
 
