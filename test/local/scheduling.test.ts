@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { describe, expect, test } from "vitest";
+import { deferred } from "#internal/base/async.js";
 import { Queue } from "#internal/providers/local/queue.js";
 import { usableCores } from "#internal/providers/local/threads.js";
 import { watchJsonEnd, watchLoop } from "#internal/providers/local/watch.js";
@@ -50,14 +51,14 @@ describe("the queue", () => {
   test("lets a cancelled call leave at once, and goes on after a failure", async () => {
     const queue = new Queue();
     const stop = new AbortController();
-    let fail = () => {};
-    const first = queue.run("a", signal, () => new Promise((_, reject) => (fail = reject)));
+    const work = deferred();
+    const first = queue.run("a", signal, () => work.promise);
     const second = queue.run("b", stop.signal, async () => "b");
     const third = queue.run("c", signal, async () => "c");
 
     stop.abort(new Error("Stopped"));
     await expect(second).rejects.toThrow("Stopped");
-    fail(new Error("Failed"));
+    work.reject(new Error("Failed"));
     await expect(first).rejects.toThrow("Failed");
     expect(await third).toBe("c");
   });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, statfs } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../../base/async.js";
 import { isRunError, messageOf, setupError } from "../../base/errors.js";
 import type { Progress } from "../../model/types.js";
 
@@ -74,7 +74,7 @@ async function lock(target: string, setup: Setup, lost: AbortController) {
       if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
     }
     if (tries === 0) setup.onProgress({ text: `Waiting for another process to fetch ${target}` });
-    await sleep(250, undefined, { signal: setup.signal });
+    await sleep(0.25, setup.signal);
   }
 }
 

@@ -3,7 +3,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../../base/async.js";
 import { isRunError, setupError } from "../../base/errors.js";
 import { progressBar, requireSpace, type Setup } from "./cache.js";
 import {
@@ -78,7 +78,7 @@ async function fetchWhole(job: Download): Promise<string | undefined> {
       failures = reached > furthest ? 0 : failures + 1;
       furthest = Math.max(furthest, reached);
       if (failures === TRIES_WITHOUT_PROGRESS) throw unreachable(file, error);
-      await sleep(failures * 500, undefined, { signal: setup.signal });
+      await sleep(failures / 2, setup.signal);
     }
   }
 }

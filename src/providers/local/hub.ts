@@ -1,3 +1,4 @@
+import { PassThrough, type Readable } from "node:stream";
 import type { Dispatcher } from "undici";
 import { messageOf, type RunError, setupError } from "../../base/errors.js";
 
@@ -64,8 +65,6 @@ export async function withHubFile<T>(
         ...(token && url.origin === hub.origin && { authorization: `Bearer ${token}` }),
       };
       const response = await request(url, { dispatcher, headers, signal });
-      // A body that is left unread fails when the connection closes. Readers still see faults.
-      response.body.on("error", () => {});
 
       // Only the hub's own answer has the checksum: a storage host's ETag is another hash.
       sha256 ??= header(response, "x-linked-etag")?.match(/\b[0-9a-f]{64}\b/)?.[0];
@@ -90,12 +89,23 @@ function summarise(response: Dispatcher.ResponseData, sha256?: string): HubRespo
   const bytes = range?.[2] ?? header(response, "content-length");
   return {
     status: response.statusCode,
-    body: response.body,
+    body: withoutLoss(response.body),
     start: Number(range?.[1] ?? 0),
     bytes: bytes === undefined ? undefined : Number(bytes),
     sha256,
     version: sha256 ?? header(response, "etag"),
   };
+}
+
+/** A stream that fails drops what it holds. This hands over all that arrived, then the fault. */
+function withoutLoss(body: Readable): AsyncIterable<Buffer> {
+  const held = body.pipe(new PassThrough({ highWaterMark: 1 << 20 }));
+  body.once("error", () => held.end());
+
+  return (async function* () {
+    yield* held;
+    if (body.errored) throw body.errored;
+  })();
 }
 
 const USE_A_FILE = "use a GGUF file that you have, as local/./path.gguf";

@@ -82,7 +82,9 @@ type NpmFault = Error & { code?: string | number; stderr?: string };
 /** Only npm's error code is shown: the rest can hold a registry's address with its password. */
 function explainNpmFault({ code, stderr = "" }: NpmFault, folder: string): RunError {
   const npmCode = stderr.match(/^npm (?:error|ERR!) code (\S+)/m)?.[1];
-  let advice = `Check the network and npm's settings, then run this again. To see more, run "npm install" in ${folder}.`;
+  let advice =
+    "Check the network and npm's settings, then run this again. " +
+    `To see more, run "npm install --omit=optional" in ${folder}.`;
   if (code === "ENOENT" || stderr.includes("'npm.cmd'")) {
     advice = "Install npm, or put it on the PATH.";
   } else if (npmCode === "ENOSPC") {

@@ -82,7 +82,7 @@ export async function load(source: Source, setup: Setup): Promise<Loaded> {
 
 async function startRuntime(entry: string): Promise<Runtime> {
   const library: LlamaModule = await import(pathToFileURL(entry).href);
-  const llama = await library.getLlama({
+  const options = {
     gpu: ON_APPLE_SILICON ? "metal" : false,
     build: "never",
     skipDownload: true,
@@ -91,7 +91,15 @@ async function startRuntime(entry: string): Promise<Runtime> {
     logger: (_level: string, message: string) => {
       firstLogged ||= message.trim();
     },
+  };
+
+  // It tries its binary in a forked process, which flags such as --input-type would break.
+  const { execArgv } = process;
+  process.execArgv = [];
+  const llama = await library.getLlama(options).finally(() => {
+    process.execArgv = execArgv;
   });
+
   llama.maxThreads = Math.max(1, Math.min(usableCores(), llama.cpuMathCores));
   return { library, llama };
 }

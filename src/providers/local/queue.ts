@@ -1,11 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { onAbort, sleep } from "../../base/async.js";
 
 interface Waiter {
   conversation: string;
   start: () => void;
 }
 
-const LONGEST_PAUSE_MS = 300;
+const LONGEST_PAUSE_SECONDS = 0.3;
 const PAUSE_SHARE = 0.02;
 
 /**
@@ -26,30 +26,30 @@ export class Queue {
     try {
       return await work();
     } finally {
-      void this.#handOver(conversation, performance.now() - started);
+      void this.#handOver(conversation, (performance.now() - started) / 1000);
     }
   }
 
   #wait(conversation: string, signal: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
-      const leave = () => {
-        this.#waiting.splice(this.#waiting.indexOf(waiter), 1);
-        reject(signal.reason);
-      };
       const start = () => {
-        signal.removeEventListener("abort", leave);
+        stopListening();
         resolve();
       };
       const waiter = { conversation, start };
       this.#waiting.push(waiter);
-      signal.addEventListener("abort", leave, { once: true });
+
+      const stopListening = onAbort(signal, () => {
+        this.#waiting.splice(this.#waiting.indexOf(waiter), 1);
+        reject(signal.reason);
+      });
     });
   }
 
-  async #handOver(last: string, tookMs: number): Promise<void> {
+  async #handOver(last: string, seconds: number): Promise<void> {
     // The caller needs a moment to check the reply before it can ask again.
     if (last !== "" && this.#waiting.length > 0) {
-      await sleep(Math.min(LONGEST_PAUSE_MS, tookMs * PAUSE_SHARE));
+      await sleep(Math.min(LONGEST_PAUSE_SECONDS, seconds * PAUSE_SHARE));
     }
 
     const continues = ({ conversation }: Waiter) =>
