@@ -48,7 +48,9 @@ async function instantServer() {
   const choices = [{ message: { role: "assistant", content: REPLY }, finish_reason: "stop" }];
   const body = JSON.stringify({ choices, usage: { prompt_tokens: 500, completion_tokens: 50 } });
   const server = createServer((request, response) => {
-    request.resume().on("end", () => response.setHeader("content-type", "application/json").end(body));
+    request
+      .resume()
+      .on("end", () => response.setHeader("content-type", "application/json").end(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   process.env.OPENAI_BASE_URL = `http://127.0.0.1:${server.address().port}/v1`;

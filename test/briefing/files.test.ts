@@ -1,5 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { packageRoot } from "../support/cli.js";
 import { brief, daysAgo, failure, folder, mail, mbox, multipart } from "./support.js";
 
 describe("selection", () => {
@@ -127,6 +129,20 @@ describe("bad input", () => {
       "endless: Its text is longer than 500,000 characters.",
     ]);
     expect(data.email_summaries.at(-1).notes[0]).toContain("no readable date");
+  });
+
+  test("no damage to a mail sinks the run or escapes the count", async () => {
+    const samples = `${packageRoot}examples/mailbox`;
+    const texts = readdirSync(samples).map((name) => readFileSync(`${samples}/${name}`, "utf8"));
+    const junk = fc.constantFrom("9999", "\0", "\n", "<", "=?x?b?", " +9999", "\ud800", "0000");
+    const damaged = fc
+      .tuple(fc.constantFrom(...texts), fc.nat(500), fc.nat(30), junk)
+      .map(([text, at, length, insert]) => text.slice(0, at) + insert + text.slice(at + length));
+    const dated = ["1 Jan 99999 10:00", "1 Jan 0001 10:00"].map((date) => mail({ Date: date }));
+
+    const mails = [...fc.sample(damaged, { seed: 8, numRuns: 150 }), ...dated];
+    const { data } = await brief(folder(mails), { input: { all: true } });
+    expect(data.counts.found).toBe(mails.length);
   });
 
   test("the text beside a 30 MB attachment is read", async () => {

@@ -134,7 +134,9 @@ test("remote images keep to HTTPS, the allowed domains, and the limits of size a
   expect(images.map(({ data, fault }) => fault ?? data.length)).toEqual([
     40,
     40,
-    ...["larger than", "not a PNG", "not allowed", "not HTTPS"].map((words) => expect.stringContaining(words)),
+    ...["larger than", "not a PNG", "not allowed", "not HTTPS"].map((words) =>
+      expect.stringContaining(words),
+    ),
     expect.stringMatching(/ran out|took more than/),
   ]);
 });

@@ -51,7 +51,10 @@ export function modelThat(answer = () => digest(), abilities = {}) {
     prompts.push(prompt);
 
     const given = await answer(prompt, system.content);
-    return scripted.reply({ text: typeof given === "string" ? given : JSON.stringify(given), usage });
+    return scripted.reply({
+      text: typeof given === "string" ? given : JSON.stringify(given),
+      usage,
+    });
   }
 
   return Object.assign(scripted(reply, { abilities }), { prompts });

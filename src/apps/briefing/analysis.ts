@@ -17,7 +17,7 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
       return { digests: await digestMail(ctx, mail, reader) };
     } catch (error) {
       if (stopsAllWork(error)) throw error;
-      return { fault: messageOf(error), outage: isOutage(error) };
+      return { fault: `The model gave no summary. ${messageOf(error)}`, outage: isOutage(error) };
     }
   }
 

@@ -18,7 +18,7 @@ export function calendarDates(calendar: string, context: DateContext): FoundDate
 }
 
 function timeOf(event: string, name: string, context: DateContext): string | undefined {
-  const pattern = `^${name}([^:\\n]*):(\\d{4})(\\d\\d)(\\d\\d)(?:T(\\d\\d)(\\d\\d)\\d\\d(Z?))?`;
+  const pattern = `^${name}([^:\\n]*):((?:19|2\\d)\\d\\d)(\\d\\d)(\\d\\d)(?:T(\\d\\d)(\\d\\d)\\d\\d(Z?))?`;
   const [, parameters = "", year, month, day, hour, minute, utc] =
     new RegExp(pattern, "m").exec(event) ?? [];
 

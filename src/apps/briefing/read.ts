@@ -96,7 +96,8 @@ function faultOf({ mail, cut }: SelectedMail): string | undefined {
 }
 
 function letterOf({ mail, time, dated, answered, cut, link }: SelectedMail): Letter {
-  const { messageId, inReplyTo, references, headers, attachments, body } = mail;
+  const { messageId, inReplyTo, references, headers, attachments } = mail;
+  const body = mail.body.normalize();
   const subject = mail.subject.replaceAll(/\s+/g, " ").trim().slice(0, MAX_SUBJECT_LENGTH);
   const sender = (mail.from?.address || mail.from?.name)?.slice(0, MAX_SUBJECT_LENGTH);
   const date = headers.get("date") ?? "";

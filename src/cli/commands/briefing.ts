@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { type Command, Option } from "commander";
@@ -72,9 +72,7 @@ export function define(command: Command): void {
 
   addRunFlags(command).action(async (mail: string | undefined, flags: Flags) => {
     const mailbox = mailboxName(mail);
-    if (flags.out && !existsSync(dirname(resolve(flags.out)))) {
-      throw invalidInput(`The folder of ${flags.out} does not exist.`);
-    }
+    if (flags.out) checkOut(flags.out, mailbox);
     await signIn(mailbox, flags);
 
     const identity = { mailbox, timeZone: flags.timeZone, images: imageSettings(flags) };
@@ -120,6 +118,15 @@ function mailboxName(given = process.env.SURETY_MAILBOX): string {
   const { name, remote } = mailboxAt(given);
   if (!remote && !existsSync(name)) throw invalidInput(`There is no file or folder ${given}.`);
   return name;
+}
+
+/** Before the run, so that no briefing is paid for and then cannot be written. */
+function checkOut(out: string, mailbox: string): void {
+  const path = resolve(out);
+  if (!existsSync(dirname(path))) throw invalidInput(`The folder of ${out} does not exist.`);
+  if (path === mailbox || statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw invalidInput(`--out cannot be a folder or the mailbox itself, as ${out} is.`);
+  }
 }
 
 async function signIn(mailbox: string, { login }: Flags): Promise<void> {

@@ -1,5 +1,6 @@
 import { MAX_HEAD_BYTES } from "./types.js";
 
+const LATEST_DATE = Date.UTC(2200, 0);
 const LEADING_BLANKS = /^(?:\xef\xbb\xbf)?\s*/;
 
 /** Drops the byte order mark and blank lines that an editor may put before the first header. */
@@ -37,7 +38,7 @@ export function parseMailDate(text = ""): number | undefined {
   const zoned = /:\d\d(?:\.\d+)? ?(?:Z\b|[+-]\d\d:?\d\d)|\b(?:UTC?|GMT|[ECMP][SD]T)\b/i.test(bare);
   const unzoned = bare.replace(/(?<=\d)T(?=\d)/, " ").replace(/ (?![AP]M)[A-Z]{2,5}$/, "");
   const time = Date.parse(zoned ? bare : `${unzoned} UTC`);
-  return Number.isNaN(time) ? undefined : time;
+  return time >= 0 && time < LATEST_DATE ? time : undefined;
 }
 
 /** The last server to handle a mail stamps its time on the first `Received` header. */
