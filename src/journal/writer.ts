@@ -3,11 +3,15 @@ import { pack } from "./blobs.js";
 import type { DataOf, Entry, EntryType } from "./entries.js";
 import type { Commit, Lease, StoredEntry, Summary } from "./store.js";
 
+const MOST_TURNS_TO_GATHER = 100;
+
 export interface WriterOptions {
   /** Without one nothing is stored, as in a lone `ask` or a replay. */
   lease?: Lease;
   lastSeq: number;
   summary(): Omit<Summary, "lastSeq">;
+  /** Results are still being handed out, and each may bring entries to share this commit. */
+  moreIsComing(): boolean;
   /** Called once, if a commit fails. Whoever waited for that commit waits for ever. */
   onFailure(error: unknown): void;
   observe?(entry: Entry): void;
@@ -34,7 +38,7 @@ export class JournalWriter {
     this.#committedSeq = options.lastSeq;
   }
 
-  /** Returns the entry's position. It is committed within a turn of the event loop. */
+  /** Returns the entry's position. It is committed within a few turns of the event loop. */
   append<Type extends EntryType>(
     type: Type,
     key: string,
@@ -95,7 +99,10 @@ export class JournalWriter {
   }
 
   async #commitSoon(lease: Lease): Promise<void> {
-    await new Promise(setImmediate);
+    let turns = 0;
+    do await new Promise(setImmediate);
+    while (++turns < MOST_TURNS_TO_GATHER && this.#options.moreIsComing());
+
     const writing = this.#writing.then(() => {
       this.#next = undefined;
       return this.#write(lease, this.#takeBuffer(this.#options.summary()));

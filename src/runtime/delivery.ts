@@ -26,6 +26,10 @@ export class Delivery {
     return this.#head === this.#tickets.length && this.#holds === 0 && !this.#scheduled;
   }
 
+  get flowing(): boolean {
+    return this.#head < this.#tickets.length && this.#holds === 0 && !this.#stopped;
+  }
+
   push(seq: number, deliver: () => unknown): void {
     let low = this.#head;
     let high = this.#tickets.length;

@@ -83,6 +83,7 @@ export class Run {
       observe,
       lastSeq: history.lastSeq,
       summary: () => this.summary("running"),
+      moreIsComing: () => this.delivery.flowing,
       onFailure: (error) => this.abort(error),
     });
     this.root = new Scope(this, undefined, "", "run", settings.budget);

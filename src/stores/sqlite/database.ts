@@ -145,31 +145,21 @@ function unlessPresent(create: () => void): void {
   }
 }
 
-const SQLITE = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, notADatabase: 26 };
-
-function primaryCode(error: unknown): number {
-  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
-}
-
+// By SQLite's own wording, since the driver leaves the code off the errors of some calls.
 export function isBusy(error: unknown): boolean {
-  return primaryCode(error) === SQLITE.busy;
+  return /database is locked/.test(messageOf(error));
 }
 
 export function storageError(error: unknown, path = "the store"): RunError {
   if (isRunError(error)) return error;
 
-  const code = primaryCode(error);
   const reason = messageOf(error);
   let message = `Cannot use ${path}: ${reason}. Check the path and its permissions.`;
-  if (code === SQLITE.full || code === SQLITE.io || /ENOSPC/.test(reason)) {
+  if (/disk is full|disk I\/O error|ENOSPC/.test(reason)) {
     message = `Cannot write to ${path}: ${reason}. If the disk is full, free some space and resume.`;
-  } else if (
-    code === SQLITE.corrupt ||
-    code === SQLITE.notADatabase ||
-    /not a database/.test(reason)
-  ) {
+  } else if (/malformed|not a database/.test(reason)) {
     message = `${path} is damaged (${reason}). Restore it from a copy, or move it away to start anew.`;
-  } else if (code === SQLITE.busy) {
+  } else if (isBusy(error)) {
     message = `${path} is locked by another program. Close that program and resume.`;
   }
   return new RunError("storage", message, { cause: error });
