@@ -22,7 +22,7 @@ const taskMethod = (name) => `
 
 const FILES = {
   "config/agents.yaml":
-    "writer: {role: Writer, goal: Write, backstory: Brief, llm: openai/instant}",
+    "writer: {role: Writer, goal: Write, backstory: Brief, llm: openai/gpt-4.1-mini}",
   "config/tasks.yaml": TASKS.map(
     (name) => `${name}: {description: "${name} {topic}", expected_output: Text, agent: writer}`,
   ).join("\n"),
