@@ -14,28 +14,47 @@ function tagOf(record: Record<string, unknown>): string | undefined {
   return keys.length === 1 && TAGS.has(keys[0] as string) ? keys[0] : undefined;
 }
 
-/** JSON text of the data, with long strings and all bytes moved into `blobs`. */
-export function pack(data: unknown, blobs: Map<string, Uint8Array>): string {
+/** These fields are the same in every item of a batch, so they are worth a blob much sooner. */
+const REPEATED_FIELDS = new Set(["schema", "addedInstructions", "instructions"]);
+const REPEATED_CHARS = 100;
+const MOST_REMEMBERED = 100;
+
+/**
+ * JSON text of the data, with long strings and all bytes moved into `blobs`.
+ * `stored` remembers the hashes of repeated texts that the run already has.
+ */
+export function pack(
+  data: unknown,
+  blobs: Map<string, Uint8Array>,
+  stored = new Map<string, string>(),
+): string {
   function keep(content: Uint8Array): string {
     const hash = sha256(content);
     blobs.set(hash, content);
     return hash;
   }
 
+  // As JSON, so that a lone surrogate survives the trip through UTF-8.
+  const keepText = (text: string): string => keep(Buffer.from(JSON.stringify(text)));
+
+  function visitField(key: string, value: unknown): unknown {
+    const repeated = typeof value === "string" && value.length >= REPEATED_CHARS && REPEATED_FIELDS.has(key);
+    if (!repeated) return visit(value);
+
+    const hash = stored.get(value) ?? keepText(value);
+    if (stored.size < MOST_REMEMBERED) stored.set(value, hash);
+    return { $text: hash };
+  }
+
   function visit(value: unknown): unknown {
-    if (typeof value === "string") {
-      // As JSON, so that a lone surrogate survives the trip through UTF-8.
-      return value.length < BLOB_CHARS
-        ? value
-        : { $text: keep(Buffer.from(JSON.stringify(value))) };
-    }
+    if (typeof value === "string") return value.length < BLOB_CHARS ? value : { $text: keepText(value) };
     if (value instanceof Uint8Array) return { $bytes: keep(value) };
     if (Array.isArray(value)) return value.map(visit);
     if (!isRecord(value)) return value;
 
     const copy: Record<string, unknown> = {};
     for (const key of Object.keys(value)) {
-      if (value[key] !== undefined) setOwn(copy, key, visit(value[key]));
+      if (value[key] !== undefined) setOwn(copy, key, visitField(key, value[key]));
     }
     return tagOf(copy) ? { $plain: copy } : copy;
   }

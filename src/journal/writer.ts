@@ -24,6 +24,7 @@ export class JournalWriter {
   #committedSeq: number;
   #entries: StoredEntry[] = [];
   #blobs = new Map<string, Uint8Array>();
+  readonly #stored = new Map<string, string>();
   #sync = false;
   #closed = false;
   /** The commit that will take what is in the buffer, and the one before it. */
@@ -51,7 +52,7 @@ export class JournalWriter {
     const at = Date.now();
     this.#options.observe?.({ seq, at, type, key, data } as Entry);
     if (this.#options.lease) {
-      this.#entries.push({ seq, at, type, key, data: pack(data, this.#blobs) });
+      this.#entries.push({ seq, at, type, key, data: pack(data, this.#blobs, this.#stored) });
       this.#sync ||= sync;
       this.#next ??= this.#commitSoon(this.#options.lease);
     }
