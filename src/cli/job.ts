@@ -27,6 +27,8 @@ export interface BatchProgress {
   total: number;
   done: number;
   failed: number;
+  /** True once this session has sent a request. Until then it is reading recorded items. */
+  asking: boolean;
   /** Called before a live session, and never for a replay, which must write nothing. */
   begin(screen: Screen): void;
 }

@@ -1,4 +1,7 @@
+import { messageOf } from "../base/errors.js";
 import type { Engine, EngineOptions, RunResult, SessionOptions } from "../engine/types.js";
+import type { Entry } from "../journal/entries.js";
+import { flushSpans } from "../otel/flush.js";
 import type { Question } from "../runtime/types.js";
 import { EXIT, exitCodeOf } from "./exit.js";
 import { type SessionFlags, sessionOptions } from "./flags.js";
@@ -8,6 +11,9 @@ import { isInteractive, printJson, printValue } from "./output.js";
 import { openScreen, type Screen } from "./progress/screen.js";
 import { watch } from "./progress/watch.js";
 import { openEngine } from "./store.js";
+
+/** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
+const ECHO_MS = 150;
 
 /** One stretch of work on a run, from a start, resume or fork until it stops. */
 export interface Session {
@@ -42,6 +48,7 @@ export async function runSession(
     screen.close();
     await job.close?.();
     await engine.close();
+    await flushSpans().catch((error) => screen.note(`Spans were lost: ${messageOf(error)}`));
   }
 }
 
@@ -54,13 +61,22 @@ async function work(
 ): Promise<RunResult> {
   const controller = new AbortController();
   const cancel = () => controller.abort();
+  let interruptedAt: number | undefined;
   const interrupt = () => {
-    if (controller.signal.aborted) process.exit(EXIT.cancelled);
+    if (interruptedAt !== undefined) {
+      if (Date.now() - interruptedAt > ECHO_MS) process.exit(EXIT.cancelled);
+      return;
+    }
+    interruptedAt = Date.now();
     screen.note("Stopping. Press Ctrl-C again to quit at once.");
     cancel();
   };
 
   const watcher = flags.quiet ? undefined : watch(engine, session.id, screen, job.batch);
+  const observe = (entry: Entry) => {
+    watcher?.observe(entry);
+    if (job.batch && entry.type === "step.started" && entry.data.reserved) job.batch.asking = true;
+  };
   const onQuestion = async (question: Question, signal: AbortSignal) => {
     const { askPerson } = await import("./questions.js");
     await watcher?.refresh();
@@ -71,17 +87,18 @@ async function work(
 
   // Once nobody reads the results, paying for more of them is waste.
   process.stdout.once("error", cancel);
+
+  // These stay for the rest of the process: a late echo must not cut the results short.
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   try {
     job.batch?.begin(screen);
     return await session.run({
       ...sessionOptions(flags),
       signal: controller.signal,
-      observe: watcher?.observe,
+      observe,
       ...(isInteractive() && { onQuestion }),
     });
   } finally {
-    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     await watcher?.stop();
   }
 }

@@ -76,15 +76,17 @@ export function readText(path: string, maxBytes = MAX_FILE_BYTES): string {
 }
 
 export function decodeText(data: Uint8Array, name: string): string {
+  if (data.includes(0)) {
+    throw invalidInput(
+      `${name} is not UTF-8 text: it holds NUL bytes, as UTF-16 text, office documents and ` +
+        "other binary files do. Save it again as UTF-8 text.",
+    );
+  }
+
   try {
-    if (data.includes(0)) throw new TypeError("The data holds a NUL byte");
     return new TextDecoder("utf-8", { fatal: true }).decode(data);
   } catch (error) {
-    throw invalidInput(
-      `${name} is not UTF-8 text. If it is text in another encoding, or an office document, ` +
-        "save it again as UTF-8 text.",
-      error,
-    );
+    throw invalidInput(`${name} is not UTF-8 text. Save it again with that encoding.`, error);
   }
 }
 

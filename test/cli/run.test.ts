@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { project } from "../support/cli.js";
+import { packageRoot, project } from "../support/cli.js";
 import { echo, never, STEPS, setUp } from "./fixtures.js";
 
 const TYPED = `
@@ -143,4 +143,43 @@ test("dropping a --model that was wrong does not resume onto it", async () => {
 
   expect((await cli(["run", "steps.mjs", "--model", "anthropic/no-key"])).code).toBe(2);
   expect((await cli(["run", "steps.mjs"])).code).toBe(0);
+});
+
+test("a bug in the user's code is reported with its line", async () => {
+  const bug = `import { workflow } from "surety";
+export default workflow({ name: "bug", run(): string {
+  throw new TypeError("Not a number");
+} });`;
+  const { cli } = await setUp({ "bug.ts": bug });
+  const { code, stderr } = await cli(["run", "bug.ts"]);
+
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/bug\.ts:3:.*\nerror: Not a number/);
+});
+
+test("spans that an SDK still holds are sent before the command exits", async () => {
+  const from = (name) => JSON.stringify(join(packageRoot, "node_modules/@opentelemetry", name));
+  const tracing = `
+const sdk = require(${from("sdk-trace-base")});
+const print = (spans, done) => done({ code: 0 }, console.error(spans.map((s) => s.name).join()));
+const spanProcessors = [new sdk.BatchSpanProcessor({ export: print }, { scheduledDelayMillis: 1e6 })];
+require(${from("api")}).trace.setGlobalTracerProvider(new sdk.BasicTracerProvider({ spanProcessors }));`;
+  const { cli } = await setUp({ "steps.mjs": STEPS, "tracing.cjs": tracing });
+
+  const { stderr } = await cli(["run", "steps.mjs"], { env: { NODE_OPTIONS: "-r ./tracing.cjs" } });
+  expect(stderr).toContain("chat mock,invoke_agent three,invoke_workflow steps");
+});
+
+test("check exits 1 for a faulty .sr file, and searches a folder", async () => {
+  const { cli } = await setUp({
+    "flows/good.sr": "flow main:\n    return 1\n",
+    "flows/in/bad.sr": "flow main:\n    return (1\n",
+  });
+  const { code, stdout } = await cli(["check", "flows", "--format", "json"]);
+
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject([
+    { file: "flows/good.sr", valid: true },
+    { file: "flows/in/bad.sr", valid: false },
+  ]);
 });

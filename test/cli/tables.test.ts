@@ -25,6 +25,7 @@ describe.each([[[]], [["text"]]])("with the prompt's columns %j", (wanted) => {
       "a padded title": 'Reviews;\n;\nid;text\n1;Good, cheap\n2;"Two\nlines"\n',
       "a bare title": 'Reviews of March\nid,text\n1,"Good, cheap"\n2,"Two\nlines"\n',
       "a title with a comma": 'Reviews, March\n\nid,text\n1,"Good, cheap"\n2,"Two\nlines"\n',
+      "a code fence": '```csv\nid,text\n1,"Good, cheap"\n2,"Two\nlines"\n```\n',
       "spaces around cells": 'id , text\n1, "Good, cheap"\n2, "Two\nlines"\n',
     }),
   )("%s", async (_, content) => {
@@ -74,6 +75,11 @@ test("JSONL skips empty lines, keeps long ids, and charges a bad line to its ite
 
   expect(items.map((item) => item.input)).toEqual([{ id: "12345678901234567890" }, '{"id":', "x"]);
   expect(items[1].fault).toMatch(/^Line 3 /);
+});
+
+test("a JSON array is read whatever the file's name says", async () => {
+  expect(await rows("a.jsonl", JSON.stringify(CLEAN, null, 2))).toEqual(CLEAN);
+  expect(await rows("a.jsonl", "[1]\n[2]\n")).toEqual([[1], [2]]);
 });
 
 describe("the prompt", () => {

@@ -45,12 +45,25 @@ export async function readItems(path: string, wanted: string[]): Promise<Items> 
     );
   }
 
-  const text = readText(path, MAX_TABLE_BYTES);
-  if (extension === ".json" && /^\s*\[/.test(text)) {
-    return jsonItems((parseJson(text, path) as unknown[]).map((input) => ({ input })));
+  const text = withoutFence(readText(path, MAX_TABLE_BYTES));
+  if (extension.includes("json") && isOneArray(text)) {
+    return jsonItems(
+      (parseJson(withLongIdsAsText(text), path) as unknown[]).map((input) => ({ input })),
+    );
   }
   if (extension.includes("json") || /^\s*\{"/.test(text)) return jsonItems(jsonLines(text, path));
   return (await import("./table.js")).readTable(text, path, wanted);
+}
+
+/** Data that was copied from a chat comes in a code fence. Line numbers stay as they are. */
+function withoutFence(text: string): string {
+  const opening = /^```\w*(?=\r?\n)/.exec(text);
+  return opening ? text.slice(opening[0].length).replace(/\n```\s*$/, "") : text;
+}
+
+/** In JSONL whose values are arrays, a line that ends one is followed by a line that starts one. */
+function isOneArray(text: string): boolean {
+  return /^\s*\[/.test(text) && !/\][ \r]*\n\s*\[/.test(text);
 }
 
 function filesUnder(folder: string, visited: Set<string>): string[] {
@@ -75,7 +88,7 @@ function jsonLines(text: string, path: string): Item[] {
   const items = text.split(/\r\n?|\n/).flatMap((line, at): Item | [] => {
     if (line.trim() === "") return [];
     try {
-      return { input: JSON.parse(line.replaceAll(STRING_OR_LONG_INTEGER, keepDigits)) };
+      return { input: JSON.parse(withLongIdsAsText(line)) };
     } catch (error) {
       return { input: line, fault: `Line ${at + 1} of ${path} is not JSON: ${messageOf(error)}` };
     }
@@ -91,8 +104,10 @@ function jsonLines(text: string, path: string): Item[] {
 const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"?|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
 
 /** An id too long for a double would come back as another id, so it becomes a string. */
-function keepDigits(token: string): string {
-  return token.startsWith('"') || Number.isSafeInteger(Number(token)) ? token : `"${token}"`;
+function withLongIdsAsText(json: string): string {
+  return json.replaceAll(STRING_OR_LONG_INTEGER, (token) =>
+    token.startsWith('"') || Number.isSafeInteger(Number(token)) ? token : `"${token}"`,
+  );
 }
 
 function jsonItems(items: Item[]): Items {

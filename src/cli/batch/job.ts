@@ -39,10 +39,17 @@ export async function batchJob(
   const fill = promptFiller(prompt, source.columns, each);
   const partsOf = ({ input, fault }: Item): (string | FilePart)[] => {
     if (fault) throw invalidInput(fault);
-    if (!source.files) return [fill(input, { append: true })];
+
+    if (!source.files) {
+      const text = fill(input, { append: true });
+      if (text.trim() === "") throw invalidInput("This row gives an empty prompt.");
+      return [text];
+    }
 
     const text = fill({ file: input }, { append: false });
-    return [...(text ? [text] : []), readFilePart(input as string)];
+    const file = readFilePart(input as string);
+    if (file.data.length === 0) throw invalidInput(`${input} is empty.`);
+    return text ? [text, file] : [file];
   };
 
   // An item is known by what is asked about it, so rows can be added, moved and removed.

@@ -16,6 +16,7 @@ export class ResultSheet implements BatchProgress {
   readonly total: number;
   done = 0;
   failed = 0;
+  asking = false;
 
   readonly #source: Items;
   readonly #options: BatchOptions;
@@ -72,6 +73,9 @@ export class ResultSheet implements BatchProgress {
   finish(result: RunResult): void {
     // With nothing to deliver, earlier results are worth more than a file of errors.
     if (!("error" in result) || this.done === this.failed) return;
+
+    // So are they when a resume was interrupted before it had read back every recorded answer.
+    if (result.status === "cancelled" && !this.asking) return;
 
     const error = {
       code: result.error.code,

@@ -8,6 +8,7 @@ import { isInteractive, printValue } from "../output.js";
 import { type InputFlags, runInput } from "../run-input.js";
 import { startRun } from "../start.js";
 import { loadTarget, type TargetKind, type TargetOptions, targetKind } from "../target.js";
+import { sayingWhereItThrows } from "../thrown-at.js";
 
 type RunOptions = TargetOptions & { target: string };
 
@@ -67,7 +68,7 @@ async function run(
 export async function job(options: RunOptions): Promise<Job> {
   const runnable = await loadTarget(options.target, options);
   const print = (output: unknown) => printValue(isCrewResult(output) ? output.raw : output);
-  if (!options.conversation) return { runnable, print };
+  if (!options.conversation) return { ...sayingWhereItThrows(runnable), print };
 
   const { askTurn, isConversationTurn } = await import("../conversation.js");
   return {

@@ -11,7 +11,6 @@ export function batchMeter(engine: Engine, id: string, screen: Screen, batch: Ba
   let printedAt = Date.now() - PLAIN_LINE_EVERY_MS + 1000;
 
   // Recorded items come back at once, so the pace is measured from the first new call on.
-  let callsBefore: number | undefined;
   let paceFrom: { at: number; done: number } | undefined;
 
   return async (last: boolean): Promise<void> => {
@@ -19,8 +18,7 @@ export function batchMeter(engine: Engine, id: string, screen: Screen, batch: Ba
     const { total, done, failed } = batch;
     const now = Date.now();
 
-    callsBefore ??= usage.calls;
-    if (usage.calls > callsBefore) paceFrom ??= { at: now, done };
+    if (batch.asking) paceFrom ??= { at: now, done };
 
     const parts = [`${formatCount(done)} of ${plural(total, "item")}`];
     if (failed > 0) parts.push(`${formatCount(failed)} failed`);
