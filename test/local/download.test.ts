@@ -159,6 +159,14 @@ describe("plain local", () => {
     expect(hub.requests).toHaveLength(asked);
   });
 
+  test("is chosen and announced once, however many calls start", async () => {
+    const hub = await loopbackHub({});
+    const onProgress = vi.fn();
+    await Promise.all([1, 2, 3].map(() => localModel(undefined, { onProgress })));
+    expect(onProgress).toHaveBeenCalledOnce();
+    expect(hub.requests).toHaveLength(1);
+  });
+
   test("is smollm2-1.7b where the hub refuses, also with no network once on disk", async () => {
     const hub = await loopbackHub({ [PATH]: MODEL });
     const { id, said } = await choice();

@@ -1,7 +1,7 @@
 import type { Abilities, Model } from "../../model/types.js";
 import { schemaInstructions } from "../schema-prompt.js";
 import type { Setup } from "./cache.js";
-import { findSource } from "./catalog.js";
+import { findSource, type Source } from "./catalog.js";
 import { generate } from "./generate.js";
 import { type Loaded, load } from "./load.js";
 import { chooseSource } from "./obtain.js";
@@ -16,9 +16,22 @@ interface Slot {
 // By file. A model takes gigabytes, so every engine in the process shares one copy.
 const slots = new Map<string, Slot>();
 
+// By listener, which is one for an engine: it hears the choice once, and keeps to it.
+const choices = new WeakMap<Setup["onProgress"], { queue: Queue; source?: Source }>();
+
+async function chooseOnce(setup: Setup): Promise<Source> {
+  const choice = choices.get(setup.onProgress) ?? { queue: new Queue() };
+  choices.set(setup.onProgress, choice);
+
+  return choice.queue.run("", setup.signal ?? new AbortController().signal, async () => {
+    choice.source ??= await chooseSource(setup);
+    return choice.source;
+  });
+}
+
 /** The model named by what follows `local/`. Nothing is downloaded until it is prepared. */
 export async function localModel(name: string | undefined, setup: Setup): Promise<Model> {
-  const source = name ? findSource(name) : await chooseSource(setup);
+  const source = name ? findSource(name) : await chooseOnce(setup);
   const slot = slots.get(source.path) ?? { queue: new Queue() };
   slots.set(source.path, slot);
 
