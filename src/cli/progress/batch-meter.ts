@@ -9,6 +9,7 @@ const PLAIN_LINE_EVERY_MS = 5000;
 /** One line: items done and failed, spend, and the time left. */
 export function batchMeter(engine: Engine, id: string, screen: Screen, batch: BatchProgress) {
   let printedAt = Date.now() - PLAIN_LINE_EVERY_MS + 1000;
+  let printedDone = 0;
 
   // Recorded items come back at once, so the pace is measured from the first new call on.
   let paceFrom: { at: number; done: number } | undefined;
@@ -32,8 +33,8 @@ export function batchMeter(engine: Engine, id: string, screen: Screen, batch: Ba
     const line = parts.join(" · ");
     if (last && done === 0) screen.draw([]);
     else if (screen.live) screen.draw([`${paint("cyan", progressBar(done / total))} ${line}`]);
-    else if (last || now - printedAt >= PLAIN_LINE_EVERY_MS) {
-      printedAt = now;
+    else if (done > printedDone && (last || now - printedAt >= PLAIN_LINE_EVERY_MS)) {
+      [printedAt, printedDone] = [now, done];
       screen.note(line);
     }
   };
