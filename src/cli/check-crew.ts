@@ -10,7 +10,7 @@ export async function checkCrew(
 ): Promise<{ report: FileReport; notes: string[] }> {
   const findings = new Findings();
   const crews: BuiltCrew[] = [];
-  for (const candidate of findCrews(folder, options, findings)) {
+  for (const candidate of await findCrews(folder, options, findings)) {
     const built = await readCrew(folder, candidate, options, findings);
     if (built) crews.push(built);
   }

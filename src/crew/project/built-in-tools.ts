@@ -1,10 +1,8 @@
 import { join } from "node:path";
 import type { Runnable } from "../../runtime/types.js";
 import { builtIn } from "../../tools/built-in.js";
-import { listFiles, readText, writeText } from "../../tools/files/operations.js";
-import { type EngineName, webEngines } from "../../tools/search/engines.js";
-import { createSearch } from "../../tools/search/search.js";
-import { readWebPage } from "../../tools/web-page.js";
+import type { EngineName } from "../../tools/search/engines.js";
+import type { createSearch } from "../../tools/search/search.js";
 
 type Arguments = Record<string, string | number | boolean | undefined>;
 
@@ -22,6 +20,9 @@ export interface BuiltInTool {
   key?: string;
   make(setup: Setup): Runnable;
 }
+
+// Loaded by a tool's first call, so that a crew without these tools starts sooner.
+const files = () => import("../../tools/files/operations.js");
 
 const string = { type: "string" };
 const positive = { type: "integer", minimum: 1 };
@@ -52,6 +53,9 @@ function searchTool(engine: EngineName, parameter: string): BuiltInTool {
       required: [parameter],
       onCrash: "retry",
       async run(ctx, input: Record<string, string>) {
+        const { webEngines } = await import("../../tools/search/engines.js");
+        const { createSearch } = await import("../../tools/search/search.js");
+
         // Made on first use: a crew that never searches needs no key.
         search ??= createSearch(webEngines({ engines: [engine], country, language }));
         const news = given.search_type === "news";
@@ -71,7 +75,10 @@ function scrapeTool({ given: { website_url: fixed } }: Setup): Runnable {
     properties: fixed ? {} : { website_url: string },
     required: fixed ? [] : ["website_url"],
     onCrash: "retry",
-    run: (ctx, input) => readWebPage(String(fixed ?? input.website_url), { signal: ctx.signal }),
+    async run(ctx, input) {
+      const { readWebPage } = await import("../../tools/web-page.js");
+      return readWebPage(String(fixed ?? input.website_url), { signal: ctx.signal });
+    },
   });
 }
 
@@ -82,11 +89,12 @@ function fileReadTool({ given: { file_path: fixed }, folder }: Setup): Runnable 
     properties: { file_path: string, start_line: positive, line_count: positive },
     required: fixed ? [] : ["file_path"],
     onCrash: "retry",
-    run(_ctx, { file_path: path = fixed, start_line: start, line_count: count }) {
+    async run(_ctx, { file_path: path = fixed, start_line: start, line_count: count }) {
       const lines = {
         startLine: Number(start) || undefined,
         lineCount: Number(count) || undefined,
       };
+      const { readText } = await files();
       return readText(path === fixed ? folder : ".", { path: String(path), ...lines });
     },
   });
@@ -99,8 +107,13 @@ function directoryTool({ given: { directory: fixed }, folder }: Setup): Runnable
     properties: fixed ? {} : { directory: string },
     required: fixed ? [] : ["directory"],
     onCrash: "retry",
-    run: (_ctx, input) =>
-      listFiles(fixed ? folder : ".", { path: String(fixed ?? input.directory), recursive: true }),
+    async run(_ctx, input) {
+      const { listFiles } = await files();
+      return listFiles(fixed ? folder : ".", {
+        path: String(fixed ?? input.directory),
+        recursive: true,
+      });
+    },
   });
 }
 
@@ -116,8 +129,9 @@ function fileWriterTool(): Runnable {
     },
     required: ["filename", "content"],
     onCrash: "retry",
-    run(_ctx, { filename, content, directory = ".", overwrite }) {
+    async run(_ctx, { filename, content, directory = ".", overwrite }) {
       const path = join(String(directory), String(filename));
+      const { writeText } = await files();
       return writeText(".", { path, content: String(content) }, overwrite ? "replace" : "create");
     },
   });

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 2000;
@@ -47,4 +47,8 @@ export function isCrewFolder(folder: string): boolean {
     const telling = /^(pyproject\.toml|([^/]+|src\/[^/]+\/crew)\.py)$/.test(name);
     return telling && readFileSync(path).includes("crewai");
   });
+}
+
+export function folderName(folder: string): string {
+  return basename(resolve(folder));
 }

@@ -23,7 +23,7 @@ export function pythonCrews(folder: string, files: string[], findings: Findings)
   const modules = files.flatMap((path) => {
     const module = scout.modules.open(path);
     // Read again only to say why the file that should hold the crew cannot be read.
-    if (!module && /crew\.py$/.test(path)) new PythonReader(folder, findings).modules.open(path);
+    if (!module && /crew\.py$/.test(path)) scout.reportingTo(findings).modules.open(path);
     return module ?? [];
   });
 
@@ -44,7 +44,7 @@ export function pythonCrews(folder: string, files: string[], findings: Findings)
   return crews.map(({ name, path, index }) => ({
     name,
     read(findings) {
-      const reader = new PythonReader(folder, findings);
+      const reader = scout.reportingTo(findings);
       const module = reader.modules.open(path);
       if (!module || !reader.modules.isSound(module, module.body)) return undefined;
 
@@ -56,7 +56,7 @@ export function pythonCrews(folder: string, files: string[], findings: Findings)
       if (!found) return undefined;
 
       found.crew.label = name;
-      const inputs = mainInputs(folder, path, crews.length > 1 ? name : undefined);
+      const inputs = mainInputs(scout, path, crews.length > 1 ? name : undefined);
       return { source: { ...found, inputs }, reader };
     },
   }));

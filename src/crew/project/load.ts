@@ -12,7 +12,7 @@ export interface LoadCrewOptions extends ReadOptions {
 /** A CrewAI project as a crew. Its Python is read, never run. */
 export async function loadCrew(folder: string, options: LoadCrewOptions = {}): Promise<Crew> {
   const findings = new Findings();
-  const [candidate, ...others] = findCrews(folder, options, findings);
+  const [candidate, ...others] = await findCrews(folder, options, findings);
   if (candidate && others.length > 0) {
     const names = [candidate, ...others].map(({ name }) => name).join(", ");
     throw invalidInput(`${folder} has several crews. Choose one with --crew: ${names}.`);

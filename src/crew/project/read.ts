@@ -1,15 +1,17 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname } from "node:path";
-import { invalidInput } from "../../base/errors.js";
+import { basename, dirname, join } from "node:path";
+import { invalidInput, messageOf } from "../../base/errors.js";
+import { isRecord } from "../../base/json.js";
 import { choices, snakeCase } from "../names.js";
 import { type BuiltCrew, buildCrew } from "./build-crew.js";
-import { projectFiles, yamlFile } from "./find.js";
+import { firstFile, projectFiles, yamlFile } from "./find.js";
 import type { Findings } from "./findings.js";
 import { type Candidate, pythonCrews } from "./layout-classic.js";
-import { definitionFile, jsoncCrew, yamlCrew } from "./layout-files.js";
+import { yamlCrew } from "./layout-yaml.js";
 import type { PydanticModels } from "./python/pydantic.js";
 import { PythonReader } from "./python/reader.js";
 import type { Project } from "./references.js";
+import { openSource } from "./source-file.js";
 import { type SuppliedOptions, suppliedBy } from "./supplied.js";
 import type { Value } from "./values.js";
 
@@ -19,12 +21,16 @@ export interface ReadOptions extends SuppliedOptions {
 }
 
 /** The crews of a folder, or the one that `options.crew` names. Faults go to `findings`. */
-export function findCrews(folder: string, options: ReadOptions, findings: Findings): Candidate[] {
+export async function findCrews(
+  folder: string,
+  options: ReadOptions,
+  findings: Findings,
+): Promise<Candidate[]> {
   if (!existsSync(folder) || !statSync(folder).isDirectory()) {
     throw invalidInput(`There is no folder ${folder}. A crew is run by its project's folder.`);
   }
 
-  const found = candidatesIn(folder, findings);
+  const found = await candidatesIn(folder, findings);
   if (found.length === 0 && findings.list("error").length === 0) {
     throw invalidInput(
       `${folder} holds no crew: it has no crew.jsonc, no Python that makes a Crew, ` +
@@ -42,9 +48,30 @@ export function findCrews(folder: string, options: ReadOptions, findings: Findin
   throw invalidInput(`${folder} has no crew named ${options.crew}. ${hint}`);
 }
 
-function candidatesIn(folder: string, findings: Findings): Candidate[] {
-  const definition = definitionFile(folder, findings);
+/** The file of the JSONC layout: the one that `pyproject.toml` names, else `crew.jsonc`. */
+async function definitionFile(folder: string, findings: Findings): Promise<string | undefined> {
+  const path = firstFile(folder, ["pyproject.toml"]);
+  const text = path && openSource(path, findings)?.text;
+
+  if (path && text && /^\s*definition\s*=/m.test(text)) {
+    const { parse } = await import("smol-toml");
+    try {
+      const { tool } = parse(text);
+      const crewai = isRecord(tool) && isRecord(tool.crewai) ? tool.crewai : {};
+      if (/\.jsonc?$/.test(String(crewai.definition)))
+        return join(folder, String(crewai.definition));
+    } catch (error) {
+      const { line = 1, column = 1 } = error as { line?: number; column?: number };
+      findings.error("syntax", { file: path, line, column }, `${messageOf(error).split("\n")[0]}.`);
+    }
+  }
+  return firstFile(folder, ["crew.jsonc", "crew.json"]);
+}
+
+async function candidatesIn(folder: string, findings: Findings): Promise<Candidate[]> {
+  const definition = await definitionFile(folder, findings);
   if (definition) {
+    const { jsoncCrew } = await import("./layout-jsonc.js");
     const read = (findings: Findings) => {
       const source = jsoncCrew(definition, findings);
       return source && { source };

@@ -3,7 +3,7 @@ import { firstFile } from "../find.js";
 import { Findings } from "../findings.js";
 import type { Entries } from "../values.js";
 import { argumentsOf } from "./expressions.js";
-import { PythonReader } from "./reader.js";
+import type { PythonReader } from "./reader.js";
 import { type Scope, sourceOf } from "./scope.js";
 import { enclosing, findAll, type Node } from "./syntax.js";
 
@@ -11,11 +11,11 @@ import { enclosing, findAll, type Node } from "./syntax.js";
  * The inputs that the project's own `kickoff` call passes, from the crew's file or the nearest
  * `main.py`. With `only`, the call must name that class.
  */
-export function mainInputs(folder: string, crewFile: string, only?: string): Entries {
+export function mainInputs(scout: PythonReader, crewFile: string, only?: string): Entries {
   // What is not plain there is asked of the user instead, so nothing is reported.
-  const reader = new PythonReader(folder, new Findings());
+  const reader = scout.reportingTo(new Findings());
 
-  for (const path of [...mainFiles(folder, crewFile), crewFile]) {
+  for (const path of [...mainFiles(scout.folder, crewFile), crewFile]) {
     const module = reader.modules.open(path);
     if (!module) continue;
 
@@ -39,10 +39,8 @@ export function mainInputs(folder: string, crewFile: string, only?: string): Ent
 }
 
 export function callsIn(module: Scope, callee: RegExp): Node[] {
-  return findAll(
-    module.body,
-    (node) =>
-      node.name === "CallExpression" && callee.test(sourceOf(module, node.firstChild ?? node)),
+  return findAll(module.body, "CallExpression").filter((node) =>
+    callee.test(sourceOf(module, node.firstChild ?? node)),
   );
 }
 

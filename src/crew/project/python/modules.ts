@@ -10,17 +10,23 @@ import { findAll, type Node } from "./syntax.js";
 /** Known by name. A project's own `types.py` or `crewai` folder must not stand in for them. */
 const LIBRARIES = /^(crewai|pydantic|langchain|typing|enum$|os$|datetime$|yaml$|textwrap$)/;
 const MAX_PARENTS = 8;
+const ERROR_NODE = "⚠";
 
 /** The project's Python files, each parsed once. None is ever run. */
 export class Modules {
   readonly #scopes = new Map<string, Scope | undefined>();
 
-  constructor(private readonly findings: Findings) {}
+  constructor(
+    private readonly findings: Findings,
+    /** Syntax trees by their text, which the readers of one project share. */
+    readonly trees: Map<string, Node> = new Map(),
+  ) {}
 
   open(path: string): Scope | undefined {
     if (!this.#scopes.has(path)) {
       const file = openSource(path, this.findings);
-      this.#scopes.set(path, file && scopeOf(file, parse(file.text)));
+      if (file && !this.trees.has(file.text)) this.trees.set(file.text, parse(file.text));
+      this.#scopes.set(path, file && scopeOf(file, this.trees.get(file.text) as Node));
     }
     return this.#scopes.get(path);
   }
@@ -40,7 +46,7 @@ export class Modules {
 
   /** The parser goes on after a fault, so what it made of such code cannot be trusted. */
   isSound(scope: Scope, node: Node): boolean {
-    const [fault] = findAll(node, ({ type }) => type.isError);
+    const [fault] = findAll(node, ERROR_NODE);
     if (fault) {
       this.findings.error("syntax", scope.file.place(fault.from), "This is not valid Python.");
     }

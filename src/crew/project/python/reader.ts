@@ -39,8 +39,14 @@ export class PythonReader {
   constructor(
     readonly folder: string,
     readonly findings: Findings,
+    trees?: Map<string, Node>,
   ) {
-    this.modules = new Modules(findings);
+    this.modules = new Modules(findings, trees);
+  }
+
+  /** A reader that starts afresh and reports elsewhere, but parses no file again. */
+  reportingTo(findings: Findings): PythonReader {
+    return new PythonReader(this.folder, findings, this.modules.trees);
   }
 
   evaluate(node: Node, scope: Scope): Value {
@@ -123,7 +129,7 @@ export class PythonReader {
   result(callee: Code, given?: Pick<Call, "args" | "entries">): Value | undefined {
     const definition = callee.definition as Definition;
     const { node } = definition;
-    const returns = findAll(node, ({ name }) => name === "ReturnStatement").filter(
+    const returns = findAll(node, "ReturnStatement").filter(
       (statement) => enclosing(statement, "FunctionDefinition")?.from === node.from,
     );
     const [keyword, expression, more] = childrenOf(returns[0]);

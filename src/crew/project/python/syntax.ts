@@ -25,10 +25,10 @@ export function splitAt(nodes: Node[], separator: string): Node[][] {
 }
 
 /** The nodes of a kind under `root`, in the order of the text. */
-export function findAll(root: Node, matches: (node: Node) => boolean): Node[] {
+export function findAll(root: Node, kind: string): Node[] {
   const found: Node[] = [];
-  root.cursor().iterate(({ node }) => {
-    if (matches(node)) found.push(node);
+  root.cursor().iterate((cursor) => {
+    if (cursor.name === kind) found.push(cursor.node);
   });
   return found;
 }
