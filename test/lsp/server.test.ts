@@ -112,7 +112,9 @@ test("goes to definitions, shows types on hover, and ends when told to", async (
   expect(await ask("definition", `${MAIN}    return 1‸`)).toBeNull();
 
   const hover = async (marked) => (await ask("hover", marked)).contents.value;
-  expect(await hover(`${MAIN}    return rev‸iew`)).toMatch(/review: Review[\s\S]*notes: list\[Note\]/);
+  expect(await hover(`${MAIN}    return rev‸iew`)).toMatch(
+    /review: Review[\s\S]*notes: list\[Note\]/,
+  );
   expect(await hover(`${MAIN}    return review.app‸roved`)).toMatch(
     /approved: bool[\s\S]*can be merged/,
   );

@@ -68,7 +68,11 @@ flow main:
     reply = call llm ask with { n: 1 }
     return reply`;
     const { sent, output } = await runSr(text, ["42"], { input: `\${rules}` });
-    expect(sent(0)).toEqual(["hi", "yes?", `Be kind. \${rules} [] 2 ["é", true] {x} $x\n\n{"n": 1}`]);
+    expect(sent(0)).toEqual([
+      "hi",
+      "yes?",
+      `Be kind. \${rules} [] 2 ["é", true] {x} $x\n\n{"n": 1}`,
+    ]);
     expect(output).toBe("42");
   });
 

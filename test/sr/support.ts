@@ -22,7 +22,7 @@ export async function runSr(text, script = {}, options = {}) {
 
   const notes = [];
   for await (const { type, data } of engine.events(result.id, { follow: false })) {
-    if (type === "note") notes.push(data.message ?? data.warning);
+    if (type === "note") notes.push(data.value.message ?? data.value.warning);
   }
   const sent = (index) => model.requests.at(index).messages.map(({ content }) => content);
   return { ...result, engine, runnable, notes, sent, requests: model.requests };
