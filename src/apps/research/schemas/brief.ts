@@ -1,0 +1,93 @@
+import { z } from "zod";
+
+export const CONTENT_TYPES = [
+  "article",
+  "blog_post",
+  "research_report",
+  "tutorial",
+  "documentation",
+  "summary",
+] as const;
+export const TONES = ["professional", "academic", "casual", "technical", "conversational"] as const;
+export const DEPTHS = ["light", "standard", "deep"] as const;
+export const SOURCE_KINDS = ["web", "academic", "news", "docs"] as const;
+export const CITATION_STYLES = ["APA", "MLA", "Chicago"] as const;
+
+export type ContentType = (typeof CONTENT_TYPES)[number];
+export type Tone = (typeof TONES)[number];
+export type Depth = (typeof DEPTHS)[number];
+export type SourceKind = (typeof SOURCE_KINDS)[number];
+export type CitationStyle = (typeof CITATION_STYLES)[number];
+
+/** The least and most words that each kind of text usually has. */
+export const USUAL_WORDS: Record<ContentType, [number, number]> = {
+  article: [1500, 3000],
+  blog_post: [1000, 2000],
+  research_report: [3000, 5000],
+  tutorial: [1500, 2500],
+  documentation: [1000, 4000],
+  summary: [500, 1000],
+};
+
+const DEFAULT_WORDS = 2000;
+const DEFAULT_SOURCES: Record<Depth, number> = { light: 3, standard: 8, deep: 15 };
+const DEFAULT_USD = 5;
+const DEFAULT_SECONDS = 1200;
+
+const phrase = (most: number) => z.string().trim().min(1).max(most);
+
+/** A brief as it is given. What depends on other fields, or on the model, is still open. */
+export const BriefRequest = z.strictObject({
+  request_id: phrase(200).optional().describe("Echoed in the output"),
+  topic: phrase(500),
+  content_type: z.enum(CONTENT_TYPES).default("article"),
+  target_length: z
+    .int()
+    .min(500)
+    .max(10_000)
+    .optional()
+    .describe("Words. Default 2000; 3000 for a research report and 1000 for a summary"),
+  tone_style: z.enum(TONES).default("professional"),
+  research_depth: z.enum(DEPTHS).default("standard"),
+  min_sources: z.int().min(1).max(50).optional().describe("Default 3, 8 or 15, by depth"),
+  preferred_sources: z.array(z.enum(SOURCE_KINDS)).max(4).default([]),
+  min_quality_score: z.number().min(0).max(1).default(0.8),
+  max_budget: z.number().min(0.5).max(50).optional().describe("Dollars. Default 5"),
+  max_time: z.number().min(60).max(7200).optional().describe("Seconds. Default 1200"),
+  max_iterations: z.int().min(1).max(3).default(3),
+  keywords: z.array(phrase(100)).max(20).default([]),
+  target_audience: phrase(200).default("general"),
+  key_points: z.array(phrase(300)).max(12).default([]),
+  enable_fact_checking: z.boolean().default(true),
+  enable_seo_optimization: z.boolean().default(true),
+  citation_style: z.enum(CITATION_STYLES).default("APA"),
+  user_id: phrase(200).optional(),
+  created_at: phrase(50).optional(),
+});
+export type BriefRequest = z.output<typeof BriefRequest>;
+export type BriefInput = z.input<typeof BriefRequest>;
+
+type Filled = "target_length" | "min_sources" | "max_budget" | "max_time";
+export type Brief = BriefRequest & Record<Filled, number>;
+
+export function withDefaults(request: BriefRequest): Brief {
+  const [least, most] = USUAL_WORDS[request.content_type];
+  return {
+    ...request,
+    target_length: request.target_length ?? Math.min(Math.max(DEFAULT_WORDS, least), most),
+    min_sources: request.min_sources ?? DEFAULT_SOURCES[request.research_depth],
+    max_budget: request.max_budget ?? DEFAULT_USD,
+    max_time: request.max_time ?? DEFAULT_SECONDS,
+  };
+}
+
+/**
+ * What to research and write. Parsing fills in every default.
+ *
+ * @example
+ * Brief.parse({ topic: "Heat pumps", research_depth: "deep" }).min_sources; // 15
+ */
+export const Brief = BriefRequest.overwrite(withDefaults) as z.ZodType as z.ZodType<
+  Brief,
+  BriefInput
+>;
