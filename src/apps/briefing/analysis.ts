@@ -1,6 +1,7 @@
 import { isRunError, messageOf, stopsAllWork } from "../../base/errors.js";
 import type { Context } from "../../index.js";
-import { type Digest, digestMail, type MailText, readerFor } from "./digest.js";
+import { type Digest, digestMail, readerFor } from "./digest.js";
+import type { MailText } from "./prompt.js";
 
 export type Outcome = { digests: Digest[] } | { fault: string; outage: boolean };
 
