@@ -7,6 +7,7 @@ import {
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
 import { guest, type Host } from "./guest.js";
+import { MAX_DEPTH } from "./limits.js";
 import { moduleFinder } from "./modules.js";
 import { FINAL_ANSWER } from "./rewrite.js";
 import type { SandboxOptions } from "./types.js";
@@ -52,7 +53,9 @@ export async function startEngine(
   };
   const host = hostObject(vm, { ...listener, answer }, modules);
   const { tools, maxOutput } = options;
-  const settings = vm.newString(JSON.stringify({ tools, maxOutput, finalAnswer: FINAL_ANSWER }));
+  const settings = vm.newString(
+    JSON.stringify({ tools, maxOutput, maxDepth: MAX_DEPTH, finalAnswer: FINAL_ANSWER }),
+  );
   const setUp = vm.evalCode(`(${guest})`, "sandbox").unwrap();
   const driver = vm.callFunction(setUp, vm.undefined, host, settings).unwrap();
   const drive = (method: keyof ReturnType<typeof guest>, value: QuickJSHandle) =>

@@ -15,9 +15,9 @@ export interface Host {
  */
 export function guest(host: Host, settings: string) {
   const { stringify, parse } = JSON;
-  const { tools, maxOutput, finalAnswer } = parse(settings);
+  const { tools, maxOutput, maxDepth, finalAnswer } = parse(settings);
   const globals = globalThis as Record<string, unknown>;
-  const waiting = new Map<number, (json?: string, error?: string) => void>();
+  const waiting = new Map<number, (value: unknown, error?: string) => void>();
   const modules = new Map<string, { exports: object }>();
 
   function plain(value: unknown): unknown {
@@ -29,14 +29,23 @@ export function guest(host: Host, settings: string) {
 
   /** JSON would quietly turn these into `{}` or `null`, which could pass for an answer. */
   function toJson(value: unknown): string {
-    return stringify(value, (_key, item) => {
+    const depths = new Map<unknown, number>();
+    const json = stringify(value, function (this: unknown, _key, item) {
       if (item instanceof Promise) throw new TypeError("This is a promise: await it first");
       if (typeof item === "function") throw new TypeError("A function cannot leave the sandbox");
       if (typeof item === "number" && !Number.isFinite(item)) {
         throw new TypeError(`${item} cannot leave the sandbox`);
       }
-      return plain(item);
+      if (typeof item !== "object") return item;
+
+      const copy = plain(item);
+      const depth = (depths.get(this) ?? 0) + 1;
+      if (depth > maxDepth) throw new RangeError("The value is nested too deeply");
+      depths.set(copy, depth);
+      return copy;
     });
+    if (json === undefined) throw new TypeError("The value is undefined");
+    return json;
   }
 
   function show(value: unknown): string {
@@ -68,7 +77,6 @@ export function guest(host: Host, settings: string) {
   const print = (...values: unknown[]) => host.print(quote(values.map(show).join(" ")));
 
   function answer(value: unknown): never {
-    if (value === undefined) throw new TypeError("final_answer was given undefined");
     host.answer(toJson(value));
     // The worker now interrupts the engine, which no `catch` or `finally` can intercept.
     for (;;);
@@ -79,8 +87,8 @@ export function guest(host: Host, settings: string) {
     const failure = new Error();
     const id = host.call(tool, toJson(args));
     return new Promise((resolve, reject) => {
-      waiting.set(id, (json, error) => {
-        if (error === undefined) resolve(json === undefined ? undefined : parse(json));
+      waiting.set(id, (value, error) => {
+        if (error === undefined) resolve(value);
         else reject(Object.assign(failure, { message: `${tool} failed: ${error}` }));
       });
     });
@@ -127,8 +135,8 @@ export function guest(host: Host, settings: string) {
       }
     },
     deliver(text: string) {
-      const { call, json, error } = parse(text);
-      waiting.get(call)?.(json, error);
+      const { call, value, error } = parse(text);
+      waiting.get(call)?.(value, error);
       waiting.delete(call);
     },
   };

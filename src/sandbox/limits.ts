@@ -5,6 +5,9 @@ export const MAX_CALLS = 500;
 /** Characters of all the arguments in one cell, which the host has to hold. */
 export const MAX_ARGUMENTS = 20_000_000;
 
+/** Of a value that leaves the sandbox, which the host walks by recursion. */
+export const MAX_DEPTH = 100;
+
 /** Printing this many times what is kept is a flood. */
 export const FLOOD_FACTOR = 20;
 

@@ -95,7 +95,7 @@ export async function startMachine(
   function play(move: Move): void {
     if (move.type === "result") {
       cell.openCalls--;
-      engine.deliver(JSON.stringify(move));
+      engine.deliver(move.json);
       return;
     }
 

@@ -1,3 +1,4 @@
+import { shortHash } from "../base/hash.js";
 import type { Context } from "../runtime/types.js";
 import { startThread, type Thread } from "./thread.js";
 import type { Advance, Call, CellResult, Move, SandboxOptions } from "./types.js";
@@ -65,7 +66,7 @@ export class Sandbox {
   }
 
   #record(ctx: Context, move: Move, seconds: number): Promise<Advance> {
-    const [name, input] = move.type === "cell" ? ["code", move.code] : ["continue", move.call];
+    const [name, input] = move.type === "cell" ? ["code", move.code] : ["continue", shortHash(move.json)];
     return ctx.step(name, input, async ({ signal }) => {
       const thread = await this.#upToDate(signal);
       if (!thread) return { calls: [], seconds: 0, end: RESET };
@@ -126,9 +127,10 @@ class Results {
   }
 
   async #outcome({ id, tool, json }: Call): Promise<Move> {
-    const outcome = await this.#callTool(tool, JSON.parse(json));
-    if ("problem" in outcome) return { type: "result", call: id, error: outcome.problem };
-    return { type: "result", call: id, json: JSON.stringify(outcome.value, bytesAsNumbers) };
+    // The code can have changed how a list turns into JSON.
+    const outcome = await this.#callTool(tool, [JSON.parse(json)].flat());
+    const result = "problem" in outcome ? { error: outcome.problem } : outcome;
+    return { type: "result", json: JSON.stringify({ call: id, ...result }, bytesAsNumbers) };
   }
 }
 

@@ -17,7 +17,9 @@ export interface SandboxOptions {
 
 /** All that ever enters a sandbox. The same moves always leave it in the same state. */
 export type Move =
-  { type: "cell"; code: string } | { type: "result"; call: number; json?: string; error?: string };
+  | { type: "cell"; code: string }
+  /** `{call, value}` or `{call, error}`. */
+  | { type: "result"; json: string };
 
 export interface Call {
   id: number;

@@ -33,7 +33,7 @@ describe.each([
     expect(told[0]).toMatch(prompt);
     expect(told[0]).toContain("async function double(input: { n: number }): Promise<number>;");
     expect(told.slice(2)).toEqual([
-      expect.stringContaining("Your reply was not run"),
+      expect.stringContaining("Nothing was run"),
       "Observation:\n[2,4]",
       expect.stringMatching(/total: .*required.*call final_answer again\.$/s),
       expect.stringContaining("must be even"),
@@ -57,6 +57,7 @@ test.each([
   ["two blocks", "```js\nconst a = 1\n```\nThen:\n```javascript\nfinal_answer(a)\n```"],
   ["an open fence", "Code:\r\n```JS\r\nfinal_answer(1)"],
   ["code tags", "Thought: x\n<code>final_answer(1)</code>"],
+  ["a fence on one line", "So: ```js final_answer(1)```"],
   ["bare code", "final_answer(1)"],
   ["a fence in a string", '```\nconst s = "```"\nfinal_answer(s.length - 2)```'],
   ["reasoning", "<think>```js\nfinal_answer(2)\n```</think>```js\nfinal_answer(1)\n```"],
@@ -71,7 +72,20 @@ test("code after a made-up observation is not run, nor is Python", async () => {
     js("final_answer(1)"),
   ]);
   expect(output).toBe(1);
-  expect(steps[1].error).toBe("Its code is python, not JavaScript");
+  expect(steps[1].error).toBe("The code is python, not JavaScript");
+});
+
+test("code that was cut off is not run", async () => {
+  const cutOff = scripted.reply({ text: "```js\nfinal_answer(1)", finish: "length" });
+  expect((await solve([cutOff, js("final_answer(2)")])).output).toBe(2);
+});
+
+test("auto takes text for a model that enforces no schema", async () => {
+  const model = scripted([js("final_answer(1)")], { abilities: { nativeSchema: false } });
+  const agent = codeAgent({ name: "coder", planningInterval: 0, useStructuredOutputs: "auto" });
+
+  expect((await createEngine({ model }).run(agent, "Go")).output).toBe(1);
+  expect(model.requests[0].schema).toBeUndefined();
 });
 
 test("auto drops to text after two faults, with the text prompts", async () => {
@@ -195,6 +209,16 @@ test("a pause for approval inside a step keeps its variables, and the order of r
   expect(output).toEqual({ order: [4, 2], random: Number(steps[1].output), denied, paid: 10 });
   expect([calls, pay.calls, steps.length]).toEqual([[1, 2], [5], 5]);
   expect((await replay(agent, await engine.export(id))).output).toEqual(output);
+});
+
+test("an old history is summarised, and the variables stay", async () => {
+  const long = [1, 2, 3].map((n) => js(`const v${n} = ${n}; "x".repeat(3000)`));
+  const { output, told } = await solve(
+    { coder: [...long, js("final_answer(v1 + v3)")], summary: () => "Set some variables." },
+    { contextTokens: 2500 },
+  );
+  expect(output).toBe(4);
+  expect(told).toContainEqual(expect.stringContaining("Set some variables."));
 });
 
 test("variables do not leak from one run into the next", async () => {

@@ -29,6 +29,8 @@ test("an error names its line, and keeps what ran before it", async () => {
       "await new Promise(() => {})",
       "final_answer({ n: double(1) })",
       "final_answer(0 / 0)",
+      "final_answer(Symbol())",
+      "let deep = []; for (let n = 0; n < 3000; n++) deep = [deep]; await double(deep)",
     ],
     { tools: [double] },
   );
@@ -42,6 +44,8 @@ test("an error names its line, and keeps what ran before it", async () => {
     "The code waits for a promise for ever",
     expect.stringContaining("await it first"),
     expect.stringContaining("NaN cannot leave"),
+    expect.stringContaining("undefined"),
+    expect.stringContaining("nested too deeply"),
   ]);
 });
 

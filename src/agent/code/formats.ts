@@ -17,7 +17,7 @@ export type Written =
     };
 
 const BLOCK =
-  /(?:`{3,}(?<language>[\w+-]*)[ \t]*\r?\n(?<fenced>.*?)(?:`{3,}[ \t]*(?=\r?\n|$)|$))|<code>(?<tagged>.*?)(?:<\/code>|$)/gs;
+  /(?:`{3,}(?<language>[\w+-]*)(?:[ \t]*\r?\n|(?<=js|javascript) )(?<fenced>.*?)(?:`{3,}[ \t]*(?=\r?\n|$)|$))|<code>(?<tagged>.*?)(?:<\/code>|$)/gs;
 const JAVASCRIPT = /^(js|javascript|mjs|node|ts|typescript)$/i;
 const BARE_CODE =
   /^(?:(?:const|let|var) [\w$[{].*=|await \w+\(|(?:final_answer|print|console\.log)\()/;
@@ -45,7 +45,7 @@ export function readText(reply: string): Written {
   if (BARE_CODE.test(text)) return { thought: "", code: text, fields: {}, text };
 
   const other = blocks.find(({ language }) => language !== "" && !JAVASCRIPT.test(language));
-  const fault = other ? `Its code is ${other.language}, not JavaScript` : "It holds no code";
+  const fault = other ? `The code is ${other.language}, not JavaScript` : "The reply holds no code";
   return { fault, text };
 }
 
@@ -102,7 +102,7 @@ export async function readStructured(schema: StepSchema, text: string): Promise<
 
   const unwrapped = /^\s*(```|<code>)/.test(code) ? readText(code) : { code };
   if ("fault" in unwrapped) return { fault: unwrapped.fault, text };
-  if (unwrapped.code.trim() === "") return { fault: "Its code is empty", text };
+  if (unwrapped.code.trim() === "") return { fault: "The code is empty", text };
   const own = (fields?.value ?? {}) as Record<string, unknown>;
   return { thought, code: unwrapped.code, fields: own, text };
 }

@@ -56,7 +56,7 @@ export function observation(output: string, error: string | undefined): string {
 /** `format` is that of the next reply, which may differ from the last. */
 export function unreadable(fault: string, format: StepFormat): string {
   const finish = "If you have the answer, the code is: final_answer(your answer)";
-  return `Your reply was not run. ${fault.replace(/\.$/, "")}.\n${FORMS[format]} ${finish}`;
+  return `Nothing was run. ${fault.replace(/\.$/, "")}.\n${FORMS[format]} ${finish}`;
 }
 
 export function rejected(output: string, feedback: string): string {

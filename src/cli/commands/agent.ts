@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import type { Command } from "commander";
 import { codeAgent } from "../../agent/code/code-agent.js";
 import type { Toolset } from "../../agent/types.js";
@@ -58,6 +59,9 @@ export function define(command: Command): void {
 
   addRunFlags(command).action(async (task: string, flags: Flags) => {
     if (task.trim() === "") throw invalidInput("Give the agent a task.");
+    if (flags.files && !statSync(flags.files, { throwIfNoEntry: false })?.isDirectory()) {
+      throw invalidInput(`--files: there is no folder ${flags.files}.`);
+    }
 
     const { settings, warning } = loadSettings(flags.config, [
       ["max_steps", "--max-steps", flags.maxSteps],
