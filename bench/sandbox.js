@@ -80,7 +80,7 @@ for (const [name, code] of [
   reportMs(`sandbox: ${name} ends after its limit by`, ms - 1000, 1000);
 }
 for (const [name, code] of [
-  ["a memory bomb", "const all = []; for (;;) all.push(new Array(1e5).fill(1))"],
+  ["a memory bomb", "const all = []; for (;;) try { all.push(new Array(1e5).fill(1)) } catch {}"],
   ["endless recursion", "(function f() { f() })()"],
   ["a flood of output", "for (;;) console.log('flood')"],
 ]) {

@@ -20,13 +20,13 @@ const EVAL_ASYNC = 128;
 
 export type Listener = Pick<Host, "print" | "call" | "answer" | "settle"> & {
   shouldStop(): boolean;
+  /** An allocation failed. The code could catch that and go on, slowly, for a long time. */
+  outOfMemory(): void;
 };
 
 export interface Engine {
   start(code: string, file: string): void;
   deliver(json: string): void;
-  /** True once an allocation failed, even if the code caught the error. */
-  isOutOfMemory(): boolean;
 }
 
 /** QuickJS with the guest's globals in it. It lives until its thread ends. */
@@ -35,7 +35,7 @@ export async function startEngine(
   wasmModule: object,
   listener: Listener,
 ): Promise<Engine> {
-  const { wasmMemory, isOutOfMemory } = cappedMemory(options.memoryMb);
+  const wasmMemory = cappedMemory(options.memoryMb, listener.outOfMemory);
   const variant = newVariant(releaseSync as unknown as QuickJSSyncVariant, {
     wasmModule,
     wasmMemory,
@@ -92,11 +92,10 @@ export async function startEngine(
   );
 
   function runJobs(): void {
-    while (runtime.hasPendingJob() && !isOutOfMemory()) runtime.executePendingJobs().dispose();
+    while (runtime.hasPendingJob()) runtime.executePendingJobs().dispose();
   }
 
   return {
-    isOutOfMemory,
     start(code, file) {
       runtime.setMaxStackSize(STACK_BYTES);
       const result = vm.evalCode(code, file, EVAL_ASYNC);

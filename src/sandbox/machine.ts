@@ -12,7 +12,6 @@ interface Cell {
   argumentLength: number;
   openCalls: number;
   settled?: { value: string; error?: string };
-  limit?: Limit;
   /** Its result has been sent. Whatever it still does has no effect outside. */
   ended?: true;
 }
@@ -29,12 +28,15 @@ export async function startMachine(
   let nextCall = 0;
   let began = 0;
   let deadline = Number.POSITIVE_INFINITY;
-  let isOutOfMemory = () => false;
 
   function shouldStop(): boolean {
-    if (isOutOfMemory()) cell.limit ??= "memory";
-    if (performance.now() > deadline) cell.limit ??= "time";
-    return cell.ended === true || cell.limit !== undefined;
+    if (performance.now() > deadline) stop("time");
+    return cell.ended === true;
+  }
+
+  /** Sent at once: the engine may take long to notice, and the host then ends this thread. */
+  function stop(limit: Limit): void {
+    if (!cell.ended) report(stoppedAt(limit, options, output()));
   }
 
   function report(end?: CellResult): void {
@@ -59,18 +61,17 @@ export async function startMachine(
 
   const engine = await startEngine(options, wasmModule, {
     shouldStop,
+    outOfMemory: () => stop("memory"),
     print(json) {
       if (shouldStop()) return;
       const text: string = JSON.parse(json);
       cell.printed.push(text);
       cell.printedLength += text.length + 1;
-      if (cell.printedLength > options.maxOutput * FLOOD_FACTOR) cell.limit = "output";
+      if (cell.printedLength > options.maxOutput * FLOOD_FACTOR) stop("output");
     },
     call(tool, json) {
       cell.argumentLength += json.length;
-      if (++cell.callCount > MAX_CALLS || cell.argumentLength > MAX_ARGUMENTS) {
-        cell.limit ??= "calls";
-      }
+      if (++cell.callCount > MAX_CALLS || cell.argumentLength > MAX_ARGUMENTS) stop("calls");
       if (shouldStop()) return -1;
       cell.openCalls++;
       calls.push({ id: nextCall, tool, json });
@@ -88,9 +89,7 @@ export async function startMachine(
       };
     },
   });
-  isOutOfMemory = engine.isOutOfMemory;
   engine.start(options.setUp, "variables");
-  if (isOutOfMemory()) throw new Error(`The variables need more than ${options.memoryMb} MB`);
 
   function play(move: Move): void {
     if (move.type === "result") {
@@ -111,7 +110,6 @@ export async function startMachine(
   }
 
   function result(): CellResult | undefined {
-    if (cell.limit) return stoppedAt(cell.limit, options, output());
     // Calls that nobody awaits still finish, and so does the code that follows from them.
     if (cell.openCalls > 0) return undefined;
 
@@ -125,13 +123,12 @@ export async function startMachine(
     deadline = began + seconds * 1000;
     try {
       play(move);
-      shouldStop();
     } catch (error) {
       // The engine itself gave way, and cannot be used again.
       const isStack = error instanceof RangeError && /call stack/.test(error.message);
-      cell.limit ??= isStack ? "stack" : "memory";
+      stop(isStack ? "stack" : "memory");
     }
-    if (!cell.ended) report(result());
+    if (!shouldStop()) report(result());
   };
 }
 

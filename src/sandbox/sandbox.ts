@@ -66,7 +66,8 @@ export class Sandbox {
   }
 
   #record(ctx: Context, move: Move, seconds: number): Promise<Advance> {
-    const [name, input] = move.type === "cell" ? ["code", move.code] : ["continue", shortHash(move.json)];
+    const [name, input] =
+      move.type === "cell" ? ["code", move.code] : ["continue", shortHash(move.json)];
     return ctx.step(name, input, async ({ signal }) => {
       const thread = await this.#upToDate(signal);
       if (!thread) return { calls: [], seconds: 0, end: RESET };

@@ -26,9 +26,13 @@ export async function startThread(options: SandboxOptions): Promise<Thread> {
   });
   // An error between two moves must not reach the process. The next move then runs out of time.
   worker.on("error", () => {});
-  await once(worker, "message").catch((error) => {
+  const [first] = await once(worker, "message").catch((error) => {
     throw setupError(`The sandbox could not start: ${messageOf(error)}`, error);
   });
+  if (first !== "ready") {
+    await worker.terminate();
+    throw setupError(`The variables do not fit in ${options.memoryMb} MB. Raise limits.memoryMb.`);
+  }
   // A run that waits for a person must let the process end.
   worker.unref();
 

@@ -10,6 +10,9 @@ declare const WebAssembly: {
 const PAGES_IN_A_MB = 16;
 const SMALLEST_MB = 16;
 
+/** The allocator asks this many times, for less each time, before an allocation fails. */
+const REQUESTS = 3;
+
 let compiled: Promise<object> | undefined;
 
 /** Compiled once and shared by all threads: optimising it takes longer than the rest of a start. */
@@ -20,20 +23,23 @@ export function quickJsModule(): Promise<object> {
 }
 
 /** QuickJS's own memory limit miscounts in WebAssembly, so the memory itself is capped. */
-export function cappedMemory(megabytes: number) {
+export function cappedMemory(megabytes: number, onFull: () => void) {
   const wasmMemory = new WebAssembly.Memory({
     initial: SMALLEST_MB * PAGES_IN_A_MB,
     maximum: Math.ceil(megabytes * PAGES_IN_A_MB),
   });
 
-  // The allocator asks for less after a refusal, so only its last request counts.
-  let refused = false;
+  let refusals = 0;
   const grow = wasmMemory.grow.bind(wasmMemory);
   wasmMemory.grow = (pages) => {
-    refused = true;
-    const before = grow(pages);
-    refused = false;
-    return before;
+    try {
+      const before = grow(pages);
+      refusals = 0;
+      return before;
+    } catch (error) {
+      if (++refusals === REQUESTS) onFull();
+      throw error;
+    }
   };
-  return { wasmMemory, isOutOfMemory: () => refused };
+  return wasmMemory;
 }

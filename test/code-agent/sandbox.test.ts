@@ -96,6 +96,11 @@ test("deep recursion is an ordinary error, and long output keeps both ends", asy
   expect(long.length).toBeLessThanOrEqual(200);
 });
 
+test("variables that do not fit are refused", async () => {
+  const options = { variables: { text: "x".repeat(7e6) }, limits: { memoryMb: 16 } };
+  expect((await solve([js("1")], options)).error.message).toMatch(/do not fit in 16 MB/);
+});
+
 test("waiting for a tool is not running time", async () => {
   const { double } = doubler({ run: (_ctx, { n }) => sleep(900, n) });
   const options = { tools: [double], limits: { seconds: 0.5 } };
