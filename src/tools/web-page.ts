@@ -1,6 +1,6 @@
 import { MIMEType } from "node:util";
 import { RunError } from "../base/errors.js";
-import { articleText } from "../documents/html.js";
+import { type Article, articleText } from "../documents/html.js";
 import { pdfText } from "../documents/pdf.js";
 import type { Runnable } from "../runtime/types.js";
 import { builtIn, objectOf } from "./built-in.js";
@@ -26,7 +26,10 @@ export interface WebPageOptions {
 const TEXT_TYPE = /^text\/|^application\/(.+\+)?(json|xml)$/;
 
 /** A page's main text, without its menus; or the text of a PDF or a plain file. */
-export async function readWebPage(address: string, options: FetchOptions = {}): Promise<WebPage> {
+export async function readWebPage(
+  address: string,
+  options: FetchOptions & { links?: boolean } = {},
+): Promise<WebPage & Article> {
   const { url, status, headers, body } = await guardedFetch(address, options);
   if (status >= 300) {
     throw new RunError("http", `${url} answered with status ${status}`, { details: { status } });
@@ -42,8 +45,8 @@ export async function readWebPage(address: string, options: FetchOptions = {}): 
   const text = new TextDecoder(params.get("charset") ?? "utf-8").decode(body);
   if (!essence.includes("html")) return { url, title: "", text };
 
-  const article = await articleText(text, { url, links: true });
-  return { url, title: article.title ?? "", text: article.text };
+  const article = await articleText(text, { url, links: options.links ?? true });
+  return { url, title: "", ...article };
 }
 
 /**
@@ -61,6 +64,9 @@ export function webPageTool(options: WebPageOptions = {}): Runnable<{ url: strin
     required: ["url"],
     output: objectOf({ url: text, title: text, text }),
     onCrash: "retry",
-    run: (ctx, { url }: { url: string }) => readWebPage(url, { ...options, signal: ctx.signal }),
+    async run({ signal }, input: { url: string }) {
+      const page = await readWebPage(input.url, { ...options, signal });
+      return { url: page.url, title: page.title, text: page.text };
+    },
   });
 }
