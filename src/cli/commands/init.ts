@@ -1,0 +1,46 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import type { Command } from "commander";
+import { fileError } from "../../documents/file.js";
+import { printText } from "../output.js";
+
+const ENV = `# Without a model, a small one runs on this machine, with no key.
+# SURETY_MODEL=openai/gpt-5-mini
+# OPENAI_API_KEY=
+`;
+
+const NEXT = `Try these:
+  surety run triage.ts "I was charged twice this month."
+  surety ask "Sort this message: {text}" --each messages.csv --schema triage.ts:Ticket
+  surety serve triage.ts`;
+
+export function define(command: Command): void {
+  command.argument("[folder]", "where to put it", ".").action((folder: string) => {
+    const lines = [...starterFiles()].map(([name, content]) => write(join(folder, name), content));
+    const next = folder === "." ? NEXT : NEXT.replace("\n", () => `\n  cd ${folder}\n`);
+    printText(`${lines.join("\n")}\n\n${next}`);
+  });
+}
+
+function starterFiles(): Map<string, string> {
+  const root = dirname(createRequire(import.meta.url).resolve("surety/package.json"));
+  const starter = join(root, "examples/starter");
+  const files = new Map(
+    readdirSync(starter).map((name) => [name, readFileSync(join(starter, name), "utf8")]),
+  );
+  // Not among the examples, since npm leaves such files out of a package.
+  return files.set(".env", ENV).set(".gitignore", ".env\nnode_modules\n");
+}
+
+function write(path: string, content: string): string {
+  if (existsSync(path)) return `Kept    ${path}, which was already there`;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    // `.env` will hold keys.
+    writeFileSync(path, content, { flag: "wx", mode: path.endsWith(".env") ? 0o600 : undefined });
+  } catch (error) {
+    throw fileError(path, error);
+  }
+  return `Created ${path}`;
+}
