@@ -29,6 +29,10 @@ describe("accepts", () => {
       "keywords as names",
       flow("end = 2", "$match = end", "filter = not match", "return { if: filter }"),
     ],
+    [
+      "history as a flow and as an argument",
+      `flow history:\n  return []\n${flow("history = run history with 1", "return len history > 0 or not history")}`,
+    ],
     ["division without blanks", flow("a = 4", "b = 2", "return a/b")],
     ["line breaks in brackets", "flow main:\n  return [\n1,\n        { a:\n 2 }\n]"],
     ["a string over two lines", flow('x = "a\nb"', "return x")],
@@ -184,6 +188,7 @@ describe("only warns where StreetRace finds nothing", () => {
     ["E0001 2:6", "schema S:\n  a: number"],
     ["E0001 2:5", flow("retrun 1")],
     ["E0002 2:9", flow("log nope")],
+    ["E0002 3:12", flow("x = {}", "$x.a = $nope")],
     ["E0002 2:12", flow("return nope.x")],
     ["E0004 2:16", flow('return "a" + 1')],
     ["E0005 1:8", "import ./no-such-file.sr"],

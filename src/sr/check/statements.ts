@@ -70,9 +70,11 @@ function checkBranch(place: Place, body: Statement[]): void {
 
 function checkStatement(place: Place, statement: Statement): void {
   switch (statement.kind) {
-    case "assign":
-      store(place, statement.target, typeOf(place, statement.value));
+    case "assign": {
+      const { target, value } = statement;
+      store(place, target, typeOf(target.fields.length > 0 ? leniently(place) : place, value));
       break;
+    }
     case "agent":
       checkRunAgent(place, statement);
       break;

@@ -81,7 +81,8 @@ function reading(root: string): Definition[] {
       properties: { path },
       run: (input) =>
         readText(root, { path: input.path }).then(succeeded, (error) => {
-          if (isRunError(error) && error.code === "unreadable") return succeeded("<binary>");
+          if (isRunError(error) && error.message.includes("is not UTF-8 text"))
+            return succeeded("<binary>");
           throw error;
         }),
     },

@@ -44,9 +44,21 @@ export function parseString(token: Token): Expression {
 /** Could a value begin here, rather than the rest of a statement or an operator? */
 export function startsValue(cursor: Cursor, ahead = 0): boolean {
   const { kind, text } = cursor.peek(ahead);
-  if (kind === "name") return !FOLLOWERS.has(text);
+  if (kind === "name") return !FOLLOWERS.has(text) || isLoneWord(cursor, ahead);
   if (kind === "symbol") return "$([{".includes(text);
   return kind === "dotted" || kind === "string" || kind === "int" || kind === "float";
+}
+
+/** `history` with nothing after it, as in `len history`, can only be a variable. */
+function isLoneWord(cursor: Cursor, ahead: number): boolean {
+  if (["do", "and", "or", "contains"].includes(cursor.peek(ahead).text)) return false;
+  const isSymbol =
+    cursor.has("symbol", ahead + 1) && !"$([{.-".includes(cursor.peek(ahead + 1).text);
+  return (
+    isSymbol ||
+    ["where", "and", "or", "contains"].some((word) => cursor.is(word, ahead + 1)) ||
+    cursor.has("newline", ahead + 1)
+  );
 }
 
 function isOperator(cursor: Cursor, operators: Set<string>): boolean {
@@ -82,10 +94,7 @@ function negation(cursor: Cursor): Expression {
   const isPrefix = cursor.is("not") || cursor.is("filter");
   const hasOperand =
     isPrefix &&
-    (startsValue(cursor, 1) ||
-      cursor.is("history", 1) ||
-      cursor.is(".", 1) ||
-      (cursor.is("not") && cursor.is("-", 1)));
+    (startsValue(cursor, 1) || cursor.is(".", 1) || (cursor.is("not") && cursor.is("-", 1)));
   if (!hasOperand) return chain(cursor, COMPARISONS, sum);
 
   cursor.next();

@@ -5,7 +5,7 @@ import type {
   ToolDeclaration,
 } from "./ast.js";
 import type { Cursor } from "./cursor.js";
-import { parseExpression, parsePath } from "./expressions.js";
+import { parseExpression } from "./expressions.js";
 
 const SECONDS_IN = { seconds: 1, minutes: 60, hours: 3600 };
 const MODEL_SETTINGS = [
@@ -125,6 +125,8 @@ function preserved(cursor: Cursor, policy: PolicyDeclaration): void {
     cursor.next();
     policy.keepToolResults = true;
   } else {
-    policy.keep.push(cursor.has("string") ? cursor.next() : parsePath(cursor).root);
+    const item = parseExpression(cursor);
+    if (item.kind === "path") policy.keep.push(item.root);
+    if (item.kind === "literal") policy.keep.push({ ...item.at, text: String(item.value) });
   }
 }

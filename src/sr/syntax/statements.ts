@@ -10,6 +10,8 @@ export const STATEMENT_WORDS = (
   "if for loop parallel match on mask block warn"
 ).split(" ");
 
+const OPERATOR_WORDS = ["and", "or", "contains"];
+
 /** Words from other languages, and what to write instead. */
 export const FOREIGN_WORDS = new Map([
   ["else", "'if' has no 'else': use a second 'if' with 'not', or 'match'"],
@@ -124,7 +126,9 @@ function simpleStatement(cursor: Cursor): Statement {
     if (cursor.is("(")) return methodCall(cursor, target);
     cursor.expect("=");
     const isAction =
-      (cursor.is("run") && cursor.has("name", 1) && startsValue(cursor, 1)) ||
+      (cursor.is("run") &&
+        cursor.has("name", 1) &&
+        !OPERATOR_WORDS.includes(cursor.peek(1).text)) ||
       (cursor.is("call") && cursor.is("llm", 1));
     if (isAction) return action(cursor, target);
     return { kind: "assign", at: target.at, target, value: parseExpression(cursor) };
@@ -177,7 +181,9 @@ function action(cursor: Cursor, target?: Path): Statement {
     return { kind: "llm", at, target, name, input: value, model };
   }
 
-  if (cursor.accept("agent")) {
+  // With no name after it, `agent` is itself the name of a flow.
+  const isNameless = !cursor.has("name", 1) || (cursor.is("with", 1) && startsValue(cursor, 2));
+  if (!isNameless && cursor.accept("agent")) {
     const name = cursor.name("an agent's name");
     const value = input();
     const history = cursor.accept("history") && parsePath(cursor);
@@ -226,7 +232,8 @@ function guard(cursor: Cursor): Guard {
 
 function callStatement(cursor: Cursor): Statement {
   const { kind, text } = cursor.peek();
-  const isCall = kind === "name" ? startsValue(cursor, 1) : kind === "dotted" && cursor.is("(", 1);
+  const hasArgument = startsValue(cursor, 1) || cursor.is("-", 1);
+  const isCall = kind === "name" ? hasArgument : kind === "dotted" && cursor.is("(", 1);
 
   if (!isCall || text === "while" || text === "elif") {
     const help = FOREIGN_WORDS.get(text) ?? didYouMean(text, STATEMENT_WORDS);
