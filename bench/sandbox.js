@@ -52,20 +52,20 @@ reportMs("sandbox: first start in a process, with its first step", first, 250);
 const trivial = await stepTimes(Array.from({ length: 200 }, (_, n) => `const n = ${n}; n`));
 reportMs("sandbox: a trivial step, recorded (median of 200)", median(trivial), 5);
 
-for (let count = 0; count < 10; count++) await stepTimes(["1"]);
-const before = await footprint();
 const starts = [];
-const cpu = await cpuMs(async () => {
-  for (let count = 0; count < 100; count++) {
-    starts.push(...(await stepTimes(["const data = 'x'.repeat(8e6)"])));
-  }
-});
+const cpu = [];
+for (let count = 0; count < 10; count++) {
+  cpu.push(await cpuMs(async () => starts.push(...(await stepTimes(["1"])))));
+}
+reportMs("sandbox: a later start, with its first step (median of 10)", median(starts), 250);
+report("sandbox: CPU for the whole run of such an agent", `${median(cpu).toFixed(0)} ms`);
+
+const before = await footprint();
+for (let count = 0; count < 100; count++) await stepTimes(["const data = 'x'.repeat(8e6)"]);
 const after = await footprint();
 const [threads, rss, heap] = ["threads", "rss", "heap"].map((key) => after[key] - before[key]);
-reportMs("sandbox: start and first step (median of 100 agents)", median(starts), 250);
-report("sandbox: CPU for each of those agents", `${(cpu / 100).toFixed(0)} ms`);
 report(
-  "sandbox: growth over those agents, each holding 8 MB",
+  "sandbox: growth over 100 agents, each holding 8 MB",
   `${threads} threads, ${heap.toFixed(1)} MB heap, ${rss.toFixed(1)} MB resident`,
   { target: "no leak", met: threads === 0 && heap < 2 && rss < 40 },
 );

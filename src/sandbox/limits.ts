@@ -8,7 +8,8 @@ export const MAX_ARGUMENTS = 20_000_000;
 /** Of a value that leaves the sandbox, which the host walks by recursion. */
 export const MAX_DEPTH = 100;
 
-/** Printing this many times what is kept is a flood. */
+/** Printing this often, or this many times what is kept, is a flood. */
+export const MAX_PRINTS = 10_000;
 export const FLOOD_FACTOR = 20;
 
 export function stoppedAt(limit: Limit, options: SandboxOptions, output = ""): CellResult {

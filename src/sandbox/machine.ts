@@ -1,5 +1,5 @@
 import { startEngine } from "./engine.js";
-import { FLOOD_FACTOR, MAX_ARGUMENTS, MAX_CALLS, stoppedAt } from "./limits.js";
+import { FLOOD_FACTOR, MAX_ARGUMENTS, MAX_CALLS, MAX_PRINTS, stoppedAt } from "./limits.js";
 import { CellSyntaxError, rewrite } from "./rewrite.js";
 import type { Advance, Call, CellResult, Limit, Move, SandboxOptions } from "./types.js";
 
@@ -67,7 +67,8 @@ export async function startMachine(
       const text: string = JSON.parse(json);
       cell.printed.push(text);
       cell.printedLength += text.length + 1;
-      if (cell.printedLength > options.maxOutput * FLOOD_FACTOR) stop("output");
+      const isTooLong = cell.printedLength > options.maxOutput * FLOOD_FACTOR;
+      if (isTooLong || cell.printed.length > MAX_PRINTS) stop("output");
     },
     call(tool, json) {
       cell.argumentLength += json.length;
