@@ -2,7 +2,15 @@ import { z } from "zod";
 import { isRunError, stopsAllWork } from "../../base/errors.js";
 import { type Context, quoted } from "../../index.js";
 import { splitText } from "./parts.js";
-import { complaint, examples, exchange, instructionsIn, type MailText, marked, type Turn } from "./prompt.js";
+import {
+  complaint,
+  examples,
+  exchange,
+  instructionsIn,
+  type MailText,
+  marked,
+  type Turn,
+} from "./prompt.js";
 import { Priority } from "./schemas.js";
 
 /** What a model is asked for. Everything else in a briefing comes from code. */
@@ -82,7 +90,11 @@ async function digestPart(ctx: Context, mail: MailText, reader: Reader): Promise
     .ask({
       name: "requote",
       instructions,
-      prompt: [...examples, ...exchange(mail, answer), complaint(doubted.map(({ quote }) => quote))],
+      prompt: [
+        ...examples,
+        ...exchange(mail, answer),
+        complaint(doubted.map(({ quote }) => quote)),
+      ],
       output,
       attempts: 1,
     })
