@@ -149,3 +149,21 @@ test("it stops paying once nobody reads its output", async () => {
   expect(stderr).not.toContain("EPIPE");
   expect(prompts().length).toBeLessThan(2000);
 });
+
+test("Ctrl-C writes what is finished, and an empty row fails alone", async () => {
+  const files = { "rows.csv": "id,text\n1,a\n2,\n3,c\n4,d\n" };
+  const { cli, cwd, untilRequests } = await setUp(files, (body) =>
+    promptOf(body) === "c" ? never() : echo(body),
+  );
+  const running = cli([...OUT, "--concurrency", "1"]);
+  await untilRequests(2);
+  running.child.kill("SIGINT");
+
+  expect((await running).code).toBe(130);
+  expect(results(cwd).map((line) => line.output?.echo ?? line.error.code)).toEqual([
+    "a",
+    "invalid_input",
+    "cancelled",
+    "cancelled",
+  ]);
+});

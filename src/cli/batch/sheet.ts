@@ -77,6 +77,14 @@ export class ResultSheet implements BatchProgress {
     // So are they when a resume was interrupted before it had read back every recorded answer.
     if (result.status === "cancelled" && !this.asking) return;
 
+    // A person who has just stopped the run does not want thousands of lines that say so.
+    if (this.#streams() && process.stdout.isTTY) {
+      for (const [index, outcome] of this.#outcomes.entries()) {
+        if (outcome && index >= this.#printed) this.#screen?.print(this.#line(index, outcome));
+      }
+      return;
+    }
+
     const error = {
       code: result.error.code,
       message: "The run stopped before this item was done.",
@@ -105,10 +113,14 @@ export class ResultSheet implements BatchProgress {
     return this.#options.out === undefined && this.#format === "jsonl";
   }
 
+  #line(index: number, outcome: Outcome): string {
+    return jsonLine(index, this.#source.items[index]?.input, outcome);
+  }
+
   #printReady(): void {
     let text = "";
     for (let next = this.#outcomes[this.#printed]; next; next = this.#outcomes[++this.#printed]) {
-      text += jsonLine(this.#printed, this.#source.items[this.#printed]?.input, next);
+      text += this.#line(this.#printed, next);
     }
     if (text) this.#screen?.print(text);
   }
