@@ -226,6 +226,20 @@ describe("a plain message says what to do about", () => {
     expect(await failureOf(`local/${NAME}`)).toMatch(/is free\. Free some space.*SURETY_CACHE/);
   });
 
+  test("a disk that fills during the download", async () => {
+    await loopbackHub({ [PATH]: MODEL });
+    const script = `
+      import { ask } from "surety";
+      await ask({ model: "local/${NAME}", prompt: "Hello", output: { type: "string" } })
+        .catch((error) => console.log(error.message));`;
+    const limited = 'ulimit -f 50; exec "$0" --input-type=module -e "$1"';
+    const { stdout } = await promisify(execFile)("sh", ["-c", limited, process.execPath, script], {
+      cwd: packageRoot,
+    });
+    expect(stdout).toMatch(/is full\. Free some space/);
+    expect(existsSync(findSource(NAME).path)).toBe(false);
+  });
+
   test("too little memory, before any download", async () => {
     const hub = await loopbackHub({ [QWEN]: MODEL });
     const limit = vi.spyOn(process, "constrainedMemory").mockReturnValue(1e9);

@@ -47,6 +47,10 @@ export async function makeOnce(
 
   const lost = new AbortController();
   const signal = AbortSignal.any(setup.signal ? [setup.signal, lost.signal] : [lost.signal]);
+
+  // Node reports a file size limit as a failed write, but the lock library would exit on it.
+  const ignore = () => {};
+  process.on("SIGXFSZ", ignore);
   try {
     await mkdir(dirname(target), { recursive: true });
     const release = await lock(target, setup, lost);
@@ -60,6 +64,8 @@ export async function makeOnce(
     // A process that slept through its lock waits for the one that took over.
     if (lost.signal.aborted) return makeOnce(target, setup, make);
     throw explainDiskFault(error, dirname(target));
+  } finally {
+    process.off("SIGXFSZ", ignore);
   }
 }
 
