@@ -188,6 +188,7 @@ describe("only warns where StreetRace finds nothing", () => {
     ["E0001 2:6", "schema S:\n  a: number"],
     ["E0001 2:5", flow("retrun 1")],
     ["E0002 2:9", flow("log nope")],
+    ["E0002 2:16", flow("return not nope")],
     ["E0002 3:12", flow("x = {}", "$x.a = $nope")],
     ["E0002 2:12", flow("return nope.x")],
     ["E0004 2:16", flow('return "a" + 1')],

@@ -158,6 +158,11 @@ describe("what does not end by itself", () => {
       flow("xs = [1]", "loop do", "  xs = xs + xs", "end"),
       /1,000,000 items/,
     ],
+    [
+      "filters in filters",
+      flow("xs = [1] * 100000", "return filter xs where (filter xs where true)"),
+      /too long to compute/,
+    ],
     ["a list in itself", flow("xs = []", "push xs to xs", "return xs"), /holds itself/],
     ["a prompt in itself", `prompt p: """\${p}"""\n${flow("call llm p")}`, /p -> p/],
   ])("%s ends in a clear error", async (_, text, message) => {

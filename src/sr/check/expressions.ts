@@ -63,10 +63,10 @@ export function typeOf(place: Place, expression: Expression): Type {
       place.findings?.warn("E0004", expression.at, "a leading '.' only has a meaning in 'filter'");
       return UNKNOWN;
     case "not":
-      typeOf(place, expression.operand);
+      typeOf(leniently(place), expression.operand);
       return BOOL;
     case "negate":
-      return typeOf(place, expression.operand);
+      return typeOf(leniently(place), expression.operand);
     case "filter": {
       const list = typeOf(leniently(place), expression.list);
       wantList(place, expression.list.at, list, "filter");

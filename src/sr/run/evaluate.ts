@@ -8,12 +8,17 @@ import type { Frame } from "./frame.js";
 import { operate } from "./operators.js";
 import { checkSize, isTrue, itemsOf, kindOf, MAX_TEXT, parsedIfJson, toText } from "./values.js";
 
+/** A few seconds. Nothing can interrupt an expression, so filters within filters need a limit. */
+const MAX_WORK = 5_000_000;
+
 /** `item` is the current item of a `filter`. */
 export function evaluate(frame: Frame, expression: Expression, item?: unknown): unknown {
   try {
     const value = compute(frame, expression, item);
     const size = typeof value === "string" || Array.isArray(value) ? value.length : 0;
     frame.run.work += 1 + (size >> 6);
+    if (frame.run.work > MAX_WORK)
+      throw new ValueFault("this takes too long to compute", "too_large");
     return value;
   } catch (error) {
     throw located(expression.at, error);

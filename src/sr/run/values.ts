@@ -55,6 +55,7 @@ export function toText(value: unknown): string {
 }
 
 export function isEqual(left: unknown, right: unknown): boolean {
+  if (typeof left !== "object" || typeof right !== "object") return left === right;
   let compared = 0;
 
   function same(a: unknown, b: unknown, depth: number): boolean {
