@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { invalidInput, isRunError, RunError, stopsAllWork } from "../../base/errors.js";
 import { readBytes, readFilePart } from "../../documents/file.js";
 import { workflow } from "../../index.js";
@@ -21,6 +22,8 @@ export interface BatchOptions {
   keep: string[];
 }
 
+const LARGE_BATCH = 20_000;
+
 /**
  * Asks once for each item. The items stay in their file, and the results in the steps that gave
  * them: neither is the run's input or output, so each session reads today's rows.
@@ -35,6 +38,9 @@ export async function batchJob(
   if (items.length === 0) {
     throw invalidInput(`${each} has no ${source.files ? "files" : "rows of data"}.`);
   }
+
+  // Left alone, V8 lets the heap grow to several times what is in use before it collects.
+  if (items.length > LARGE_BATCH) setFlagsFromString("--heap-growing-percent=30");
 
   const fill = promptFiller(prompt, source.columns, each);
   const partsOf = ({ input, fault }: Item): (string | FilePart)[] => {
