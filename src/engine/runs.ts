@@ -148,7 +148,7 @@ export function endingCommit(
     inFlight: noSpend(),
     questions: [],
   };
-  return commitOf("run.ended", { status, error }, summary);
+  return commitOf("run.ended", { status, error, unowned: true }, summary);
 }
 
 export async function* events(

@@ -136,7 +136,10 @@ async function waitIfUnanswered(
 
   const last = {
     type: "run.waiting",
-    data: { questions: open.map(({ scope }) => scope.key) },
+    data: {
+      questions: open.map(({ scope }) => scope.key),
+      idleSeconds: run.clock.takeIdleSeconds(),
+    },
   } as const;
   if (await run.journal.close(last, run.summary("waiting"), lettersSeen)) {
     run.stopped = true;
@@ -166,6 +169,7 @@ async function end(
     data = { status: error.code === "cancelled" ? "cancelled" : "failed", error, origin };
   }
 
+  data.idleSeconds = run.clock.takeIdleSeconds();
   const { status, error, output } = data;
   const brief = error && { code: error.code, message: error.message.slice(0, 300) };
   try {

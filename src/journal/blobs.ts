@@ -38,7 +38,8 @@ export function pack(
   const keepText = (text: string): string => keep(Buffer.from(JSON.stringify(text)));
 
   function visitField(key: string, value: unknown): unknown {
-    const repeated = typeof value === "string" && value.length >= REPEATED_CHARS && REPEATED_FIELDS.has(key);
+    const repeated =
+      typeof value === "string" && value.length >= REPEATED_CHARS && REPEATED_FIELDS.has(key);
     if (!repeated) return visit(value);
 
     const hash = stored.get(value) ?? keepText(value);
@@ -47,7 +48,8 @@ export function pack(
   }
 
   function visit(value: unknown): unknown {
-    if (typeof value === "string") return value.length < BLOB_CHARS ? value : { $text: keepText(value) };
+    if (typeof value === "string")
+      return value.length < BLOB_CHARS ? value : { $text: keepText(value) };
     if (value instanceof Uint8Array) return { $bytes: keep(value) };
     if (Array.isArray(value)) return value.map(visit);
     if (!isRecord(value)) return value;

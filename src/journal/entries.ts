@@ -111,13 +111,17 @@ interface EntryData {
   /** Steps that the code no longer reaches, and that the user agreed to leave behind. */
   "run.changed": { left: string[] };
   /** The keys of the open questions. */
-  "run.waiting": { questions: string[] };
+  "run.waiting": { questions: string[]; idleSeconds?: number };
   "run.ended": {
     status: "completed" | "failed" | "cancelled";
     output?: unknown;
     error?: ErrorData;
     /** The position of the step failure that ended the run. */
     origin?: number;
+    /** Time spent only waiting for a person, as in `step.ended`. */
+    idleSeconds?: number;
+    /** Written for a run that no process was working on. */
+    unowned?: true;
   };
   "step.started": StepStarted;
   "step.ended": StepEnded;

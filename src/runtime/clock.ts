@@ -32,12 +32,12 @@ export class Clock {
     this.#idle += (this.#runningSince - this.#pausedSince) / 1000;
   }
 
-  /** Resumes, and gives the time spent paused since this was last called. */
-  takeIdleSeconds(): number {
+  /** Resumes, and gives any time spent paused since this was last called. */
+  takeIdleSeconds(): number | undefined {
     this.resume();
     const idle = this.#idle;
     this.#idle = 0;
-    return idle;
+    return idle || undefined;
   }
 
   /** Calls back when the clock reaches the deadline, or now if it has. Returns a way to stop. */

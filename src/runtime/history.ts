@@ -91,8 +91,9 @@ export class History {
 
   apply(entry: Entry, text?: string): void {
     this.lastSeq = entry.seq;
-    if (entry.type !== "run.started" && entry.type !== "run.resumed" && this.#inSession) {
-      this.clock += Math.max(0, entry.at - this.#lastAt) / 1000;
+    if (this.#inSession && !followsDowntime(entry)) {
+      const { idleSeconds = 0 } = entry.data as { idleSeconds?: number };
+      this.clock += Math.max(0, entry.at - this.#lastAt) / 1000 - idleSeconds;
     }
     this.#lastAt = entry.at;
 
@@ -183,7 +184,6 @@ export class History {
 
   #end(step: Recorded, seq: number, data: StepEnded, text: string | undefined): void {
     this.#settle(step, data.charge);
-    this.clock -= data.idleSeconds ?? 0;
     this.fruitlessCrashes = 0;
     step.inDoubt = data.error?.code === "in_doubt";
     step.ending = {
@@ -236,4 +236,8 @@ export class History {
       addCharge(step.spend, charge);
     }
   }
+}
+
+function followsDowntime({ type, data }: Entry): boolean {
+  return type === "run.resumed" || (type === "run.ended" && data.unowned === true);
 }

@@ -52,7 +52,7 @@ export async function human(
     const seq = scope.recorded?.askedSeq ?? open.start();
     const asked = questionOf(scope.key, { kind: "question", name, ...started });
     return scope.run.questions.wait(scope, asked, seq, schema).then((value) => {
-      open.ended.idleSeconds = scope.run.clock.takeIdleSeconds() || undefined;
+      open.ended.idleSeconds = scope.run.clock.takeIdleSeconds();
       return value;
     });
   });

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { getEventListeners } from "node:events";
 import { abortable, never, onAbort, type Slots, sharedController } from "../base/async.js";
 import { type RunError, setupError } from "../base/errors.js";
 import { shortHash } from "../base/hash.js";
@@ -109,8 +110,9 @@ export class Scope {
     const stopListening = onAbort(outer, () => abort(outer.reason));
     const stopTimer = this.onTimeUp(seconds, abort);
     const dispose = (): void => {
-      stopListening();
       stopTimer();
+      // A call still in flight, or a connection kept open, must yet hear of a cancel or the end.
+      if (getEventListeners(controller.signal, "abort").length === 0) stopListening();
     };
     return { abort, dispose };
   }

@@ -224,6 +224,36 @@ describe("time", () => {
     expect(model.requests).toHaveLength(1);
   });
 
+  test("neither downtime before a cancel, nor a wait that is cancelled, counts as work", async () => {
+    const job = flow((ctx) => ctx.human({ question: "Ready?" }).then(() => ctx.remaining()));
+    const engine = testEngine();
+    const signal = AbortSignal.timeout(1500);
+    const { id } = await engine.run(job, null, {
+      budget: { seconds: 10 },
+      signal,
+      onQuestion: latch,
+    });
+
+    const crashed = cutExport(await engine.export(id), 2).jsonl.replace(/"at":\d+/g, '"at":1000');
+    const other = testEngine({ runnables: [job] });
+    await other.cancel((await other.import(crashed)).id);
+
+    for (const each of [engine, other]) {
+      const { output } = await each.resume(id, { onQuestion: () => "yes" });
+      expect(output.seconds).toBeGreaterThan(8.6);
+    }
+  });
+
+  test("what a timed scope left open is told when the run ends", async () => {
+    const closed = vi.fn();
+    const connect = (ctx) => ctx.signal.addEventListener("abort", closed);
+    await testEngine().run(
+      flow((ctx) => ctx.scope("s", { budget: { seconds: 100 } }, connect)),
+      null,
+    );
+    expect(closed).toHaveBeenCalledOnce();
+  });
+
   test("waiting for a person is free", async () => {
     const onQuestion = () => new Promise((resolve) => setTimeout(resolve, 1500, "yes"));
     const job = flow((ctx) => ctx.human({ question: "Ready?" }));
