@@ -4,6 +4,7 @@ import { isRecord } from "../base/json.js";
 import { readText } from "../documents/file.js";
 import { compile } from "../schema/compile.js";
 import type { Schema } from "../schema/types.js";
+import { oneLine } from "./format.js";
 import { importUserModule, isModulePath } from "./user-module.js";
 
 /** Loads `x.json`, `x.ts:Export`, `x.sr:Name`, or a JSON Schema that is typed in place. */
@@ -32,7 +33,8 @@ export function parseJson(text: string, name: string): unknown {
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     const line = position && `, line ${text.slice(0, Number(position)).split("\n").length},`;
-    throw invalidInput(`${name}${line ?? ""} is not valid JSON: ${messageOf(error)}`, error);
+    const reason = oneLine(messageOf(error));
+    throw invalidInput(`${name}${line ?? ""} is not valid JSON: ${reason}`, error);
   }
 }
 

@@ -34,6 +34,9 @@ export interface Mail {
   attachments: MailAttachment[];
 }
 
+const LF = 0x0a;
+const CR = 0x0d;
+
 /** Parts that mail programs show as part of the message, though they come as attachments. */
 const SHOWN_INLINE = /^(?:text\/calendar|message\/(?:delivery-status|feedback-report))$/;
 
@@ -42,7 +45,7 @@ export async function parseMail(source: Uint8Array | string, name = "The mail"):
 
   let email: Email;
   try {
-    email = await PostalMime.parse(withoutByteOrderMark(source));
+    email = await PostalMime.parse(asSent(source));
   } catch (error) {
     throw invalidInput(`${name} cannot be read as a mail: ${messageOf(error)}`, error);
   }
@@ -93,10 +96,12 @@ export function addressText({ name, address }: MailAddress): string {
   return name && address && name !== address ? `${name} <${address}>` : address || name;
 }
 
-/** Editors on Windows add one, and the parser would take it for part of the first header. */
-function withoutByteOrderMark(source: Uint8Array | string): Uint8Array {
+/** Undoes what editors do that the parser would misread: a byte order mark, and CR line ends. */
+function asSent(source: Uint8Array | string): Uint8Array {
   const bytes = typeof source === "string" ? new TextEncoder().encode(source) : source;
-  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+  const marked = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
+  const mail = marked ? bytes.subarray(3) : bytes;
+  return mail.includes(LF) ? mail : mail.map((byte) => (byte === CR ? LF : byte));
 }
 
 function mailboxes(addresses: Address[] = []): MailAddress[] {

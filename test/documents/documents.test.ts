@@ -130,6 +130,11 @@ describe("mail", () => {
     expect(await textOf("a.eml", `\ufeff${head}\r\nHi`)).toMatch(/^From: Billing/);
   });
 
+  test("lines may end in a bare carriage return", async () => {
+    const mail = `${head}\r\nHi`;
+    expect(await textOf("a.eml", mail.replaceAll("\n", ""))).toBe(await textOf("a.eml", mail));
+  });
+
   test("a file with no headers is not taken for an empty mail", async () => {
     await expect(textOf("a.eml", "just a note")).rejects.toThrow(/a\.eml is not a mail/);
   });
