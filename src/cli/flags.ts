@@ -34,6 +34,14 @@ export function addRunFlags(command: Command): Command {
 
 /** The flags of every command that works on a run, new or not. */
 export function addSessionFlags(command: Command): Command {
+  return addModelFlags(command)
+    .optionsGroup("Run:")
+    .option("--json", "print the run result as JSON")
+    .option("-q, --quiet", "print no progress")
+    .option("--accept-changes", "if the code has changed, reuse what still matches");
+}
+
+export function addModelFlags(command: Command): Command {
   return command
     .optionsGroup("Model and budget:")
     .option("-m, --model <provider/name>", "use this model for every step")
@@ -43,11 +51,7 @@ export function addSessionFlags(command: Command): Command {
     .option("--budget-seconds <seconds>", "never work longer than this", amount)
     .option("--max-output-tokens <count>", "the cap on each reply", positiveInteger)
     .option("--rpm <count>", "requests a minute, for each model", positiveInteger)
-    .option("--model-concurrency <count>", "requests at once, for each model", positiveInteger)
-    .optionsGroup("Run:")
-    .option("--json", "print the run result as JSON")
-    .option("-q, --quiet", "print no progress")
-    .option("--accept-changes", "if the code has changed, reuse what still matches");
+    .option("--model-concurrency <count>", "requests at once, for each model", positiveInteger);
 }
 
 export function sessionOptions(flags: SessionFlags): SessionOptions {
