@@ -1,8 +1,9 @@
 import { defineConfig } from "vitest/config";
 
 // Tests import the built package, as users do, so Node loads it untransformed.
+// `#internal/` is the same source compiled file by file, for what has no public route.
 const shared = {
-  server: { deps: { external: [/\/dist\//] } },
+  server: { deps: { external: [/\/(dist|build)\//] } },
   unstubEnvs: true,
   testTimeout: 60_000,
   hookTimeout: 120_000,

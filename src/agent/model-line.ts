@@ -3,9 +3,10 @@ import { isRunError, setupError, toErrorData } from "../base/errors.js";
 import { hasDollarLimit } from "../budget/account.js";
 import { habitsOf, learn } from "../budget/habits.js";
 import type { Quote, Reservation } from "../budget/ledger.js";
-import type { Charge, MessageDelta } from "../journal/entries.js";
+import type { MessageDelta } from "../journal/entries.js";
 import { costOf, type Tariff, tariffOf, worstCost } from "../model/prices.js";
 import { frameBound, messagesBound } from "../model/size.js";
+import type { Charge } from "../model/spend.js";
 import type {
   Message,
   Model,

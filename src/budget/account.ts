@@ -1,10 +1,6 @@
 import { RunError, setupError } from "../base/errors.js";
 import { checkAmount } from "../base/numbers.js";
-import type { RunSettings } from "../journal/entries.js";
-import { NANO_PER_USD, type Spend } from "../journal/spend.js";
-
-type Limits = NonNullable<RunSettings["budget"]>;
-export type LimitName = keyof Limits;
+import { type Budget, NANO_PER_USD, type Spend } from "../model/spend.js";
 
 /** What one scope may spend and has spent. Its charges also count in every account above it. */
 export interface Account {
@@ -12,7 +8,7 @@ export interface Account {
   /** The scope's key and name. The run's key is empty. */
   key: string;
   name: string;
-  limits: Limits;
+  limits: Budget;
   spent: Spend;
   /** Reserved by requests that have not come back. */
   heldNanoUsd: number;
@@ -20,17 +16,17 @@ export interface Account {
   holders: number;
 }
 
-const NO_LIMITS: Limits = {};
+const NO_LIMITS: Budget = {};
 
 export function openAccount(
   owner: Pick<Account, "parent" | "key" | "name" | "spent">,
-  limits: Limits = NO_LIMITS,
+  limits: Budget = NO_LIMITS,
 ): Account {
   const { parent, key, name, spent } = owner;
   return { parent, key, name, spent, limits, heldNanoUsd: 0, heldTokens: 0, holders: 0 };
 }
 
-export function checkBudget(budget: Limits | undefined): void {
+export function checkBudget(budget: Budget | undefined): void {
   if (budget === undefined) return;
   if (typeof budget !== "object" || budget === null) {
     throw setupError("A budget is an object such as { usd: 2, tokens: 50000, seconds: 600 }.");
@@ -66,7 +62,7 @@ function dollars(nanoUsd: number): string {
 }
 
 /** `needed` is the least that the next call would have had to reserve. */
-export function budgetError(account: Account, limit: LimitName, needed = 0): RunError {
+export function budgetError(account: Account, limit: keyof Budget, needed = 0): RunError {
   const { key, name, limits, spent } = account;
   const whose = key === "" ? "The run's budget" : `The budget of "${name}"`;
   const advice = key === "" ? "Resume with a larger one" : "Raise it in the code and resume";

@@ -1,4 +1,4 @@
-import type { Charge } from "../journal/entries.js";
+import type { Charge } from "../model/spend.js";
 
 /** What a run has seen of one model. It keeps the reservations true to that model. */
 export interface Habits {

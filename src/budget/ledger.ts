@@ -1,7 +1,6 @@
 import { deferred, onAbort } from "../base/async.js";
 import type { RunError } from "../base/errors.js";
-import type { Charge } from "../journal/entries.js";
-import { addCharge } from "../journal/spend.js";
+import { addCharge, type Charge } from "../model/spend.js";
 import { type Account, budgetError, nanoUsdLeft, tokensLeft, withAncestors } from "./account.js";
 
 /** The worst case of one call. */

@@ -2,8 +2,8 @@ import { invalidInput } from "../base/errors.js";
 import { blobsOf, parsePacked } from "../journal/blobs.js";
 import type { StepStarted } from "../journal/entries.js";
 import { pages } from "../journal/read.js";
-import { noSpend } from "../journal/spend.js";
 import type { Commit, JournalSource, StoredEntry } from "../journal/store.js";
+import { noSpend } from "../model/spend.js";
 
 interface Begun {
   key: string;

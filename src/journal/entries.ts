@@ -1,5 +1,6 @@
 import type { ErrorData, Issue } from "../base/errors.js";
-import type { Message, Mode, Price, TokenUsage } from "../model/types.js";
+import type { Budget, Charge } from "../model/spend.js";
+import type { Message, Mode, Price } from "../model/types.js";
 
 /** Of the database and of exports. A newer one is refused untouched. */
 export const FORMAT_VERSION = 1;
@@ -9,18 +10,9 @@ export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed
 export type StepKind =
   "ask" | "agent" | "model" | "tool" | "step" | "question" | "workflow" | "map" | "scope";
 
-/** What one request cost, or at most could cost. */
-export interface Charge extends TokenUsage {
-  /** Billionths of a dollar. Null where no price is known. */
-  nanoUsd: number | null;
-  calls: number;
-  /** The outcome is unknown, so this is the whole reservation. */
-  assumed?: true;
-}
-
 /** Kept with a run, so that it resumes as it began. */
 export interface RunSettings {
-  budget?: { usd?: number; tokens?: number; seconds?: number };
+  budget?: Budget;
   /** Replaces every model that the code names. */
   model?: string;
   /** For models that have no known price. */

@@ -1,7 +1,7 @@
 import type { ErrorData } from "../base/errors.js";
+import { addCharge, type Charge, noSpend, type Spend } from "../model/spend.js";
 import type { Message } from "../model/types.js";
 import {
-  type Charge,
   type DataOf,
   type Entry,
   parentKey,
@@ -11,7 +11,6 @@ import {
   type StepKind,
   type StepStarted,
 } from "./entries.js";
-import { addCharge, noSpend, type Spend } from "./spend.js";
 
 /** A step as people see it. An `item` is one item of a map, which has no entries of its own. */
 export interface StepView {

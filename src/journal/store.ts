@@ -1,6 +1,6 @@
 import type { ErrorData } from "../base/errors.js";
+import type { Spend } from "../model/spend.js";
 import type { EntryType, RunStatus } from "./entries.js";
-import type { Spend } from "./spend.js";
 
 /** `data` is JSON text, in which long strings and bytes are references to blobs. */
 export interface StoredEntry {

@@ -1,6 +1,6 @@
 import { type Attributes, SpanKind } from "@opentelemetry/api";
 import type { StepEnded, StepStarted } from "../journal/entries.js";
-import { NANO_PER_USD } from "../journal/spend.js";
+import { NANO_PER_USD } from "../model/spend.js";
 import type { Message, ModelReply } from "../model/types.js";
 
 /** Where the conventions' name for a provider differs from ours. */

@@ -1,7 +1,6 @@
 import { type Habits, habitsOf, learn } from "../budget/habits.js";
 import { damaged, parsePacked, unpack } from "../journal/blobs.js";
 import {
-  type Charge,
   type DataOf,
   type Entry,
   parentKey,
@@ -10,8 +9,8 @@ import {
   type StepStarted,
 } from "../journal/entries.js";
 import { dataAt, pages } from "../journal/read.js";
-import { addCharge, noSpend, type Spend } from "../journal/spend.js";
 import type { JournalSource } from "../journal/store.js";
+import { addCharge, type Charge, noSpend, type Spend } from "../model/spend.js";
 import { alwaysRuns, ENGINE_PART, type Ending, newRecord, type Recorded } from "./recorded.js";
 
 /** Longer outcomes are read again when they are needed, so that a long run fits in memory. */

@@ -1,5 +1,5 @@
 import type { StepKind } from "../journal/entries.js";
-import type { Spend } from "../journal/spend.js";
+import type { Spend } from "../model/spend.js";
 
 /** The key part under which the engine asks its own questions. No step's name can give it. */
 export const ENGINE_PART = "~engine";

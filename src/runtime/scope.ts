@@ -4,7 +4,7 @@ import { abortable, never, onAbort, type Slots, sharedController } from "../base
 import { type RunError, setupError } from "../base/errors.js";
 import { shortHash } from "../base/hash.js";
 import { type Account, budgetError, openAccount } from "../budget/account.js";
-import { noSpend } from "../journal/spend.js";
+import { noSpend } from "../model/spend.js";
 import type { Recorded } from "./recorded.js";
 import type { Run } from "./run.js";
 import type { Budget, Context } from "./types.js";

@@ -1,21 +1,8 @@
+import type { Budget, Usage } from "../model/spend.js";
 import type { Abilities, FilePart, ModelSpec, Price } from "../model/types.js";
 import type { Infer, JsonSchema, Schema } from "../schema/types.js";
 
-/** Ceilings. Those of a step or scope hold beside those of everything around it. */
-export interface Budget {
-  usd?: number;
-  tokens?: number;
-  /** Working time: waiting for a person and downtime are free. */
-  seconds?: number;
-}
-
-export interface Usage {
-  /** Null where a model has no known price. */
-  usd: number | null;
-  inputTokens: number;
-  outputTokens: number;
-  calls: number;
-}
+export type { Budget, Usage };
 
 export interface ScopeUsage extends Usage {
   cachedInputTokens: number;

@@ -9,7 +9,7 @@ import type { RunResult } from "../engine/types.js";
 import type { DataOf } from "../journal/entries.js";
 import { type ExportedRun, readExport } from "../journal/export.js";
 import { dataAt } from "../journal/read.js";
-import { usageOf } from "../journal/spend.js";
+import { usageOf } from "../model/spend.js";
 import { changedError, describeChange, difference } from "../runtime/changes.js";
 import { History } from "../runtime/history.js";
 import { questionOf } from "../runtime/questions.js";

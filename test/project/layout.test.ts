@@ -8,8 +8,7 @@ import { packageRoot } from "../support/cli.js";
 const ROWS = [
   ["base"],
   ["schema", "model"],
-  ["documents", "journal"],
-  ["budget"],
+  ["journal", "budget", "documents"],
   ["runtime"],
   ["contract", "sandbox"],
   ["agent"],

@@ -1,6 +1,6 @@
 import type { Entry } from "../../journal/entries.js";
 import type { RunView, StepView } from "../../journal/fold.js";
-import { usageOf } from "../../journal/spend.js";
+import { usageOf } from "../../model/spend.js";
 import { formatDuration, formatUsage, formatUsd, oneLine, plural } from "../format.js";
 import { type Color, paint } from "../output.js";
 import { MARKS, stepFacts, stepPath, stepTitle, visibleChildren } from "../step-text.js";

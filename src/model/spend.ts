@@ -1,4 +1,29 @@
-import type { Charge } from "./entries.js";
+import type { TokenUsage } from "./types.js";
+
+/** Ceilings. Those of a step or scope hold beside those of everything around it. */
+export interface Budget {
+  usd?: number;
+  tokens?: number;
+  /** Working time: waiting for a person and downtime are free. */
+  seconds?: number;
+}
+
+export interface Usage {
+  /** Null where a model has no known price. */
+  usd: number | null;
+  inputTokens: number;
+  outputTokens: number;
+  calls: number;
+}
+
+/** What one request cost, or at most could cost. */
+export interface Charge extends TokenUsage {
+  /** Billionths of a dollar. Null where no price is known. */
+  nanoUsd: number | null;
+  calls: number;
+  /** The outcome is unknown, so this is the whole reservation. */
+  assumed?: true;
+}
 
 /** A sum of charges. Money is whole billionths of a dollar, so that it adds up exactly. */
 export interface Spend {
@@ -49,12 +74,7 @@ export function sumSpend(a: Spend, b: Spend): Spend {
   return sum;
 }
 
-export function usageOf(spend: Spend): {
-  usd: number | null;
-  inputTokens: number;
-  outputTokens: number;
-  calls: number;
-} {
+export function usageOf(spend: Spend): Usage {
   const { inputTokens, outputTokens, calls } = spend;
   const usd = spend.unpriced > 0 ? null : spend.nanoUsd / NANO_PER_USD;
   return { usd, inputTokens, outputTokens, calls };

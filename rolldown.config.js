@@ -1,0 +1,30 @@
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { defineConfig } from "rolldown";
+
+// Node takes about a millisecond to load a module, which would be most of our start-up time.
+// So the package ships as a few chunks. Dependencies stay outside, and lazy imports stay lazy.
+
+const { exports, bin } = JSON.parse(readFileSync("package.json", "utf8"));
+const entries = [...Object.values(exports), `./${bin.surety}`]
+  .filter((file) => file.endsWith(".js"))
+  .map((file) => file.slice("./dist/".length, -".js".length))
+  .filter((name) => existsSync(`src/${name}.ts`))
+  .map((name) => [name, `src/${name}.ts`]);
+
+// These are loaded by a path that is worked out at run time, from inside a chunk.
+const byPath = [
+  ["chunks/worker", "src/sandbox/worker.ts"],
+  ...readdirSync("src/cli/commands").map((file) => [
+    `chunks/commands/${file.slice(0, -".ts".length)}`,
+    `src/cli/commands/${file}`,
+  ]),
+];
+
+export default defineConfig({
+  input: Object.fromEntries([...entries, ...byPath]),
+  platform: "node",
+  external: (id) => !id.startsWith(".") && !id.startsWith("src/") && !isAbsolute(id),
+  plugins: [{ name: "executable", writeBundle: () => chmodSync(bin.surety, 0o755) }],
+  output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name].js", comments: false },
+});
