@@ -89,3 +89,11 @@ report(
     met: growth <= 12,
   },
 );
+
+// The tree of 1,000 lines dies young, and that of 10,000 is copied by the garbage collector.
+// Two sizes that both pay for that show how the work itself grows.
+const hugeMs = await msEach(sourceOf(100_000), 3);
+report(
+  ".sr: parse and check 100,000 lines (CPU)",
+  `${hugeMs.toFixed(0)} ms, ${(hugeMs / largeMs).toFixed(1)}x 10,000`,
+);

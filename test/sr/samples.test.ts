@@ -24,7 +24,7 @@ describe.skipIf(missingShared("sr"))("the sample files", () => {
 
   test("escalation", async () => {
     const { output } = await runSr(read("ok-04-escalation.sr"), {
-      gate: ["fine"],
+      gate: ["OK"],
       sifter: ["SKIP", "kept"],
       polisher: ["weak", "good", "All done!"],
       auditor: ["FAIL", "PASS"],
