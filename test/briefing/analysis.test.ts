@@ -80,6 +80,15 @@ test("the summary stays when the second answer is useless", async () => {
   expect(data.counts).toEqual({ found: 1, summarised: 1, skipped: 0, actions_dropped: 1 });
 });
 
+test("a dated request that a small model overlooks is still an action", async () => {
+  const body =
+    "Hello. Please pay by 8 May 2099. Please note that we close by 5pm. Could you call by Friday?";
+  const answer = () => digest({ actions: [{ task: "Call", quote: "call by Friday" }] });
+  const abilities = { contextTokens: 8192 };
+  const { data } = await brief(folder([mail({ body })]), { answer, abilities });
+  expect(data.action_items).toEqual(["Call", "Please pay by 8 May 2099"]);
+});
+
 test("actions are ordered by urgency", async () => {
   const bodies = ["Someday.", "Reply within 20 days.", "Urgent outage.", "Pay by today."];
   const answer = (prompt) => {

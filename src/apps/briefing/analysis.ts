@@ -1,11 +1,13 @@
 import { isRunError, messageOf, stopsAllWork } from "../../base/errors.js";
 import type { Context } from "../../index.js";
-import { type Digest, digestMail, readerFor } from "./digest.js";
+import type { FoundDate } from "./dates.js";
+import { type Digest, digestMail, quoteCheck, readerFor } from "./digest.js";
 import type { MailText } from "./prompt.js";
+import { missedRequests } from "./requests.js";
 
 export type Outcome = { digests: Digest[] } | { fault: string; outage: boolean };
 
-type Item = MailText & { id: string };
+type Item = MailText & { id: string; dates: FoundDate[] };
 
 /** The third stage's model calls: an outcome for each mail, in the same order. */
 export async function analyse(ctx: Context, mails: Item[], language: string): Promise<Outcome[]> {
@@ -13,9 +15,18 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
   const model = await ctx.model();
   const reader = readerFor(language, model.contextTokens);
 
+  async function read(ctx: Context, mail: Item): Promise<Digest[]> {
+    const digests = await digestMail(ctx, mail, reader);
+    if (reader.isSmall) {
+      const missed = missedRequests(mail.dates, digests).filter(quoteCheck(mail.text));
+      digests[0]?.actions.push(...missed);
+    }
+    return digests;
+  }
+
   async function attempt(ctx: Context, mail: Item): Promise<Outcome> {
     try {
-      return { digests: await digestMail(ctx, mail, reader) };
+      return { digests: await read(ctx, mail) };
     } catch (error) {
       if (stopsAllWork(error)) throw error;
       return { fault: `The model gave no summary. ${messageOf(error)}`, outage: isOutage(error) };
@@ -31,7 +42,7 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
 
   // A model that answered nothing is not bad mail. If it is still down, the run fails and can be
   // resumed, where it would otherwise complete with every mail skipped.
-  const digests = await ctx.scope("probe", {}, (ctx) => digestMail(ctx, first, reader));
+  const digests = await ctx.scope("probe", {}, (ctx) => read(ctx, first));
   return [{ digests }, ...(await ctx.map("again", rest, attempt, options))];
 }
 

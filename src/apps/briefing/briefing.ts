@@ -82,8 +82,8 @@ async function brief(
   );
 
   const { outcomes, usage } = await ctx.scope("analysis", {}, async (ctx) => {
-    const texts = mails.map(({ letter: { id, subject, sender }, text }) => {
-      return { id, subject, sender, text };
+    const texts = mails.map(({ letter: { id, subject, sender }, text }, index) => {
+      return { id, subject, sender, text, dates: dates[index] ?? [] };
     });
     return { outcomes: await analyse(ctx, texts, language), usage: await tokenUsage(ctx) };
   });

@@ -37,6 +37,7 @@ export type Digest = Answer & { dropped: number };
 
 export interface Reader {
   instructions: string;
+  isSmall: boolean;
   examples: Turn[];
   output: typeof FULL_DIGEST;
   partBytes: number;
@@ -49,6 +50,7 @@ const MIN_QUOTE_LETTERS = 4;
 export function readerFor(language: string, contextTokens = MAX_PART_BYTES): Reader {
   const isSmall = contextTokens <= SMALL_CONTEXT;
   return {
+    isSmall,
     instructions: instructionsIn(language),
     // English examples would pull the answer into English.
     examples: isSmall && language === "en" ? examples() : [],
@@ -119,7 +121,7 @@ function distinct(actions: Proposed[], reworded = actions.length): Proposed[] {
   );
 }
 
-function quoteCheck(source: string): (action: Proposed) => boolean {
+export function quoteCheck(source: string): (action: Proposed) => boolean {
   const check = quoted("quote");
   return (action) =>
     (action.quote.match(/[\p{L}\p{N}]/gu)?.length ?? 0) >= MIN_QUOTE_LETTERS &&

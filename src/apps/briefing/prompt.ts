@@ -46,19 +46,6 @@ export function examples(): Turn[] {
   return [
     ...exchange(
       {
-        sender: "club@example.org",
-        subject: "Team shirts",
-        text: `Hi, the new shirts will be green and cost $12. ${request} Thanks!`,
-      },
-      {
-        key_points: ["The club is ordering green shirts at $12 each."],
-        actions: [{ quote: request, task: "Send your shirt size" }],
-        needs_reply: true,
-        priority: "medium",
-      },
-    ),
-    ...exchange(
-      {
         sender: "library@example.org",
         subject: "New opening hours",
         text: "From June we open at 8:00. The reading room has moved upstairs. Call us with any questions.",
@@ -68,6 +55,19 @@ export function examples(): Turn[] {
         actions: [],
         needs_reply: false,
         priority: "low",
+      },
+    ),
+    ...exchange(
+      {
+        sender: "club@example.org",
+        subject: "Team shirts",
+        text: `Hi, the new shirts will be green and cost $12. ${request} Thanks!`,
+      },
+      {
+        key_points: ["The new team shirts are green and cost $12.", "Sizes are due by 3 May."],
+        actions: [{ quote: request, task: "Send your shirt size" }],
+        needs_reply: true,
+        priority: "medium",
       },
     ),
   ];
