@@ -1,8 +1,14 @@
 import { setupError } from "../base/errors.js";
 import type { Store } from "../journal/store.js";
 
+export function isPostgresUrl(url: string): boolean {
+  return /^postgres(?:ql)?:\/\//i.test(url);
+}
+
 /** Each driver loads only when its kind of store is named. */
 export async function openStore(url: string): Promise<Store> {
+  if (isPostgresUrl(url)) return (await import("./postgres/store.js")).openPostgres(url);
+
   const inMemory = /^(memory:?|sqlite::memory:)$/.test(url);
   if (inMemory || /^sqlite:./.test(url)) {
     const { openSqlite } = await import("./sqlite/store.js");
