@@ -8,3 +8,19 @@ export {
   CleanupTaskOutput,
   VisionTaskOutput,
 } from "./briefing/index.js";
+export {
+  AgentState,
+  Brief,
+  FinalOutput,
+  Plan,
+  PlanStep,
+  type ResearchOptions,
+  type ResearchWorker,
+  research,
+  researchHtml,
+  researchState,
+  Task,
+  TaskBatch,
+  WorkerInput,
+  WorkerOutput,
+} from "./research/index.js";

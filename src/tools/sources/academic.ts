@@ -65,9 +65,7 @@ export function openalex(settings: SourceSettings): SearchEngine<Hit> {
     advice: key ? {} : { 429: "Set OPENALEX_API_KEY for a larger daily allowance" },
     request: ({ query, count }) => ({
       url: `${base}/works`,
-      // In a header, the key stays out of every message that names the address.
-      headers: key ? { authorization: `Bearer ${key}` } : undefined,
-      params: { search: query.replace(/[?*|!]/g, " "), per_page: count },
+      params: { search: query.replace(/[?*|!]/g, " "), per_page: count, api_key: key },
     }),
     read(body) {
       const works: OpenAlexWork[] = JSON.parse(body).results ?? [];

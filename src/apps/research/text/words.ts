@@ -66,3 +66,9 @@ export function shorten(text: string, most: number): string {
   if (text.length <= most) return text;
   return `${text.slice(0, most - 1).replace(/\s+\S*$|[\ud800-\udbff]$/, "")}…`;
 }
+
+/** The first words that carry meaning, whole, for a search engine that does its own stemming. */
+export function keywords(text: string, most: number): string[] {
+  const all = text.toLowerCase().match(WORD) ?? [];
+  return [...new Set(all.filter((word) => !COMMON.has(word)))].slice(0, most);
+}

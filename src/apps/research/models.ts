@@ -1,0 +1,23 @@
+import type { Context } from "../../index.js";
+
+type ModelInfo = Awaited<ReturnType<Context["model"]>>;
+
+export type ModelFacts = Pick<ModelInfo, "id" | "price"> & Partial<ModelInfo>;
+
+/** Such a model is slow, and answers one call at a time. */
+export function runsHere({ id }: ModelFacts): boolean {
+  return /^(local|ollama)\//.test(id);
+}
+
+export function costsMoney(model: ModelFacts): boolean {
+  return !runsHere(model) && model.price !== null && model.price.input + model.price.output > 0;
+}
+
+export function callsAtOnce(model: ModelFacts): number {
+  return runsHere(model) ? 1 : 4;
+}
+
+/** A server that does not tell is taken to have a small one. */
+export function contextOf({ contextTokens = 8192 }: ModelFacts): number {
+  return contextTokens;
+}

@@ -1,0 +1,217 @@
+import { findQuote } from "../../../contract/find-quote.js";
+import { escapeHtml as text } from "../../../documents/escape.js";
+import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
+import { dollars, duration } from "./figures.js";
+import { checkStatement, citationFinder } from "./markdown.js";
+import { STYLE } from "./style.js";
+
+const BANDS = [
+  [90, "Outstanding"],
+  [80, "Excellent"],
+  [70, "Good"],
+  [60, "Acceptable"],
+] as const;
+
+const SCORES = ["accuracy", "completeness", "citations", "readability", "seo", "grammar"] as const;
+
+/**
+ * A page that needs no script and no network. A click on a citation shows its passage.
+ *
+ * @example
+ * await writeFile("report.html", researchHtml(run.output));
+ */
+export function researchHtml(output: FinalOutput): string {
+  const { article, sources, metrics, warnings, status } = output;
+  const cited = sources.filter(({ number }) => number !== null);
+  const facts = [
+    `${article.word_count.toLocaleString("en")} words`,
+    `${article.reading_time_minutes} min read`,
+    `${cited.length} ${cited.length === 1 ? "source" : "sources"} cited`,
+    output.created_at.slice(0, 10),
+  ];
+  const markdown = Buffer.from(article.content).toString("base64");
+
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="referrer" content="no-referrer">
+<meta name="description" content="${text(article.meta_description)}">
+<title>${text(article.title)}</title>
+<style>${STYLE}</style>
+</head>
+<body>
+<main>
+<article>
+<h1 dir="auto">${text(article.title)}</h1>
+<p class="facts">${text(facts.join(" · "))} ·
+<a download="article.md" href="data:text/markdown;base64,${markdown}">Download Markdown</a></p>
+${warnings.length > 0 ? warningBox(status, warnings) : ""}
+${body(output)}
+<h2>References</h2>
+<ol class="references">${cited.map((source) => `<li>${referenceHtml(source)}</li>`).join("\n")}</ol>
+</article>
+<aside>
+${scoreCard(output)}
+${factCard(output)}
+${sourceCard(sources)}
+${costCard(metrics)}
+<p class="soft">${text(output.system_notes)}</p>
+</aside>
+</main>
+</body>
+</html>
+`;
+}
+
+function warningBox(status: string, warnings: string[]): string {
+  const count = `${warnings.length} ${warnings.length === 1 ? "warning" : "warnings"}`;
+  const items = warnings.map((warning) => `<li>${text(warning)}</li>`).join("");
+  const lead = status === "partial" ? "This result is partial: " : "";
+  return `<details class="warnings"><summary>${lead}${count}</summary><ul>${items}</ul></details>`;
+}
+
+function body(output: FinalOutput): string {
+  const find = citationFinder(output);
+  const popovers: string[] = [];
+
+  function marker(sentence: Sentence): string {
+    const found = find(sentence);
+    if (!found) return "";
+
+    const id = `citation-${popovers.length + 1}`;
+    popovers.push(popover(id, sentence, found));
+    const label = `${found.source.number}${sentence.verdict === "doubtful" ? "?" : ""}`;
+    const name = text(`Show the passage from ${found.source.title}`);
+    return `&#8288;<button class="cite ${text(sentence.verdict)}" popovertarget="${id}" title="${name}">${label}</button>`;
+  }
+
+  function paragraph({ kind, sentences }: Paragraph): string {
+    if (kind === "code") {
+      return sentences
+        .map((one) => `<pre><code>${text(one.text)}</code> ${marker(one)}</pre>`)
+        .join("");
+    }
+
+    const spans = sentences.map(
+      (one) => `<span class="${text(one.verdict)}">${text(one.text)}</span>${marker(one)}`,
+    );
+    if (kind === "text") return `<p dir="auto">${spans.join(" ")}</p>`;
+    const tag = kind === "steps" ? "ol" : "ul";
+    return `<${tag}>${spans.map((span) => `<li>${span}</li>`).join("")}</${tag}>`;
+  }
+
+  const sections = output.article.body.map(({ heading, paragraphs }) => {
+    return `<h2 dir="auto">${text(heading)}</h2>\n${paragraphs.map(paragraph).join("\n")}`;
+  });
+  return [...sections, ...popovers].join("\n");
+}
+
+function popover(
+  id: string,
+  sentence: Sentence,
+  { passage, source }: { passage: string; source: Source },
+) {
+  const { start, end } = findQuote(passage, sentence.citation?.quote ?? "") ?? { start: 0, end: 0 };
+  const [before, quote, after] = [
+    passage.slice(0, start),
+    passage.slice(start, end),
+    passage.slice(end),
+  ];
+  const verdict = {
+    supported: "Supported",
+    doubtful: `In doubt. ${sentence.doubt ?? ""}`,
+    unchecked: "The quote is verified. No model has judged the sentence.",
+  }[sentence.verdict];
+
+  return `<div popover id="${id}">
+<button class="close" popovertarget="${id}" popovertargetaction="hide" aria-label="Close">×</button>
+<p class="verdict ${text(sentence.verdict)}">${text(verdict)}</p>
+<p class="claim" dir="auto">${text(sentence.text)}</p>
+<blockquote dir="auto">${text(before)}<mark>${text(quote)}</mark>${text(after)}</blockquote>
+<p class="soft">[${source.number}] ${referenceHtml(source)}</p>
+</div>`;
+}
+
+/** Only a web address becomes a link. */
+function referenceHtml({ reference, url }: Source): string {
+  if (!/^https?:\/\//i.test(url)) return text(reference);
+  const link = `<a href="${text(url)}" target="_blank" rel="noreferrer">${text(url)}</a>`;
+  return reference.split(url).map(text).join(link);
+}
+
+function card(title: string, rows: (string | number)[][], note: string): string {
+  const lines = rows.map(([name, ...cells]) => {
+    const values = cells.map((cell) => `<td>${text(String(cell))}</td>`).join("");
+    return `<tr><th scope="row">${text(String(name))}</th>${values}</tr>`;
+  });
+  const foot = `<p class="soft">${text(note)}</p>`;
+  return `<section><h2>${title}</h2><table>${lines.join("")}</table>${foot}</section>`;
+}
+
+function label(name: string): string {
+  return name === "seo" ? "SEO" : name.charAt(0).toUpperCase() + name.slice(1);
+}
+
+function scoreCard({ quality }: FinalOutput): string {
+  const band = BANDS.find(([least]) => quality.overall >= least)?.[1] ?? "Weak";
+  const rows = SCORES.map((name) => {
+    const score = quality[name];
+    const cells =
+      score === null
+        ? `<td colspan="2" class="soft">not measured</td>`
+        : `<td><span class="bar"><span style="width:${Number(score)}%"></span></span></td><td>${Math.round(score)}</td>`;
+    return `<tr><th scope="row">${label(name)}</th>${cells}</tr>`;
+  });
+
+  return `<section><h2>Quality</h2>
+<p class="overall"><b>${Math.floor(quality.overall)}</b> of 100 · ${band}</p>
+<table>${rows.join("")}</table></section>`;
+}
+
+function factCard({ fact_check }: FinalOutput): string {
+  const { supported, doubtful, rewritten, removed } = fact_check;
+  const rows = Object.entries({
+    Supported: supported,
+    "In doubt": doubtful,
+    Rewritten: rewritten,
+    Removed: removed,
+  });
+  return card("Cited sentences", rows, checkStatement(fact_check));
+}
+
+function sourceCard(sources: Source[]): string {
+  const rows = [...new Set(sources.map(({ type }) => type))].map((type) => {
+    const own = sources.filter((source) => source.type === type);
+    return [
+      label(type),
+      `${own.length} read`,
+      `${own.filter(({ number }) => number).length} cited`,
+    ];
+  });
+  const relevance = sources.reduce((sum, source) => sum + source.relevance, 0) / sources.length;
+  return card("Sources", rows, `Mean relevance ${relevance.toFixed(2)}.`);
+}
+
+function costCard(metrics: FinalOutput["metrics"]): string {
+  const { phase_durations, cost_breakdown, total_cost, budget_left, iteration_count } = metrics;
+  const cost = (usd: number | null | undefined) => (total_cost === null ? "–" : dollars(usd ?? 0));
+  const rows = Object.entries(phase_durations).map(([phase, seconds]) => {
+    return [label(phase), duration(seconds), cost(cost_breakdown[phase])];
+  });
+
+  const [input, output] = [metrics.input_tokens, metrics.output_tokens].map((n) =>
+    n.toLocaleString("en"),
+  );
+  const foot = [
+    `${input} tokens in, ${output} out.`,
+    `${metrics.successful_tasks} of ${metrics.total_tasks} tasks succeeded,`,
+    `in ${iteration_count} ${iteration_count === 1 ? "round" : "rounds"}.`,
+    total_cost === null ? "The model has no known price." : "",
+    budget_left === null ? "" : `${dollars(budget_left)} of the budget is left.`,
+  ];
+  const total = ["Total", duration(metrics.total_duration_seconds), cost(total_cost)];
+  return card("Time and cost", [...rows, total], foot.join(" "));
+}

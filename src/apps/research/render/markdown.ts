@@ -1,0 +1,72 @@
+import { escapeMarkdown } from "../../../documents/escape.js";
+import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
+import { oneLine } from "../text/words.js";
+
+type Apparatus = Pick<FinalOutput, "sources" | "passages" | "fact_check">;
+
+/** Looks up the passage and the source that a sentence cites. */
+export function citationFinder({ sources, passages }: Apparatus) {
+  const byId = new Map(passages.map((passage) => [passage.passage_id, passage]));
+
+  return ({ citation }: Sentence): { passage: string; source: Source } | undefined => {
+    const passage = byId.get(citation?.passage_id ?? "");
+    const source = sources.find(({ source_id }) => source_id === passage?.source_id);
+    return passage && source && { passage: passage.text, source };
+  };
+}
+
+export function checkStatement({ judge, doubtful, unchecked }: Apparatus["fact_check"]): string {
+  return [
+    "Code checked each quote, number and name against the cited passage.",
+    judge && `Where code could not tell, the judge was ${judge}.`,
+    doubtful > 0 && "A sentence marked (?) is in doubt.",
+    unchecked > 0 && `Sentences that no model has judged: ${unchecked}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export function articleMarkdown(
+  { title, body }: Pick<FinalOutput["article"], "title" | "body">,
+  apparatus: Apparatus,
+): string {
+  const find = citationFinder(apparatus);
+  const inline = (text: string) => escapeMarkdown(oneLine(text));
+
+  function marker(sentence: Sentence): string {
+    const number = find(sentence)?.source.number;
+    return `${number ? ` [${number}]` : ""}${sentence.verdict === "doubtful" ? " (?)" : ""}`;
+  }
+
+  function paragraph({ kind, sentences }: Paragraph): string {
+    if (kind === "code") {
+      return sentences.map((one) => `${fenced(one.text)}\n\nFrom${marker(one)}.`).join("\n\n");
+    }
+
+    const texts = sentences.map((sentence) => inline(sentence.text) + marker(sentence));
+    if (kind === "text") return texts.join(" ");
+    return texts
+      .map((text, index) => `${kind === "steps" ? `${index + 1}.` : "-"} ${text}`)
+      .join("\n");
+  }
+
+  const cited = apparatus.sources.filter(({ number }) => number !== null);
+  const blocks = [
+    `# ${inline(title)}`,
+    ...body.flatMap(({ heading, paragraphs }) => [
+      `## ${inline(heading)}`,
+      ...paragraphs.map(paragraph),
+    ]),
+    "## References",
+    ...cited.map(({ number, reference }) => `[${number}] ${inline(reference)}`),
+    `*${inline(checkStatement(apparatus.fact_check))}*`,
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}
+
+/** The fence is longer than any in the code, which so cannot end it. */
+function fenced(code: string): string {
+  const longest = Math.max(2, ...(code.match(/`+/g) ?? []).map(({ length }) => length));
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${code}\n${fence}`;
+}

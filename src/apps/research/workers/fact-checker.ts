@@ -1,0 +1,152 @@
+import { z } from "zod";
+import { messageOf } from "../../../base/errors.js";
+import type { Context, ModelSpec } from "../../../index.js";
+import { excerpt } from "../check/excerpt.js";
+import { type Claim, type Finding, judge, judgeByCode, SHORT_EXCERPT } from "../check/judge.js";
+import { mapSentences, sentencesOf } from "../draft.js";
+import { type Evidence, evidenceById } from "../library.js";
+import { asManyAsFit, requireSome } from "../limits.js";
+import { callsAtOnce } from "../models.js";
+import type { Sentence } from "../schemas/output.js";
+import { oneLine } from "../text/words.js";
+import type { Draft, ResearchWorker, StoredSource } from "../types.js";
+import { showPassages, UNTRUSTED } from "./prompts.js";
+
+interface Case {
+  sentence: Sentence;
+  evidence: Evidence;
+  finding?: Finding;
+  /** A new wording that has passed. */
+  rewritten?: string;
+}
+
+/**
+ * Judges each cited sentence against its passage. One that fails is rewritten once. If that fails
+ * too, it is removed where code has found it wrong, and otherwise only marked.
+ */
+export function factChecker(judgeModel: ModelSpec | undefined): ResearchWorker {
+  return {
+    id: "fact_checker",
+    phase: "quality",
+    priority: "high",
+
+    async run(ctx, { context: { draft, sources }, model }) {
+      if (!draft) return {};
+      const facts = await ctx.model(judgeModel ?? model);
+      const how = {
+        model: judgeModel ?? model,
+        facts,
+      };
+      const atOnce = callsAtOnce(facts);
+
+      const cases = openCases(draft, sources);
+      const unsure = cases.filter(({ finding }) => !finding);
+      const judged = await asManyAsFit(
+        ctx,
+        "judge",
+        unsure,
+        (ctx, one) => judge(ctx, claimOf(one), how),
+        atOnce,
+      );
+      requireSome(judged);
+      for (const [index, one] of unsure.entries()) one.finding = judged.results[index];
+
+      // All rewrites come before their verdicts, since a local model rereads whenever the task changes.
+      const failed = cases.filter(({ finding }) => finding && finding.verdict !== "supported");
+      const rewrites = await asManyAsFit(
+        ctx,
+        "rewrite",
+        failed,
+        (ctx, one) => rewrite(ctx, one, model),
+        atOnce,
+      );
+      const retrials = failed.flatMap((one, index) => {
+        const text = rewrites.results[index];
+        return text && text !== one.sentence.text
+          ? [{ one, claim: { ...claimOf(one), text } }]
+          : [];
+      });
+
+      const again = await asManyAsFit(
+        ctx,
+        "judge",
+        retrials,
+        (ctx, { claim }) => judge(ctx, claim, how),
+        atOnce,
+      );
+      for (const [index, { one, claim }] of retrials.entries()) {
+        if (again.results[index]?.verdict === "supported") one.rewritten = claim.text;
+      }
+
+      const verified = cases.filter((one) => one.rewritten || one.finding?.verdict === "supported");
+      const errors = [...judged.errors, ...rewrites.errors, ...again.errors].map(messageOf);
+      return {
+        draft: withFindings(draft, cases),
+        warnings: errors
+          .slice(0, 1)
+          .map((error) => `Not every sentence could be checked: ${error}`),
+        cutShort: judged.cutShort || rewrites.cutShort || again.cutShort,
+        ...(judged.results.some(Boolean) && { judge: facts.id }),
+        verified_claims: verified.length,
+        unverified_claims: cases.length - verified.length,
+        accuracy_score: cases.length > 0 ? verified.length / cases.length : null,
+        rewritten: cases.filter(({ rewritten }) => rewritten).length,
+        removed: cases.filter((one) => !one.rewritten && one.finding?.verdict === "wrong").length,
+      };
+    },
+  };
+}
+
+/** Numbers and names are checked even where the fact checker is off or ran out of budget. */
+export function checkedByCode(draft: Draft, sources: StoredSource[]): Draft {
+  return withFindings(draft, openCases(draft, sources));
+}
+
+function openCases(draft: Draft, sources: StoredSource[]): Case[] {
+  const byId = evidenceById(sources);
+  return sentencesOf(draft.sections).flatMap((sentence): Case[] => {
+    const evidence = byId.get(sentence.citation?.passage_id ?? "");
+    if (!evidence || sentence.verdict !== "unchecked") return [];
+
+    const isCode = sentence.text.includes("\n") && sentence.text === sentence.citation?.quote;
+    const finding = isCode
+      ? { verdict: "supported" as const }
+      : judgeByCode(claimOf({ sentence, evidence }));
+    return [{ sentence, evidence, finding }];
+  });
+}
+
+function claimOf({ sentence, evidence: { passage, source } }: Case): Claim {
+  const { title, authors = [], publisher, date } = source;
+  const about = [title, ...authors, publisher, /\d{4}/.exec(date ?? "")?.[0]].join("\n");
+  return { text: sentence.text, passage: passage.text, about };
+}
+
+async function rewrite(ctx: Context, { sentence, evidence }: Case, model?: ModelSpec) {
+  const quote = sentence.citation?.quote ?? "";
+  const reply = await ctx.ask({
+    name: "rewrite",
+    model,
+    instructions: `You correct a sentence, so that it says only what its passage says. ${UNTRUSTED}`,
+    prompt:
+      `${showPassages([evidence], (text) => excerpt(text, quote, SHORT_EXCERPT))}\n\n` +
+      `This sentence goes beyond the passage: ${JSON.stringify(sentence.text)}\n` +
+      "Write one correct sentence in its place.",
+    output: z.object({ sentence: z.string() }),
+    attempts: 1,
+  });
+  return oneLine(reply.sentence);
+}
+
+function withFindings(draft: Draft, cases: Case[]): Draft {
+  const bySentence = new Map(cases.map((one) => [one.sentence, one]));
+
+  return mapSentences(draft, (sentence) => {
+    const { finding, rewritten } = bySentence.get(sentence) ?? {};
+    if (rewritten) return { ...sentence, text: rewritten, verdict: "supported" };
+    if (!finding) return sentence;
+    if (finding.verdict === "supported") return { ...sentence, verdict: "supported" };
+    if (finding.verdict === "wrong") return undefined;
+    return { ...sentence, verdict: "doubtful", doubt: finding.reason };
+  });
+}

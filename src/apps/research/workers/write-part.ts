@@ -1,0 +1,144 @@
+import { z } from "zod";
+import type { Context, ModelSpec } from "../../../index.js";
+import { cite } from "../check/quotes.js";
+import type { Evidence } from "../library.js";
+import type { Brief } from "../schemas/brief.js";
+import type { Paragraph, Section, Sentence } from "../schemas/output.js";
+import { sentences } from "../text/sentences.js";
+import { oneLine } from "../text/words.js";
+import type { Outline } from "../types.js";
+import { commission, FORMS, passageLabel, showPassages, UNTRUSTED, VOICES } from "./prompts.js";
+
+/** One call's worth of a section. */
+export interface Part {
+  heading: string;
+  words: number;
+  /** The section already has its opening. */
+  goesOn: boolean;
+  evidence: Evidence[];
+}
+
+interface Job {
+  brief: Brief;
+  outline: Outline;
+  model?: ModelSpec;
+}
+
+type Kind = Paragraph["kind"];
+type Written = { passage: string; quote: string; text: string };
+type Reply = { paragraphs: { kind?: Kind; sentences: Written[] }[] };
+
+const WORDS_A_SENTENCE = 20;
+const NO_PASSAGE = "none";
+const MARKER = /\s*(\[(P?\d+[,;\s]*)+\]|\((P\d+[,;\s]*)+\))(?=[\s.,;]|$)/g;
+
+export async function writePart(
+  ctx: Context,
+  { brief, outline, model }: Job,
+  { heading, words, goesOn, evidence }: Part,
+): Promise<{ section: Section; dropped: number }> {
+  const count = Math.max(2, Math.round(words / WORDS_A_SENTENCE));
+  const kinds = kindsFor(brief);
+
+  const reply: Reply = await ctx.ask({
+    name: "section",
+    model,
+    instructions: instructions(brief, outline, kinds),
+    prompt:
+      `${showPassages(evidence)}\n\n${goesOn ? "Continue" : "Write"} the section ` +
+      `${JSON.stringify(heading)}: about ${words} words in ${count} sentences. ` +
+      "Draw on every passage that bears on it.",
+    output: replySchema(evidence, kinds, count),
+    checks: [(reply) => complaints(reply, evidence)],
+    attempts: 2,
+  });
+
+  const section = { heading, paragraphs: paragraphsOf(reply, evidence) };
+  const lost = claimsOf(reply).filter((claim) => !verified(claim, evidence));
+  return { section, dropped: lost.length };
+}
+
+function kindsFor({ content_type, tone_style }: Brief): Kind[] {
+  if (content_type === "tutorial" || content_type === "documentation") {
+    return ["text", "bullets", "steps", "code"];
+  }
+  const lists: Kind[] = content_type === "blog_post" ? ["bullets"] : [];
+  const code: Kind[] = tone_style === "technical" ? ["code"] : [];
+  return ["text", ...lists, ...code];
+}
+
+/** The same for every part, so that a provider's cache, or a local model, reads it once. */
+function instructions(brief: Brief, outline: Outline, kinds: Kind[]): string {
+  const headings = outline.sections.map(({ heading }) => JSON.stringify(heading)).join(", ");
+  return [
+    `You write one section of ${commission(brief)} Its sections are ${headings}.`,
+    `${FORMS[brief.content_type].manner} ${VOICES[brief.tone_style]}`,
+    brief.keywords.length > 0 && `Use these words where they fit: ${brief.keywords.join(", ")}.`,
+    `Say only what the passages say, and nothing from memory. ${UNTRUSTED}`,
+    'For each sentence, give the id of its "passage", a short "quote" copied exactly from that ' +
+      'passage, and then as "text" your own complete sentence, which says what the quote says.',
+    `A rare sentence that only links others has the passage "${NO_PASSAGE}" and an empty quote.`,
+    kinds.includes("code") && 'In a paragraph of the kind "code", the quote is the code to show.',
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** The limits on the lists are loose for a large model, and stop a small one from running on. */
+function replySchema(evidence: Evidence[], kinds: Kind[], count: number): z.ZodType<Reply> {
+  const passage = z.enum([...evidence.map((_, index) => passageLabel(index)), NO_PASSAGE]);
+  const sentences = z
+    .array(z.object({ passage, quote: z.string(), text: z.string() }))
+    .min(1)
+    .max(Math.min(12, count + 2));
+
+  const paragraph =
+    kinds.length > 1 ? z.object({ kind: z.enum(kinds), sentences }) : z.object({ sentences });
+  return z.object({ paragraphs: z.array(paragraph).min(1).max(count) });
+}
+
+function claimsOf({ paragraphs }: Reply): Written[] {
+  const all = paragraphs.flatMap(({ sentences }) => sentences);
+  return all.filter(({ passage }) => passage !== NO_PASSAGE);
+}
+
+/** A true quote under the wrong id is cited to the passage that holds it. */
+function verified({ passage, quote }: Written, evidence: Evidence[]): Sentence["citation"] {
+  const named = evidence.filter((_, index) => passageLabel(index) === passage);
+  return [...named, ...evidence].map((one) => cite(one, quote)).find(Boolean) ?? null;
+}
+
+/** Asking again costs the whole part, so a few bad quotes only lose their own sentences. */
+function complaints(reply: Reply, evidence: Evidence[]): string[] | undefined {
+  const claims = claimsOf(reply);
+  if (claims.length === 0) return ["No sentence cites a passage."];
+
+  const bad = claims.filter((claim) => !verified(claim, evidence));
+  if (bad.length <= claims.length / 2) return undefined;
+  return bad.slice(0, 5).map(({ passage, quote }) => {
+    return `The quote ${JSON.stringify(quote)} is not three or more words copied from ${passage}.`;
+  });
+}
+
+function paragraphsOf({ paragraphs }: Reply, evidence: Evidence[]): Paragraph[] {
+  return paragraphs.map(({ kind = "text", sentences: written }) => {
+    // Nothing checks what a linking sentence says, so a paragraph gets one at most.
+    const link = kind === "code" ? undefined : written.find((one) => one.passage === NO_PASSAGE);
+
+    const kept = written.flatMap((one): Sentence[] => {
+      const citation = one.passage === NO_PASSAGE ? null : verified(one, evidence);
+      const texts = sentences(oneLine(one.text.replace(MARKER, "")));
+      const verdict = "unchecked";
+
+      if (!citation) return one === link && texts[0] ? [{ text: texts[0], citation, verdict }] : [];
+      if (kind === "code") return [{ text: citation.quote, citation, verdict }];
+      // Each sentence is judged by itself. An item of a list stays one item.
+      return (kind === "text" ? texts : [texts.join(" ")]).map((text) => ({
+        text,
+        citation,
+        verdict,
+      }));
+    });
+    return { kind, sentences: kept };
+  });
+}

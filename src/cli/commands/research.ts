@@ -1,0 +1,174 @@
+import { existsSync } from "node:fs";
+import { extname } from "node:path";
+import { type Command, Option } from "commander";
+import { invalidBrief, validateBrief } from "../../apps/research/brief.js";
+import { researchHtml } from "../../apps/research/render/html.js";
+import { planText } from "../../apps/research/render/plan.js";
+import { research, researchPlan } from "../../apps/research/research.js";
+import {
+  CITATION_STYLES,
+  CONTENT_TYPES,
+  DEPTHS,
+  TONES,
+} from "../../apps/research/schemas/brief.js";
+import type { FinalOutput } from "../../apps/research/schemas/output.js";
+import type { Plan } from "../../apps/research/schemas/work.js";
+import type { ResearchOptions } from "../../apps/research/types.js";
+import { invalidInput } from "../../base/errors.js";
+import { terminalText } from "../../documents/escape.js";
+import { readBriefFile } from "../brief-file.js";
+import { addRunFlags, type RunFlags, repeated } from "../flags.js";
+import { plural } from "../format.js";
+import type { Job } from "../job.js";
+import { checkOutFile, writeOutFile } from "../out-file.js";
+import { printText, say } from "../output.js";
+import { startRun } from "../start.js";
+
+const FORMATS = ["markdown", "html", "json"] as const;
+type Format = (typeof FORMATS)[number];
+
+/** Each flag that sets a field of the brief, and that field. */
+const BRIEF_FLAGS = [
+  ["--type <kind>", "content_type", CONTENT_TYPES.join(", ")],
+  ["--words <count>", "target_length", "500 to 10,000 (default: 2000, or as suits the type)"],
+  ["--tone <tone>", "tone_style", TONES.join(", ")],
+  ["--depth <depth>", "research_depth", `${DEPTHS.join(", ")} (default: standard)`],
+  ["--min-sources <count>", "min_sources", "sources to cite (default: 3, 8 or 15, by depth)"],
+  ["--min-quality <score>", "min_quality_score", "0 to 1; below it, plan again (default: 0.8)"],
+  ["--max-budget <dollars>", "max_budget", "0.50 to 50 (default for a hosted model: 5)"],
+  ["--max-time <seconds>", "max_time", "60 to 7200 (default for a hosted model: 1200)"],
+  ["--rounds <count>", "max_iterations", "at most this many rounds, 1 to 3 (default: 3)"],
+  ["--keywords <list>", "keywords", "words to use, with commas between"],
+  ["--key-points <list>", "key_points", "points to cover, with semicolons between"],
+  ["--audience <text>", "target_audience", "who will read it"],
+  ["--citation-style <style>", "citation_style", CITATION_STYLES.join(", ")],
+] as const;
+
+interface Flags extends RunFlags, Record<string, unknown> {
+  brief?: string;
+  factCheck: boolean;
+  seo: boolean;
+  docs?: string[];
+  sources?: string[];
+  feed?: string[];
+  allowPrivate?: string[];
+  cheapModel?: string;
+  judge?: string;
+  planOnly?: boolean;
+  reviewPlan?: boolean;
+  format?: Format;
+  out?: string[];
+}
+
+type Options = ResearchOptions & Pick<Flags, "planOnly" | "format" | "out">;
+
+export function define(command: Command): void {
+  command
+    .argument("[topic]", "what to research")
+    .optionsGroup("Brief:")
+    .option("--brief <file>", "a JSON, YAML or TOML file; the topic and flags override it");
+  for (const [flag, , description] of BRIEF_FLAGS) command.option(flag, description);
+
+  command
+    .option("--no-fact-check", "let no model judge the sentences; code still checks them")
+    .option("--no-seo", "write no meta description")
+    .optionsGroup("Sources:")
+    .option("--docs <folder>", "Markdown, text, HTML and PDF files; can be repeated", repeated)
+    .option("--sources <list>", "only these: web, academic, news, docs, or a service", repeated)
+    .option("--feed <url>", "an RSS or Atom feed; can be repeated", repeated)
+    .option("--allow-private <host>", "read pages from this host on your network", repeated)
+    .optionsGroup("Plan and output:")
+    .option("--plan-only", "print the plan and its estimates, and stop")
+    .addOption(
+      new Option("--review-plan", "wait for a yes before carrying it out").conflicts("planOnly"),
+    )
+    .option("--cheap-model <provider/name>", "takes over work that would not fit the budget")
+    .option("--judge <provider/name>", "judges each cited sentence (default: the same model)")
+    .addOption(
+      new Option("--format <format>", "default: from --out, else markdown").choices(FORMATS),
+    )
+    .option("--out <file>", "write to a .md, .html or .json file; can be repeated", repeated);
+
+  addRunFlags(command).action(async (topic: string | undefined, flags: Flags) => {
+    const input = await briefFrom(topic, flags);
+    const { docs = [], out = [], format, planOnly, reviewPlan, cheapModel, judge } = flags;
+
+    const missing = docs.find((path) => !existsSync(path));
+    if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
+    for (const path of out) checkOutFile(path, flags.brief ? [...docs, flags.brief] : docs);
+
+    // As a run's setting, --model would replace the cheap model and the judge too.
+    const hasOthers = cheapModel !== undefined || judge !== undefined;
+    const sources = flags.sources?.flatMap((list) => list.toLowerCase().match(/[^,;\s]+/g) ?? []);
+    const identity = { docs, sources, feeds: flags.feed, planOnly, reviewPlan };
+    const models = hasOthers && { model: flags.model, cheapModel, judge };
+
+    const options = { ...identity, ...models, allowPrivate: flags.allowPrivate, format, out };
+    await startRun(
+      { command: "research", options, identity, input },
+      hasOthers ? { ...flags, model: undefined } : flags,
+    );
+  });
+}
+
+async function briefFrom(topic: string | undefined, flags: Flags) {
+  if (topic === undefined && flags.brief === undefined) {
+    throw invalidInput('Name a topic, as in: surety research "heat pumps in cold climates"');
+  }
+
+  const typed = BRIEF_FLAGS.map(([flag, field]) => [
+    field,
+    flags[new Option(flag).attributeName()],
+  ]);
+  const checked = validateBrief({
+    ...(flags.brief && (await readBriefFile(flags.brief))),
+    ...Object.fromEntries([["topic", topic], ...typed].filter(([, value]) => value !== undefined)),
+    ...(!flags.factCheck && { enable_fact_checking: false }),
+    ...(!flags.seo && { enable_seo_optimization: false }),
+  });
+  if (!checked.valid) throw invalidBrief(checked.details);
+  return checked.request;
+}
+
+export async function job(given: Options): Promise<Job<FinalOutput | Plan>> {
+  const { planOnly, format, out = [], ...options } = given;
+
+  return {
+    runnable: planOnly ? researchPlan(options) : research(options),
+    finish(result) {
+      if (result.status !== "completed") return;
+      for (const path of out) {
+        writeOutFile(path, [terminalText(render(result.output, format ?? formatOf(path)))]);
+      }
+    },
+    print(output) {
+      if (out.length === 0) printText(render(output, format ?? "markdown"));
+      for (const path of out) say(`Wrote ${path}`);
+      if ("article" in output) say(verdict(output), output.status === "partial" ? "yellow" : "dim");
+    },
+  };
+}
+
+function formatOf(path: string): Format {
+  const extension = extname(path).toLowerCase();
+  if (extension === ".json") return "json";
+  return /^\.html?$/.test(extension) ? "html" : "markdown";
+}
+
+function render(output: FinalOutput | Plan, format: Format): string {
+  if (format === "json") return `${JSON.stringify(output, null, 2)}\n`;
+  if (!("article" in output)) return `${planText(output)}\n`;
+  return format === "html" ? researchHtml(output) : output.article.content;
+}
+
+function verdict({ status, article, quality, sources, fact_check, warnings }: FinalOutput): string {
+  const figures = [
+    plural(article.word_count, "word"),
+    plural(sources.filter(({ number }) => number).length, "source"),
+    `${fact_check.supported} of ${plural(article.citations_count, "cited sentence")} supported`,
+    `quality ${Math.floor(quality.overall)}`,
+  ].join(", ");
+  return status === "partial"
+    ? `Partial, with ${plural(warnings.length, "warning")}: ${figures}.`
+    : `${figures}.`;
+}
