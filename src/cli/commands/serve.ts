@@ -1,0 +1,143 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { type Command, InvalidArgumentError } from "commander";
+import { deferred } from "../../base/async.js";
+import { invalidInput, messageOf } from "../../base/errors.js";
+import { flushSpans } from "../../otel/flush.js";
+import { servedRunnables } from "../../server/catalog.js";
+import { isLoopback } from "../../server/guard.js";
+import { buildHandler, DEFAULT_DRAIN_SECONDS } from "../../server/handler.js";
+import type { HandlerOptions } from "../../server/types.js";
+import { EXIT } from "../exit.js";
+import { amount, repeated, wholeNumber } from "../flags.js";
+import { say } from "../output.js";
+import { addServedFlags, type ServedFlags, servedOptions } from "../served.js";
+import { openEngine } from "../store.js";
+
+interface Flags extends ServedFlags {
+  port: number;
+  host: string;
+  allowOrigin?: string[];
+  concurrency?: number;
+  queue?: number;
+  drainSeconds: number;
+  mcp?: boolean;
+}
+
+/** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
+const ECHO_MS = 150;
+const LAST_BYTES_MS = 1000;
+
+const EXAMPLES = `
+Examples:
+  surety serve report.ts support.sr --budget-usd 2
+  surety serve --mail ~/Maildir
+  SURETY_TOKEN=$(openssl rand -hex 32) surety serve ./my_crew --host 0.0.0.0`;
+
+export function define(command: Command): void {
+  command
+    .argument("[targets...]", "modules with a default export, .sr files and crews' folders")
+    .option("-p, --port <number>", "0 takes any free one", port, 8000)
+    .option("--host <address>", "any but loopback needs SURETY_TOKEN", "127.0.0.1")
+    .option("--allow-origin <origin>", "let this site call the API (repeatable)", repeated)
+    .option("--concurrency <count>", "runs at once; 0 only queues (default: 16)", wholeNumber)
+    .option("--queue <count>", "runs that may wait (default: 1000)", wholeNumber)
+    .option("--drain-seconds <seconds>", "time to finish on stop", amount, DEFAULT_DRAIN_SECONDS)
+    .option("--mcp", "offer the runnables as MCP tools over stdio, in place of HTTP")
+    .addHelpText("after", EXAMPLES);
+
+  addServedFlags(command).action(async (targets: string[], flags: Flags) => {
+    await (flags.mcp ? serveMcp : serveHttp)(targets, flags);
+    await flushSpans().catch((error) => say(`Spans were lost: ${messageOf(error)}`));
+  });
+}
+
+async function optionsOf(targets: string[], flags: Flags): Promise<HandlerOptions> {
+  const { concurrency, queue, allowOrigin: allowOrigins } = flags;
+  return { ...(await servedOptions(targets, flags)), concurrency, queue, allowOrigins };
+}
+
+async function serveHttp(targets: string[], flags: Flags): Promise<void> {
+  if (!isLoopback(flags.host) && !process.env.SURETY_TOKEN?.trim()) {
+    throw invalidInput(
+      `Other machines could reach --host ${flags.host}, so it needs a token. ` +
+        "Set SURETY_TOKEN to a long random text, which clients then send as a bearer token.",
+    );
+  }
+  const options = await optionsOf(targets, flags);
+
+  // A store that cannot be opened is better told now than on every request.
+  const trial = openEngine(flags);
+  await trial.list({ limit: 1 }).finally(() => trial.close());
+
+  // The port comes first, so that a server which cannot have it takes no runs.
+  const server = await listen(flags);
+  const handler = buildHandler(options, (runnables) => openEngine(flags, { runnables }));
+  server.on("request", getRequestListener(handler, { overrideGlobalObjects: false }));
+
+  const stopped = stopSignal();
+  const names = servedRunnables(options).map(({ name }) => name);
+  say(`Serving ${names.join(", ")} at ${addressOf(server)}`);
+
+  await stopped;
+  say(`Stopping. Runs have ${flags.drainSeconds} s to finish; the rest go on at the next start.`);
+  await handler.close(flags);
+
+  const closed = once(server.close(), "close");
+  setTimeout(() => server.closeAllConnections(), LAST_BYTES_MS).unref();
+  await closed;
+}
+
+async function listen({ port, host }: Flags): Promise<Server> {
+  const server = createServer();
+  await once(server.listen(port, host.replace(/^\[(.*)\]$/, "$1")), "listening").catch((error) => {
+    const reason = error.code === "EADDRINUSE" ? "another program has it" : messageOf(error);
+    throw invalidInput(`Cannot listen on port ${port} of ${host}: ${reason}. Try another --port.`);
+  });
+  return server;
+}
+
+function addressOf(server: Server): string {
+  const { address, family, port } = server.address() as AddressInfo;
+  return `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
+}
+
+async function serveMcp(targets: string[], flags: Flags): Promise<void> {
+  // Stdout carries the protocol, so what users' code prints must go elsewhere.
+  globalThis.console = new console.Console(process.stderr);
+
+  const options = await optionsOf(targets, flags);
+  const runnables = servedRunnables(options);
+  const engine = openEngine(flags, { runnables });
+
+  const { mcpServer } = await import("../../server/mcp.js");
+  const { serveStdio } = await import("@modelcontextprotocol/server/stdio");
+  const connection = serveStdio(() => mcpServer(engine, runnables, options));
+  say(`Serving ${runnables.map(({ name }) => name).join(", ")} as MCP tools over stdio`);
+
+  await Promise.race([stopSignal(), once(process.stdin, "end")]);
+  await connection.close();
+  await engine.close();
+}
+
+/** Settles on the first signal. A second ends the process, and its runs go on after a restart. */
+function stopSignal(): Promise<void> {
+  const stop = deferred();
+  let firstAt: number | undefined;
+
+  function onSignal(): void {
+    firstAt ??= Date.now();
+    if (Date.now() - firstAt > ECHO_MS) process.exit(EXIT.cancelled);
+    stop.resolve();
+  }
+  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  return stop.promise;
+}
+
+function port(text: string): number {
+  const number = wholeNumber(text);
+  if (number > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return number;
+}

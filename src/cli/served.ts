@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { relative } from "node:path";
+import type { Command } from "commander";
+import { invalidInput } from "../base/errors.js";
+import type { Runnable } from "../runtime/types.js";
+import type { HandlerOptions } from "../server/types.js";
+import { mailboxAt } from "../tools/mail/mailbox.js";
+import { addSessionFlags, repeated, type SessionFlags, sessionOptions } from "./flags.js";
+import type { Meta } from "./job.js";
+import { loadTarget, type TargetOptions } from "./target.js";
+
+export interface ServedFlags extends SessionFlags, TargetOptions {
+  mail?: string;
+  timeZone?: string;
+}
+
+/** The flags that say what is served, and on what terms. */
+export function addServedFlags(command: Command): Command {
+  command
+    .optionsGroup("For .sr files and crews:")
+    .option("--tools <module>", "a module that exports the tools and schemas that they name")
+    .option("--allow-command <name>", "let them start this program (repeatable)", repeated)
+    .option("--skip-unsupported", "serve a crew without the parts that cannot be carried over")
+    .optionsGroup("For the built-in apps:")
+    .option("--mail <mailbox>", "serve the briefing over this mailbox, named as for `briefing`")
+    .option("--time-zone <name>", "the briefing's, such as Europe/Berlin");
+  return addSessionFlags(command);
+}
+
+export async function servedOptions(paths: string[], flags: ServedFlags): Promise<HandlerOptions> {
+  const runnables: Runnable[] = [];
+  const meta = new Map<string, Meta>();
+
+  // With this, `surety resume` and `replay` find the code of a run that a request began.
+  function remember(name: string, command: string, options: unknown): void {
+    const defaultModel = process.env.SURETY_MODEL || undefined;
+    meta.set(name, { command, options, folder: process.cwd(), defaultModel });
+  }
+
+  const { tools, allowCommand, skipUnsupported } = flags;
+  for (const target of new Set(paths.map((path) => relative(".", path) || "."))) {
+    const options = { tools, allowCommand, skipUnsupported };
+    const runnable = await loadTarget(target, options);
+    runnables.push(runnable);
+    remember(runnable.name, "run", { ...options, target });
+  }
+
+  const briefing = flags.mail === undefined ? undefined : briefingOptions(flags.mail, flags);
+  if (briefing) remember("briefing", "briefing", briefing);
+
+  const { model: override, budget, price, maxOutputTokens } = sessionOptions(flags);
+  return {
+    runnables,
+    briefing,
+    meta,
+    override: override as string,
+    budget,
+    price,
+    maxOutputTokens,
+  };
+}
+
+function briefingOptions(mail: string, { timeZone }: ServedFlags) {
+  const { name, remote } = mailboxAt(mail);
+  if (!remote && !existsSync(name)) throw invalidInput(`There is no file or folder ${mail}.`);
+  return { mailbox: name, timeZone };
+}

@@ -1,0 +1,81 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { isIPv4 } from "node:net";
+import type { Context } from "hono";
+import { invalidInput, RunError } from "../base/errors.js";
+
+export function isLoopback(hostname: string): boolean {
+  const name = hostname.toLowerCase();
+  if (isIPv4(name)) return name.startsWith("127.");
+  return ["localhost", "::1", "[::1]"].includes(name) || name.endsWith(".localhost");
+}
+
+/** Compares digests, so that the time taken tells nothing of the secret or its length. */
+export function isSecret(given: string, secret: string): boolean {
+  const digest = (text: string) => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(given), digest(secret));
+}
+
+function urlOf(text: string): URL | undefined {
+  return URL.canParse(text) ? new URL(text) : undefined;
+}
+
+/** Decides who may call: which host names, which other sites, and with what token. */
+export class Guard {
+  readonly token: string | undefined;
+  readonly origins: string[];
+  readonly #hosts: string[];
+
+  constructor(token = process.env.SURETY_TOKEN, allowOrigins: string[] = []) {
+    this.token = token?.trim() || undefined;
+    if (this.token && !/^[!-~]+$/.test(this.token)) {
+      throw invalidInput("The token goes in a header, so it must be ASCII with no spaces.");
+    }
+
+    const urls = allowOrigins.map((origin) => {
+      const url = urlOf(origin);
+      if (url && /^https?:$/.test(url.protocol) && !origin.includes("*")) return url;
+      throw invalidInput(`"${origin}" is not an origin. Write one such as http://localhost:5173.`);
+    });
+    this.origins = urls.map((url) => url.origin);
+    this.#hosts = urls.map((url) => url.hostname);
+  }
+
+  /** A site that points its own name at this machine would otherwise count as this server. */
+  checkHost(c: Context): void {
+    const { hostname = "" } = ownUrl(c) ?? {};
+    if (this.token || isLoopback(hostname) || this.#hosts.includes(hostname)) return;
+    throw new RunError(
+      "forbidden",
+      "Without a token, this server answers only as localhost. Set SURETY_TOKEN to use other names.",
+    );
+  }
+
+  /** Images, scripts and links send no `Origin`, which is why two more headers are read. */
+  checkSite(c: Context): void {
+    const origin = c.req.header("origin");
+    if (origin !== undefined && this.origins.includes(origin)) return;
+
+    const site = c.req.header("sec-fetch-site");
+    const source = origin ?? (site === undefined ? c.req.header("referer") : undefined);
+    const isOwnSite = site === undefined || site === "same-origin" || site === "none";
+    if (isOwnSite && (source === undefined || urlOf(source)?.host === ownUrl(c)?.host)) return;
+
+    throw new RunError(
+      "forbidden",
+      "Requests from other sites are refused. To allow one, name it with --allow-origin.",
+    );
+  }
+
+  checkToken(c: Context): void {
+    const [, given = ""] = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "") ?? [];
+    if (!this.token || isSecret(given, this.token)) return;
+
+    const advice = "Send the server's token as: Authorization: Bearer TOKEN";
+    throw new RunError("unauthorized", given ? "The token is wrong." : advice);
+  }
+}
+
+function ownUrl(c: Context): URL | undefined {
+  const host = c.req.header("host");
+  return urlOf(host === undefined ? c.req.url : `http://${host}`);
+}

@@ -1,0 +1,123 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { cors } from "hono/cors";
+import { getPath } from "hono/utils/url";
+import { RunError } from "../base/errors.js";
+import type { Engine } from "../engine/types.js";
+import type { Runnable } from "../runtime/types.js";
+import { describe, servedRunnables } from "./catalog.js";
+import { faultOf } from "./errors.js";
+import { Guard } from "./guard.js";
+import { openApiText } from "./openapi.js";
+import { addPage } from "./page.js";
+import { answer, type Route } from "./route.js";
+import { brieflerRoutes } from "./routes/briefler.js";
+import { documentRoutes } from "./routes/documents.js";
+import { probeRoutes } from "./routes/probes.js";
+import { runRoutes } from "./routes/runs.js";
+import { Service } from "./service.js";
+import type { Handler, HandlerOptions } from "./types.js";
+
+const MOST_BODY_BYTES = 10 * 1024 * 1024;
+
+/** Under the 30 seconds after which Kubernetes and most hosts kill a process. */
+export const DEFAULT_DRAIN_SECONDS = 25;
+
+const HEADERS = {
+  "Cache-Control": "no-store",
+  "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+  "Cross-Origin-Resource-Policy": "same-origin",
+  "Referrer-Policy": "same-origin",
+  "X-Content-Type-Options": "nosniff",
+};
+
+export function buildHandler(
+  options: HandlerOptions,
+  engineFor: (runnables: Runnable[]) => Engine,
+): Handler {
+  const guard = new Guard(options.token, options.allowOrigins);
+  const runnables = servedRunnables(options);
+  const service = new Service(engineFor(runnables), runnables, options);
+
+  const base = `/${options.basePath ?? ""}`.replaceAll(/\/+/g, "/").replace(/\/$/, "");
+  const app = buildApp(service, guard, base);
+
+  let closed: Promise<void> | undefined;
+  return Object.assign(async (request: Request) => app.fetch(request), {
+    close({ drainSeconds = DEFAULT_DRAIN_SECONDS } = {}) {
+      closed ??= service.close(drainSeconds);
+      return closed;
+    },
+  });
+}
+
+function buildApp(service: Service, guard: Guard, base: string): Hono {
+  const app = new Hono({ getPath: (request) => pathUnder(base, getPath(request)) });
+  app.onError((error, c) => refuse(c, error));
+  app.notFound((c) => {
+    const message = `There is no route ${c.req.method} ${c.req.path}. /openapi.json lists them.`;
+    return refuse(c, new RunError("not_found", message));
+  });
+
+  app.use(async (c, next) => {
+    for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+    guard.checkHost(c);
+    await next();
+  });
+  addPage(app, base);
+
+  app.use(async (c, next) => {
+    guard.checkSite(c);
+    await next();
+  });
+  if (guard.origins.length > 0) {
+    app.use(cors({ origin: guard.origins, exposeHeaders: ["Location", "Retry-After"] }));
+  }
+
+  const groups = {
+    Runs: [...runRoutes(service), ...documentRoutes(service, guard)],
+    Briefler: brieflerRoutes(service),
+    Probes: probeRoutes(service),
+  };
+  for (const route of Object.values(groups).flat()) addRoute(app, route, guard);
+
+  let description: string | undefined;
+  app.get("/openapi.json", (c) => {
+    guard.checkToken(c);
+    const runnables = [...service.runnables.values()].map(describe);
+    description ??= openApiText(groups, runnables, guard.token !== undefined);
+    return c.body(description, 200, { "Content-Type": "application/json" });
+  });
+  return app;
+}
+
+function pathUnder(base: string, path: string): string {
+  if (path === base) return "/";
+  return path.startsWith(`${base}/`) ? path.slice(base.length) : path;
+}
+
+const limitBody = bodyLimit({
+  maxSize: MOST_BODY_BYTES,
+  onError() {
+    throw new RunError("too_large", "The body is over the limit of 10 MB.");
+  },
+});
+
+function addRoute(app: Hono, route: Route, guard: Guard): void {
+  app.on(route.method, route.path.replace("{id}", ":id"), async (c) => {
+    try {
+      // Before the body, so that a stranger cannot make the server read one.
+      if (!route.open) guard.checkToken(c);
+      if (route.method !== "get") await limitBody(c, async () => {});
+      return await answer(route, c);
+    } catch (error) {
+      return refuse(c, error, route);
+    }
+  });
+}
+
+function refuse(c: Context, error: unknown, route?: Route): Response {
+  const fault = faultOf(error);
+  const body = route?.errorBody?.(fault, c.get("given")) ?? { error: fault.error };
+  return c.json(body, fault.status, fault.headers);
+}

@@ -1,0 +1,37 @@
+import type { Context } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { messageOf, RunError } from "../base/errors.js";
+import { invalidRequest } from "./errors.js";
+
+/** JSON text with bytes as base64. Looking first is several times quicker than a replacer. */
+export function jsonText(value: unknown): string {
+  if (!holdsBytes(value)) return JSON.stringify(value);
+  return JSON.stringify(value, (_, item) =>
+    item instanceof Uint8Array ? Buffer.from(item).toString("base64") : item,
+  );
+}
+
+function holdsBytes(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return value instanceof Uint8Array || Object.values(value).some(holdsBytes);
+}
+
+export function json(c: Context, value: unknown, status: ContentfulStatusCode = 200): Response {
+  return c.body(jsonText(value), status, { "Content-Type": "application/json" });
+}
+
+/** No body counts as an empty object. A form cannot send this type, so no other site's can. */
+export async function readBody(c: Context): Promise<unknown> {
+  const text = await c.req.text();
+  if (text === "") return {};
+
+  if (!/^application\/json\s*(?:;|$)/i.test(c.req.header("content-type") ?? "")) {
+    throw new RunError("unsupported_type", "Send the body with Content-Type: application/json.");
+  }
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const message = `the body is not JSON (${messageOf(error)})`;
+    throw invalidRequest([{ path: "", rule: "json", message }]);
+  }
+}

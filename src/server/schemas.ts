@@ -1,0 +1,111 @@
+import { z } from "zod";
+
+const count = z.int().min(0);
+const jsonSchema = z.record(z.string(), z.unknown());
+
+/** Schemas that the OpenAPI document names, so that generated clients have one type for each. */
+export const named = z.registry<{ id: string }>();
+
+export const RunStatus = z.enum([
+  "queued",
+  "running",
+  "waiting",
+  "completed",
+  "failed",
+  "cancelled",
+]);
+
+export const Budget = z
+  .strictObject({
+    usd: z.number().min(0).optional(),
+    tokens: count.optional(),
+    seconds: z.number().min(0).optional(),
+  })
+  .describe("Ceilings for the whole run. One above the server's cap is lowered to it.");
+
+const Usage = z.object({
+  usd: z.number().nullable().describe("Null where a model has no known price"),
+  inputTokens: count,
+  outputTokens: count,
+  calls: count,
+});
+
+const ErrorData = z.object({
+  code: z.string(),
+  message: z.string(),
+  step: z.string().optional(),
+  details: z.record(z.string(), z.unknown()).optional(),
+});
+
+const Question = z.object({
+  id: z.string(),
+  name: z.string(),
+  question: z.string(),
+  show: z.unknown().optional(),
+  schema: jsonSchema,
+});
+
+export const RunResult = z
+  .object({
+    id: z.string(),
+    status: RunStatus,
+    output: z.unknown().optional().describe("When completed"),
+    error: ErrorData.optional().describe("When failed or cancelled"),
+    questions: z.array(Question).optional().describe("When waiting"),
+    usage: Usage,
+  })
+  .register(named, { id: "RunResult" });
+
+const RunSummary = z.object({
+  id: z.string(),
+  runnable: z.string(),
+  status: RunStatus,
+  error: ErrorData.pick({ code: true, message: true }).optional(),
+  usage: Usage,
+  createdAt: z.number().describe("Milliseconds since 1970"),
+  updatedAt: z.number(),
+});
+
+export const RunPage = z
+  .object({
+    runs: z.array(RunSummary),
+    next: z.string().nullable().describe("Give it as `before` for the next page"),
+  })
+  .register(named, { id: "RunPage" });
+
+export const StartRun = z.strictObject({
+  runnable: z.string(),
+  input: z.unknown().optional(),
+  id: z.string().optional().describe("The same id and input again give the same run"),
+  budget: Budget.optional(),
+});
+
+export const Catalog = z
+  .object({
+    runnables: z.array(
+      z.object({
+        name: z.string(),
+        kind: z.string(),
+        description: z.string().optional(),
+        input: jsonSchema.nullable(),
+        output: jsonSchema.nullable(),
+      }),
+    ),
+    budget: Budget.describe("The server's cap on each run"),
+  })
+  .register(named, { id: "Catalog" });
+
+const text = z.string().nullable();
+const rates = { total: count, firstTry: count, repaired: count, reasked: count, failed: count };
+const kind = { model: z.string(), schema: text, mode: text, format: text };
+
+export const Stats = z
+  .object({ stats: z.array(z.object({ ...kind, ...rates, turns: count, malformed: count })) })
+  .register(named, { id: "Stats" });
+
+export const ErrorBody = z.object({ error: ErrorData }).register(named, { id: "Error" });
+
+/** A whole number in a query. */
+export function whole(least: number, most: number) {
+  return z.coerce.number().int().min(least).max(most);
+}

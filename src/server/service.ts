@@ -1,0 +1,212 @@
+import { onAbort, Slots, sharedController, sleep } from "../base/async.js";
+import { isRunError, RunError } from "../base/errors.js";
+import { checkCount } from "../base/numbers.js";
+import { storable } from "../base/storable.js";
+import type { Engine, ResumeOptions, RunResult } from "../engine/types.js";
+import type { DataOf, Entry } from "../journal/entries.js";
+import type { Budget, Runnable } from "../runtime/types.js";
+import { log } from "./errors.js";
+import { checkTerms, DEFAULT_CONCURRENCY, settingsFor } from "./terms.js";
+import type { HandlerOptions } from "./types.js";
+
+const DEFAULT_QUEUE = 1000;
+const RETRY_SECONDS = 2;
+/** How long a slow client may take over the last entries, once the runs have stopped. */
+const LAST_WORDS_SECONDS = 1;
+
+type Resumption = Pick<ResumeOptions, "budget" | "acceptChanges" | "retryFailed">;
+export type Started = DataOf<"run.started"> & { at: number };
+
+/** The engine as every route uses it: served runnables only, a bounded queue, capped budgets. */
+export class Service {
+  readonly engine: Engine;
+  readonly options: HandlerOptions;
+  readonly runnables: Map<string, Runnable>;
+
+  readonly #concurrency: number;
+  readonly #queue: number;
+  readonly #door = new Slots(1);
+  readonly #draining = sharedController();
+  readonly #closing = sharedController();
+  readonly #followers = new Set<Promise<void>>();
+  readonly #working: Promise<void>;
+
+  constructor(engine: Engine, runnables: Runnable[], options: HandlerOptions) {
+    checkTerms(options);
+    if (options.queue !== 0) checkCount("queue", options.queue);
+
+    this.engine = engine;
+    this.options = options;
+    this.runnables = new Map(runnables.map((runnable) => [runnable.name, runnable]));
+    this.#concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
+    this.#queue = options.queue ?? DEFAULT_QUEUE;
+    this.#working = this.#work();
+  }
+
+  get draining(): boolean {
+    return this.#draining.signal.aborted;
+  }
+
+  async start(
+    name: string,
+    input: unknown,
+    { id, budget }: { id?: string; budget?: Budget } = {},
+  ): Promise<RunResult> {
+    const runnable = this.runnables.get(name);
+    if (!runnable) {
+      const served = [...this.runnables.keys()].join(", ") || "none";
+      throw new RunError("not_found", `No runnable is called "${name}". Served here: ${served}.`);
+    }
+
+    const settings = { ...settingsFor(this.options, budget), meta: this.options.meta?.get(name) };
+    const start = () => this.engine.start(runnable, input as never, { ...settings, id });
+
+    // A repeated request takes no new place, so a full queue must not refuse it.
+    return id !== undefined && (await this.#exists(id)) ? start() : this.#admit(start);
+  }
+
+  async resume(id: string, asked: Resumption = {}): Promise<RunResult> {
+    const { runnable } = await this.started(id);
+    if (!this.runnables.has(runnable)) {
+      const advice = `Go on with it by: surety resume ${id}`;
+      throw new RunError("conflict", `This server does not serve "${runnable}". ${advice}`);
+    }
+    return this.#admit(() => this.#requeue(id, asked));
+  }
+
+  /** An answered run was let in before, so it goes on even if the queue is full. */
+  async answer(id: string, questionId: string, value: unknown): Promise<RunResult> {
+    await this.engine.answer(id, questionId, storable(value, "The answer"));
+
+    // A run that began outside the queue is not put there by its answer.
+    const run = await this.engine.get(id);
+    if (run.status !== "waiting" || !this.runnables.has((await this.started(id)).runnable)) {
+      return run;
+    }
+    return this.#requeue(id, {}).catch(unless("conflict", () => this.engine.get(id)));
+  }
+
+  async started(id: string): Promise<Started> {
+    for await (const { type, data, at } of this.engine.events(id, { follow: false })) {
+      if (type === "run.started") return { ...data, at };
+    }
+    throw new RunError("not_found", `The run ${id} has not started.`);
+  }
+
+  /** Hands over a run's entries until it stops, the client leaves or the server closes. */
+  follow(
+    id: string,
+    options: { after?: number; signal: AbortSignal },
+    take: (entry: Entry) => Promise<void> | void = () => {},
+  ): Promise<void> {
+    const following = this.#follow(id, options, take).finally(() => {
+      this.#followers.delete(following);
+    });
+    this.#followers.add(following);
+    return following;
+  }
+
+  async close(drainSeconds: number): Promise<void> {
+    this.#draining.abort(new RunError("unavailable", "The server is stopping. Try again soon."));
+    await atMost(drainSeconds, this.#working);
+
+    this.#closing.abort();
+    await atMost(LAST_WORDS_SECONDS, Promise.allSettled(this.#followers));
+
+    // Lets those who followed a run read its result.
+    await new Promise(setImmediate);
+    await this.engine.close();
+  }
+
+  async #follow(
+    id: string,
+    { after = 0, signal }: { after?: number; signal: AbortSignal },
+    take: (entry: Entry) => Promise<void> | void,
+  ): Promise<void> {
+    const stop = new AbortController();
+    const listeners = [signal, this.#closing.signal].map((each) => {
+      return onAbort(each, () => stop.abort());
+    });
+
+    let position = after;
+    const read = async (options: { follow?: boolean; signal: AbortSignal }) => {
+      for await (const entry of this.engine.events(id, { ...options, after: position })) {
+        if (signal.aborted) return;
+        position = entry.seq;
+        const taking = take(entry);
+        if (taking) await taking;
+      }
+    };
+
+    try {
+      await read({ signal: stop.signal });
+      if (this.#closing.signal.aborted) await read({ follow: false, signal });
+    } finally {
+      for (const stopListening of listeners) stopListening();
+    }
+  }
+
+  async #work(): Promise<void> {
+    const { signal } = this.#draining;
+    while (this.#concurrency > 0 && !signal.aborted) {
+      try {
+        await this.engine.work({ concurrency: this.#concurrency, signal });
+      } catch (error) {
+        // A store that is away for a moment must not leave the queue without a worker.
+        log(error);
+        await sleep(RETRY_SECONDS, signal).catch(() => {});
+      }
+    }
+  }
+
+  /** One at a time, so that requests which arrive together cannot all take the last place. */
+  async #admit(queue: () => Promise<RunResult>): Promise<RunResult> {
+    this.#draining.signal.throwIfAborted();
+    await this.#door.take(this.#draining.signal);
+    try {
+      if (await this.#hasRoom()) return await queue();
+      throw new RunError("queue_full", "The queue is full. Try again when some runs have ended.");
+    } finally {
+      this.#door.give();
+    }
+  }
+
+  async #hasRoom(): Promise<boolean> {
+    const count = async (status: "queued" | "running", limit: number) =>
+      limit === 0 ? 0 : (await this.engine.list({ status, limit })).length;
+
+    // A run is queued for a moment even where a place is free for it.
+    const places = this.#queue + this.#concurrency;
+    const queued = await count("queued", places);
+    return queued < this.#queue || queued + (await count("running", this.#concurrency)) < places;
+  }
+
+  /** The stored limits are capped too: the run may have begun elsewhere, with none. */
+  async #requeue(id: string, asked: Resumption): Promise<RunResult> {
+    let stored: Budget | undefined;
+    for await (const { type, data } of this.engine.events(id, { follow: false })) {
+      if (type === "run.started" || type === "run.resumed") stored = data.settings.budget;
+    }
+    const settings = settingsFor(this.options, { ...stored, ...asked.budget });
+    return this.engine.resume(id, { ...asked, ...settings, detach: true });
+  }
+
+  #exists(id: string): Promise<boolean> {
+    const found = this.engine.get(id).then(() => true);
+    return found.catch(unless("not_found", () => false));
+  }
+}
+
+/** For `catch`: throws the error on, unless it has this code. */
+export function unless<T>(code: string, instead: () => T): (error: unknown) => T {
+  return (error) => {
+    if (isRunError(error) && error.code === code) return instead();
+    throw error;
+  };
+}
+
+async function atMost(seconds: number, work: Promise<unknown>): Promise<void> {
+  const done = new AbortController();
+  await Promise.race([work, sleep(seconds, done.signal).catch(() => {})]);
+  done.abort();
+}
