@@ -5,7 +5,7 @@ import { invalidInput } from "../base/errors.js";
 import type { Runnable } from "../runtime/types.js";
 import type { HandlerOptions } from "../server/types.js";
 import { mailboxAt } from "../tools/mail/mailbox.js";
-import { addSessionFlags, repeated, type SessionFlags, sessionOptions } from "./flags.js";
+import { addModelFlags, repeated, type SessionFlags, sessionOptions } from "./flags.js";
 import type { Meta } from "./job.js";
 import { loadTarget, type TargetOptions } from "./target.js";
 
@@ -24,7 +24,7 @@ export function addServedFlags(command: Command): Command {
     .optionsGroup("For the built-in apps:")
     .option("--mail <mailbox>", "serve the briefing over this mailbox, named as for `briefing`")
     .option("--time-zone <name>", "the briefing's, such as Europe/Berlin");
-  return addSessionFlags(command);
+  return addModelFlags(command);
 }
 
 export async function servedOptions(paths: string[], flags: ServedFlags): Promise<HandlerOptions> {

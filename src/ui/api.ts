@@ -1,0 +1,91 @@
+import type { ErrorData, Issue } from "../base/errors.js";
+import type { JsonSchema } from "../base/json.js";
+import type { Entry } from "../journal/entries.js";
+import type { Budget } from "../runtime/types.js";
+
+export interface Served {
+  name: string;
+  kind: string;
+  description?: string;
+  input: JsonSchema | null;
+}
+
+export interface Catalog {
+  runnables: Served[];
+  budget: Budget;
+}
+
+/** The server's root, wherever it is mounted. */
+export const ROOT = import.meta.url.replace(/assets\/[^/]*$/, "");
+
+const TOKEN = "surety.token";
+
+export class ApiError extends Error {
+  readonly code: string;
+  readonly issues: Issue[];
+
+  constructor({ code, message, details }: ErrorData) {
+    super(message);
+    this.code = code;
+    this.issues = Array.isArray(details?.errors) ? details.errors : [];
+  }
+}
+
+export const token = {
+  get: () => sessionStorage.getItem(TOKEN),
+  set: (value: string) => sessionStorage.setItem(TOKEN, value),
+  forget: () => sessionStorage.removeItem(TOKEN),
+};
+
+export function runPath(id: string, action?: string): string {
+  return `api/runs/${encodeURIComponent(id)}${action ? `/${action}` : ""}`;
+}
+
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+  const headers = new Headers(init.body ? { "Content-Type": "application/json" } : {});
+  if (token.get()) headers.set("Authorization", `Bearer ${token.get()}`);
+
+  const response = await fetch(ROOT + path, { ...init, headers }).catch(() => {
+    throw new ApiError({ code: "offline", message: "The server cannot be reached." });
+  });
+  if (response.ok) return response;
+
+  // A proxy in front of the server has error pages of its own.
+  const body = await response.json().catch(() => undefined);
+  const unknown = { code: "offline", message: `The server answered ${response.status}.` };
+  throw new ApiError(body?.error?.code ? body.error : unknown);
+}
+
+export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {
+  return (await request(path, { signal })).json();
+}
+
+export async function post<T>(path: string, body: unknown = {}): Promise<T> {
+  return (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
+}
+
+/** A run's entries, as many at a time as have come. An EventSource could not send the token. */
+export async function* entries(
+  id: string,
+  after: number,
+  signal: AbortSignal,
+): AsyncGenerator<Entry[]> {
+  const response = await request(runPath(id, `events?after=${after}`), { signal });
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+
+  let rest = "";
+  for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
+    const lines = chunk.value.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
+
+    const data = lines.filter((line) => line.startsWith("data: "));
+    yield data.map((line) => JSON.parse(line.slice("data: ".length)));
+  }
+}
+
+export async function download(path: string, name: string): Promise<void> {
+  const href = URL.createObjectURL(await (await request(path)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

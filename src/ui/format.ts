@@ -1,0 +1,50 @@
+const whole = new Intl.NumberFormat("en-US");
+const cents = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+const small = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
+const date = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const count = whole.format;
+export const dateTime = date.format;
+
+export function counted(number: number, noun: string): string {
+  return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function dollars(usd: number | null): string {
+  if (usd === null) return "No price";
+  const isInCents = usd >= 0.1 || Math.abs(usd * 100 - Math.round(usd * 100)) < 1e-9;
+  return isInCents ? cents.format(usd) : `$${small.format(usd)}`;
+}
+
+export function duration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  if (milliseconds < 999.5) return `${Math.round(Math.max(0, milliseconds))} ms`;
+  if (milliseconds < 59_950) return `${(milliseconds / 1000).toFixed(1)} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${Math.floor(seconds / 3600)} h ${Math.floor((seconds % 3600) / 60)} min`;
+}
+
+export function ago(at: number): string {
+  const minutes = Math.floor((Date.now() - at) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return relative.format(-minutes, "minute");
+  return minutes < 24 * 60 ? relative.format(-Math.floor(minutes / 60), "hour") : dateTime(at);
+}
+
+/** Never rounds to all or to none. */
+export function percent(part: number, total: number): string {
+  const rounded = total === 0 ? 0 : Math.round((part / total) * 100);
+  if (rounded === 0 && part > 0) return "<1%";
+  return rounded === 100 && part < total ? ">99%" : `${rounded}%`;
+}
+
+/** `max_budget` and `maxBudget` both become `Max budget`. */
+export function label(name: string): string {
+  const words = name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`);
+  return words.charAt(0).toUpperCase() + words.slice(1).replaceAll("_", " ");
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return value instanceof Object && !Array.isArray(value);
+}

@@ -1,0 +1,77 @@
+import { useEffect, useState } from "preact/hooks";
+import { type ApiError, get } from "./api.js";
+
+/** What a hidden tab does not show, it need not fetch. */
+export function useVisible(): boolean {
+  const [visible, setVisible] = useState(!document.hidden);
+  useEffect(() => {
+    const update = () => setVisible(!document.hidden);
+    document.addEventListener("visibilitychange", update);
+    return () => document.removeEventListener("visibilitychange", update);
+  }, []);
+  return visible;
+}
+
+export interface Loaded<T> {
+  /** The last good answer, which stays while a later request fails. */
+  data?: T;
+  error?: ApiError;
+  reload(): void;
+}
+
+export function useLoad<T>(path: string | undefined, everySeconds?: number): Loaded<T> {
+  const [state, setState] = useState<{ path?: string; data?: T; error?: ApiError }>({});
+  const [round, setRound] = useState(0);
+  const repeats = useVisible() && everySeconds !== undefined;
+  const reload = () => setRound((count) => count + 1);
+
+  useEffect(() => {
+    if (path === undefined) return;
+    const stop = new AbortController();
+    let timer: number | undefined;
+
+    function settle(outcome: { data?: T; error?: ApiError }): void {
+      if (stop.signal.aborted) return;
+      setState((old) => ({ data: old.path === path ? old.data : undefined, path, ...outcome }));
+      if (repeats) timer = setTimeout(reload, (everySeconds ?? 0) * 1000);
+    }
+
+    get<T>(path, stop.signal).then(
+      (data) => settle({ data }),
+      (error) => settle({ error }),
+    );
+    return () => {
+      stop.abort();
+      clearTimeout(timer);
+    };
+  }, [path, round, repeats]);
+
+  return state.path === path ? { ...state, reload } : { reload };
+}
+
+export interface Action {
+  busy: boolean;
+  error?: ApiError;
+  /** Does nothing while earlier work is under way, so a double click sends one request. */
+  run(work: () => Promise<unknown>): void;
+}
+
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, "run">>({ busy: false });
+
+  function run(work: () => Promise<unknown>): void {
+    if (state.busy) return;
+    setState({ busy: true });
+    work().then(
+      () => setState({ busy: false }),
+      (error) => setState({ busy: false, error }),
+    );
+  }
+  return { ...state, run };
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · Surety`;
+  }, [title]);
+}

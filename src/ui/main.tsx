@@ -1,0 +1,13 @@
+import { render } from "preact";
+import { App } from "./app.js";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/lists.css";
+import "./styles/form.css";
+import "./styles/run.css";
+import "./styles/timeline.css";
+import "./styles/detail.css";
+import "./styles/stats.css";
+
+render(<App />, document.body);

@@ -1,0 +1,76 @@
+import { useState } from "preact/hooks";
+import type { RunResult } from "../../engine/types.js";
+import { go, href } from "../address.js";
+import { download, post, request, runPath } from "../api.js";
+import { type Action, useAction } from "../hooks.js";
+import { CloseButton, Dialog } from "../parts/controls.js";
+import { Icon } from "../parts/icon.js";
+import { Problem } from "../parts/notices.js";
+import { isWorking } from "./use-run.js";
+
+interface ActionsProps {
+  result: RunResult;
+  /** Its name, if this server can start it. */
+  runnable: string | undefined;
+  action: Action;
+  onChanged(): void;
+}
+
+export function Actions({ result, runnable, action, onChanged }: ActionsProps) {
+  const { id } = result;
+  const [confirming, setConfirming] = useState(false);
+  const isOpen = isWorking(result) || result.status === "waiting";
+
+  const cancel = () => action.run(() => post(runPath(id, "cancel")).then(onChanged));
+  const save = () => action.run(() => download(runPath(id, "export"), `${id}.jsonl`));
+
+  return (
+    <div class="actions" aria-busy={action.busy}>
+      {isOpen && (
+        <button type="button" class="button" onClick={cancel}>
+          <Icon name="stop" />
+          Cancel run
+        </button>
+      )}
+      {!isOpen && runnable && (
+        <a class="button" href={href(["new", runnable], { from: id })}>
+          <Icon name="again" />
+          Run again
+        </a>
+      )}
+      <button type="button" class="button" onClick={save}>
+        <Icon name="download" />
+        Export
+      </button>
+      {!isOpen && (
+        <button type="button" class="button" onClick={() => setConfirming(true)}>
+          <Icon name="bin" />
+          Delete
+        </button>
+      )}
+      {confirming && <ConfirmDelete id={id} onClose={() => setConfirming(false)} />}
+    </div>
+  );
+}
+
+function ConfirmDelete({ id, onClose }: { id: string; onClose(): void }) {
+  const { error, run } = useAction();
+
+  async function remove(): Promise<void> {
+    await request(runPath(id), { method: "DELETE" });
+    go(href(["runs"]), { replace: true });
+  }
+
+  return (
+    <Dialog title="Delete this run?" onClose={onClose}>
+      <p class="soft">Its prompts, replies and output are removed for good.</p>
+      <Problem error={error} />
+      <footer>
+        <CloseButton>Keep it</CloseButton>
+        <button type="button" class="button danger" onClick={() => run(remove)}>
+          Delete run
+        </button>
+      </footer>
+    </Dialog>
+  );
+}

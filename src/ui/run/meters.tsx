@@ -1,0 +1,70 @@
+import { count, counted, dollars, duration } from "../format.js";
+import { costOf } from "./detail.js";
+import type { RunRecord } from "./record.js";
+
+const NEARLY_SPENT = 0.8;
+
+/** Spend against the budget. */
+export function Meters({ record, now }: { record: RunRecord; now: number }) {
+  const { root, settings, steps } = record.view;
+  const { inputTokens, outputTokens, calls } = root.spend;
+  const { usd, tokens, seconds } = settings.budget ?? {};
+
+  let finished = 0;
+  let begun = 0;
+  for (const { kind, status } of steps.values()) {
+    if (kind === "run" || kind === "item" || kind === "model") continue;
+    begun++;
+    if (status === "completed") finished++;
+  }
+
+  const cost = costOf(root);
+  const time = seconds === undefined ? undefined : seconds * 1000;
+  return (
+    <div class="card tiles">
+      <Meter
+        name="Cost"
+        used={cost ?? 0}
+        limit={usd}
+        text={cost === null ? () => "No price" : dollars}
+      />
+      <Meter name="Tokens" used={inputTokens + outputTokens} limit={tokens} text={count} />
+      <Meter name="Working time" used={record.workedBy(now)} limit={time} text={duration} />
+      <div class="tile">
+        <h2>Steps done</h2>
+        <p class="figure">
+          {count(finished)} <small>of {count(begun)}</small>
+        </p>
+        <p class="hint">{counted(calls, "model call")}</p>
+      </div>
+    </div>
+  );
+}
+
+interface MeterProps {
+  name: string;
+  used: number;
+  limit: number | undefined;
+  text(amount: number): string;
+}
+
+function Meter({ name, used, limit, text }: MeterProps) {
+  return (
+    <div class="tile">
+      <h2>{name}</h2>
+      <p class="figure">
+        {text(used)} {limit !== undefined && <small>of {text(limit)}</small>}
+      </p>
+      {limit === undefined ? (
+        <p class="hint">No limit</p>
+      ) : (
+        <progress
+          class={used >= limit * NEARLY_SPENT ? "high" : undefined}
+          aria-label={`${name} against the budget`}
+          value={used}
+          max={limit}
+        />
+      )}
+    </div>
+  );
+}
