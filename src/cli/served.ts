@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import type { Command } from "commander";
+import type { ResearchOptions } from "../apps/research/index.js";
 import { invalidInput } from "../base/errors.js";
 import type { Runnable } from "../runtime/types.js";
 import type { HandlerOptions } from "../server/types.js";
@@ -12,6 +13,9 @@ import { loadTarget, type TargetOptions } from "./target.js";
 export interface ServedFlags extends SessionFlags, TargetOptions {
   mail?: string;
   timeZone?: string;
+  docs?: string[];
+  sources?: string[];
+  feed?: string[];
 }
 
 /** The flags that say what is served, and on what terms. */
@@ -23,7 +27,14 @@ export function addServedFlags(command: Command): Command {
     .option("--skip-unsupported", "serve a crew without the parts that cannot be carried over")
     .optionsGroup("For the built-in apps:")
     .option("--mail <mailbox>", "serve the briefing over this mailbox, named as for `briefing`")
-    .option("--time-zone <name>", "the briefing's, such as Europe/Berlin");
+    .option("--time-zone <name>", "the briefing's, such as Europe/Berlin")
+    .option("--docs <folder>", "documents for the research writer (repeatable)", repeated)
+    .option(
+      "--sources <list>",
+      "its only sources: web, academic, news, docs, or a service",
+      repeated,
+    )
+    .option("--feed <url>", "an RSS or Atom feed for it (repeatable)", repeated);
   return addModelFlags(command);
 }
 
@@ -48,10 +59,16 @@ export async function servedOptions(paths: string[], flags: ServedFlags): Promis
   const briefing = flags.mail === undefined ? undefined : briefingOptions(flags.mail, flags);
   if (briefing) remember("briefing", "briefing", briefing);
 
+  // A user's own "research" takes the place of the built-in one, unless that was asked for.
+  const isAskedFor = [flags.docs, flags.sources, flags.feed].some(Boolean);
+  const research = isAskedFor || !meta.has("research") ? researchOptions(flags) : undefined;
+  if (research) remember("research", "research", research);
+
   const { model: override, budget, price, maxOutputTokens } = sessionOptions(flags);
   return {
     runnables,
     briefing,
+    research,
     meta,
     override: override as string,
     budget,
@@ -64,4 +81,12 @@ function briefingOptions(mail: string, { timeZone }: ServedFlags) {
   const { name, remote } = mailboxAt(mail);
   if (!remote && !existsSync(name)) throw invalidInput(`There is no file or folder ${mail}.`);
   return { mailbox: name, timeZone };
+}
+
+function researchOptions({ docs = [], sources, feed: feeds }: ServedFlags): ResearchOptions {
+  const missing = docs.find((path) => !existsSync(path));
+  if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
+
+  const names = sources?.flatMap((list) => list.toLowerCase().split(/[,;\s]+/)).filter(Boolean);
+  return { docs, feeds, sources: names as ResearchOptions["sources"] };
 }

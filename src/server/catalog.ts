@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { briefing } from "../apps/briefing/index.js";
+import { research } from "../apps/research/index.js";
 import { invalidInput } from "../base/errors.js";
 import type { JsonSchema } from "../base/json.js";
 import { checkRunnable } from "../engine/context.js";
@@ -18,6 +19,7 @@ export function packageInfo(): { name: string; version: string; description: str
 export function servedRunnables(options: HandlerOptions): Runnable[] {
   const runnables = [...new Set(options.runnables)];
   if (options.briefing) runnables.push(briefing(options.briefing));
+  if (options.research) runnables.push(research(options.research));
 
   const names = new Set<string>();
   for (const runnable of runnables) {

@@ -14,6 +14,7 @@ import { answer, type Route } from "./route.js";
 import { brieflerRoutes } from "./routes/briefler.js";
 import { documentRoutes } from "./routes/documents.js";
 import { probeRoutes } from "./routes/probes.js";
+import { researchRoutes } from "./routes/research.js";
 import { runRoutes } from "./routes/runs.js";
 import { Service } from "./service.js";
 import type { Handler, HandlerOptions } from "./types.js";
@@ -77,6 +78,7 @@ function buildApp(service: Service, guard: Guard, base: string): Hono {
   const groups = {
     Runs: [...runRoutes(service), ...documentRoutes(service, guard)],
     Briefler: brieflerRoutes(service),
+    AutoResearch: researchRoutes(service),
     Probes: probeRoutes(service),
   };
   for (const route of Object.values(groups).flat()) addRoute(app, route, guard);

@@ -19,7 +19,8 @@ export function openApiText(
   const paths: Record<string, Record<string, unknown>> = {};
   for (const [tag, routes] of Object.entries(groups)) {
     for (const route of routes) {
-      const body = route.body === StartRun ? startRun : route.body && jsonOf(route.body);
+      const taken = route.body ?? route.ownBody;
+      const body = taken === StartRun ? startRun : taken && jsonOf(taken);
       const operation = { tags: [tag], ...operationOf(route, body, schemas) };
       paths[route.path] = { ...paths[route.path], [route.method]: operation };
     }

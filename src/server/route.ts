@@ -16,6 +16,8 @@ export interface Route<Query = unknown, Body = unknown> {
   summary: string;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
+  /** A body that the route reads and checks by itself. */
+  ownBody?: z.ZodType;
   responses: Record<number, Answer>;
   /** Needs no token. */
   open?: true;

@@ -1,4 +1,5 @@
 import type { BriefingOptions } from "../apps/briefing/index.js";
+import type { ResearchOptions } from "../apps/research/index.js";
 import type { EngineOptions, SessionOptions } from "../engine/types.js";
 import type { Budget, Runnable } from "../runtime/types.js";
 
@@ -19,6 +20,8 @@ export interface HandlerOptions extends EngineOptions, Terms {
   runnables?: Runnable[];
   /** Serves the inbox briefing, and Briefler's routes, over this mailbox. */
   briefing?: BriefingOptions;
+  /** Serves the research writer, and AutoResearch's routes. `{}` is enough. */
+  research?: ResearchOptions;
   /** Runs that may wait for a free place. Default 1,000. */
   queue?: number;
   /** The bearer token that requests must carry. Default: `SURETY_TOKEN`. */

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { BriefingOutput, briefingHtml } from "../../apps/briefing/index.js";
+import { FinalOutput, researchHtml } from "../../apps/research/index.js";
 import { RunError } from "../../base/errors.js";
 import type { RunResult } from "../../engine/types.js";
 import { type Guard, isSecret } from "../guard.js";
@@ -77,5 +78,8 @@ function documentOf(run: RunResult): string | undefined {
   if (run.status !== "completed") return undefined;
 
   const briefing = BriefingOutput.safeParse(run.output);
-  return briefing.success ? briefingHtml(briefing.data) : undefined;
+  if (briefing.success) return briefingHtml(briefing.data);
+
+  const article = FinalOutput.safeParse(run.output);
+  return article.success ? researchHtml(article.data) : undefined;
 }

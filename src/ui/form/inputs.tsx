@@ -153,7 +153,7 @@ export function YesNoInput({ shape, value, onChange, name, attributes }: InputPr
 }
 
 export function checkboxesOf(choices: unknown[], { shape, value, onChange, name }: InputProps) {
-  const chosen = [value ?? shape.default ?? []].flat();
+  const chosen: unknown[] = [value ?? shape.default ?? []].flat();
   const toggled = (choice: unknown) =>
     chosen.includes(choice) ? chosen.filter((each) => each !== choice) : [...chosen, choice];
 

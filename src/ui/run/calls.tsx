@@ -40,7 +40,8 @@ function CallTitle({ call }: { call: StepView }) {
   const attempts = attemptsOf(call);
   const { inputTokens, outputTokens } = call.spend;
 
-  let verdict = call.status === "completed" ? undefined : [call.status, call.status];
+  let verdict: string[] | undefined =
+    call.status === "completed" ? undefined : [call.status, call.status];
   if (attempts.some(({ tool }) => !tool)) verdict = ["completed", "accepted"];
   if (attempts.some(({ repairs }) => repairs?.length)) verdict = ["waiting", "repaired"];
   if (attempts.some(({ rejected }) => rejected)) verdict = ["failed", "rejected"];

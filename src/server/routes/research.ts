@@ -1,0 +1,195 @@
+import { randomBytes } from "node:crypto";
+import type { Context } from "hono";
+import type { z } from "zod";
+import { invalidBrief } from "../../apps/research/brief.js";
+import {
+  estimateResearch,
+  FinalOutput,
+  researchState,
+  validateBrief,
+} from "../../apps/research/index.js";
+import { BriefRequest } from "../../apps/research/schemas/brief.js";
+import { RunError } from "../../base/errors.js";
+import type { RunResult, RunSummary } from "../../engine/types.js";
+import type { Entry, RunStatus } from "../../journal/entries.js";
+import { json, readBody } from "../json.js";
+import { pricedModel } from "../model.js";
+import { type Route, route } from "../route.js";
+import { ErrorBody } from "../schemas.js";
+import type { Service } from "../service.js";
+import { healthRoute } from "./probes.js";
+import { ErrorResult, Execution, Metrics, Progress, Validation } from "./research-schemas.js";
+
+const NAME = "research";
+const RUNS_IN_METRICS = 10_000;
+
+/** The routes of AutoResearch's API. An execution is a run of the research writer. */
+export function researchRoutes(service: Service): Route[] {
+  const { engine, options } = service;
+
+  async function checkBrief(c: Context) {
+    if (!options.research) throw new RunError("not_found", "This server does not serve research.");
+    return validateBrief(await readBody(c));
+  }
+
+  /** These routes must not read or cancel a run of another kind. */
+  async function execution(id: string): Promise<RunResult> {
+    if ((await service.started(id)).runnable === NAME) return engine.get(id);
+    throw new RunError("not_found", `There is no research execution ${id}.`);
+  }
+
+  async function stateOf(id: string) {
+    const entries: Entry[] = [];
+    for await (const entry of engine.events(id, { follow: false })) {
+      if (!entry.type.startsWith("step.")) entries.push(entry);
+    }
+    return researchState(entries);
+  }
+
+  return [
+    route({
+      id: "startResearch",
+      method: "post",
+      path: "/v1/research",
+      summary: "Start researching a brief",
+      ownBody: BriefRequest,
+      responses: { 202: ["It is queued", Execution], 429: ["The queue is full", ErrorBody] },
+      async handle(c) {
+        const checked = await checkBrief(c);
+        if (!checked.valid) throw invalidBrief(checked.details);
+
+        const run = await service.start(NAME, checked.request, { id: executionId() });
+        return json(c, { ...executionOf(run), warnings: checked.warnings }, 202);
+      },
+    }),
+
+    route({
+      id: "getResearch",
+      method: "get",
+      path: "/v1/research/{id}",
+      summary: "How far an execution has come",
+      responses: { 200: ["Its progress", Progress] },
+      async handle(c, { id }) {
+        const run = await execution(id);
+        const state = await stateOf(id);
+        const { current_phase = "initialized", progress = 0, iteration_count = 0 } = state ?? {};
+        const { usd, inputTokens, outputTokens } = run.usage;
+
+        const metrics = {
+          total_cost: usd,
+          total_tokens: inputTokens + outputTokens,
+          iteration_count,
+        };
+        const { errors = [], warnings = [] } = state ?? {};
+        return json(c, { ...executionOf(run), current_phase, progress, metrics, errors, warnings });
+      },
+    }),
+
+    route({
+      id: "getResearchResult",
+      method: "get",
+      path: "/v1/research/{id}/result",
+      summary: "An execution's article, or why there is none",
+      responses: {
+        200: ["The article, with its sources and scores", FinalOutput],
+        202: ["It has not ended yet", Execution],
+        409: ["It failed or was cancelled", ErrorResult],
+      },
+      async handle(c, { id }) {
+        const run = await execution(id);
+        if (run.status === "completed") return json(c, run.output);
+        if (!("error" in run)) return json(c, executionOf(run), 202);
+
+        const state = await stateOf(id);
+        const failure = {
+          request_id: state?.brief.request_id ?? id,
+          error_type: run.error.code,
+          error_message: run.error.message,
+          attempted_iterations: state?.iteration_count ?? 0,
+        };
+        return json(c, { ...executionOf(run), ...failure }, 409);
+      },
+    }),
+
+    route({
+      id: "cancelResearch",
+      method: "delete",
+      path: "/v1/research/{id}",
+      summary: "Cancel an execution. One that has ended stays as it is",
+      responses: { 200: ["Its status now", Execution] },
+      handle: async (c, { id }) =>
+        json(c, executionOf(await engine.cancel((await execution(id)).id))),
+    }),
+
+    route({
+      id: "validateBrief",
+      method: "post",
+      path: "/v1/validate",
+      summary: "Check a brief and estimate it, with no model call",
+      ownBody: BriefRequest,
+      responses: { 200: ["Its faults, or its plan", Validation] },
+      async handle(c) {
+        const checked = await checkBrief(c);
+        if (!checked.valid) return json(c, { valid: false, errors: checked.details, warnings: [] });
+
+        const plan = estimateResearch(
+          checked.request,
+          options.research,
+          await pricedModel(options),
+        );
+        const estimates = {
+          estimated_cost: plan.estimated_total_cost,
+          estimated_time_seconds: plan.estimated_total_time,
+        };
+        return json(c, { valid: true, errors: [], warnings: checked.warnings, ...estimates, plan });
+      },
+    }),
+
+    healthRoute("getResearchHealth", "/v1/health"),
+
+    route({
+      id: "getResearchMetrics",
+      method: "get",
+      path: "/v1/metrics",
+      summary: "Totals over the newest 10,000 executions",
+      responses: { 200: ["The totals", Metrics] },
+      handle: async (c) =>
+        json(c, metricsOf(await engine.list({ runnable: NAME, limit: RUNS_IN_METRICS }))),
+    }),
+  ];
+}
+
+/** AutoResearch's form, with a random end, as two can start in one second. */
+function executionId(): string {
+  const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "_");
+  return `exec_${stamp}_${randomBytes(4).toString("hex")}`;
+}
+
+function statusName(status: RunStatus) {
+  return status === "running" || status === "waiting" ? "processing" : status;
+}
+
+function executionOf(run: RunResult): z.output<typeof Execution> {
+  const isPartial = run.status === "completed" && Object(run.output).status === "partial";
+  return { execution_id: run.id, status: isPartial ? "partial" : statusName(run.status) };
+}
+
+function metricsOf(runs: RunSummary[]): z.output<typeof Metrics> {
+  const sum = (of: (run: RunSummary) => number) => runs.reduce((all, run) => all + of(run), 0);
+  const by_status: Record<string, number> = {};
+  for (const name of runs.map(({ status }) => statusName(status))) {
+    by_status[name] = (by_status[name] ?? 0) + 1;
+  }
+
+  const { completed = 0, failed = 0 } = by_status;
+  const took = sum((run) => (run.status === "completed" ? run.updatedAt - run.createdAt : 0));
+  const isPriced = runs.every(({ usage }) => usage.usd !== null);
+  return {
+    total_executions: runs.length,
+    by_status,
+    success_rate: completed + failed > 0 ? completed / (completed + failed) : null,
+    total_cost: isPriced ? Number(sum(({ usage }) => usage.usd ?? 0).toFixed(9)) : null,
+    total_tokens: sum(({ usage }) => usage.inputTokens + usage.outputTokens),
+    average_duration_seconds: completed > 0 ? took / completed / 1000 : null,
+  };
+}
