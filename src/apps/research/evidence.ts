@@ -1,5 +1,5 @@
 import { citationsOf } from "./draft.js";
-import { type Evidence, evidenceById, termsOf } from "./library.js";
+import { type Evidence, evidenceById } from "./library.js";
 import { terms } from "./text/words.js";
 import type { Knowledge } from "./types.js";
 
@@ -25,19 +25,22 @@ export function dealEvidence({ brief, sources, draft }: Knowledge, needs: Need[]
   const drawnOn = new Set([...cited].map((id) => all.get(id)?.source));
 
   const pool = [...all.values()].filter(({ passage }) => {
-    return !cited.has(passage.id) && termsOf(passage).length >= LEAST_TERMS;
+    return !cited.has(passage.id) && passage.terms.length >= LEAST_TERMS;
   });
   const rank = ranker(pool);
   const forTopic = rank(brief.topic);
   const preferred = brief.preferred_sources.map((kind) => (kind === "docs" ? "document" : kind));
+  const weights = pool.map(({ passage, source }) => {
+    const weight = preferred.includes(source.type) ? PREFERRED_WEIGHT : 1;
+    return weight * source.relevance ** 2 * likeProse(passage.text);
+  });
 
   const hands = needs.map(({ about, characters }) => {
     const own = rank(about);
-    const scores = pool.map(({ passage, source }, index) => {
+    const scores = pool.map((_, index) => {
       // The small constant leaves every passage of a relevant source in reach, as a last resort.
       const match = (own[index] ?? 0) + TOPIC_WEIGHT * (forTopic[index] ?? 0) + 0.01;
-      const weight = preferred.includes(source.type) ? PREFERRED_WEIGHT : 1;
-      return match * weight * source.relevance ** 2 * proseShare(passage.text);
+      return match * (weights[index] ?? 0);
     });
     return { scores, room: characters, picked: [] as number[] };
   });
@@ -67,14 +70,15 @@ export function dealEvidence({ brief, sources, draft }: Knowledge, needs: Need[]
   return hands.map(({ picked }) => picked.sort((a, b) => a - b).map((at) => pool[at] as Evidence));
 }
 
-/** Menus and lists of titles are full of the topic's words, and say nothing. */
-function proseShare(text: string): number {
-  const prose = text.split("\n").filter((line) => line.length > 60 || /[.。;]$/.test(line));
-  return Math.max(0.1, prose.join("\n").length / text.length);
+/** Menus and lists of titles are full of the topic's words, and say nothing. Capitals tell them. */
+function likeProse(text: string): number {
+  const words = text.match(/\S+/g) ?? [];
+  const plain = words.filter((word) => /^[\p{Ll}\p{Lo}]/u.test(word));
+  return Math.max(0.05, Math.min(1, plain.length / words.length / 0.6) ** 3);
 }
 
 function ranker(pool: Evidence[]): (query: string) => number[] {
-  const documents = pool.map(({ passage }) => termsOf(passage));
+  const documents = pool.map(({ passage }) => passage.terms);
   const meanLength = documents.reduce((sum, { length }) => sum + length, 0) / documents.length;
 
   return (query) => {

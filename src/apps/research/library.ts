@@ -1,9 +1,13 @@
 import { splitPassages } from "../../tools/sources/passages.js";
 import type { Brief } from "./schemas/brief.js";
-import { nearlySame, oneLine, shorten, terms, words } from "./text/words.js";
+import { coverage, oneLine, shorten, terms } from "./text/words.js";
 import type { FoundSource, Passage, StoredSource } from "./types.js";
 
-const LEAST_RELEVANCE = 0.3;
+type Piece = Pick<Passage, "text" | "terms">;
+
+const LEAST_RELEVANCE = 0.25;
+/** A passage is a copy if this share of its phrases is known. */
+const A_COPY = 0.8;
 /** A long topic is not expected word for word in any one source. */
 const ENOUGH_TERMS = 6;
 const TRACKING = /^(utm_|fbclid$|gclid$|ref$)/;
@@ -24,74 +28,76 @@ export class Library {
   readonly seen = new Set<string>();
 
   readonly #subjects: string[][];
-  readonly #passageKeys = new Set<string>();
-  readonly #vocabularies: Set<string>[] = [];
+  /** Every run of three words so far. A reprint has other words around the same runs. */
+  readonly #phrases = new Set<string>();
 
   constructor({ topic, key_points }: Brief) {
     this.#subjects = [topic, ...key_points].map((text) => [...new Set(terms(text))]);
   }
 
-  /** Keeps what is new and bears on the topic. */
-  add(found: FoundSource[]): StoredSource[] {
-    return found.flatMap((source) => this.#admit(source) ?? []);
+  get bestRelevance(): number {
+    return Math.max(0, ...this.sources.map(({ relevance }) => relevance));
   }
 
-  #admit({ text, ...about }: FoundSource): StoredSource | undefined {
-    const address = addressKey(about.url);
-    if (this.seen.has(address)) return undefined;
-    this.seen.add(address);
+  /** Keeps what is new, and at least half as relevant as the best. */
+  add(found: FoundSource[]): void {
+    const candidates = found.flatMap(({ text, ...about }) => {
+      const address = addressKey(about.url);
+      if (this.seen.has(address)) return [];
+      this.seen.add(address);
 
-    const id = `source_${this.sources.length + 1}`;
-    const all = splitPassages(text);
-    const unseen = new Map(all.map((passage) => [words(passage).join(" "), passage]));
-    for (const key of unseen.keys()) if (this.#passageKeys.has(key)) unseen.delete(key);
-
-    const passages = [...unseen.values()].map((text, index): Passage => {
-      return { id: `${id}.${index + 1}`, sourceId: id, text };
+      const title = shorten(oneLine(about.title), 300) || about.url;
+      const pieces = [...new Set(splitPassages(text))].map((text) => ({
+        text,
+        terms: terms(text),
+      }));
+      return [{ ...about, title, pieces, relevance: this.#relevance(title, pieces) }];
     });
-    const title = shorten(oneLine(about.title), 300) || about.url;
-    const relevance = this.#relevance(title, passages);
-    if (passages.length === 0 || relevance < LEAST_RELEVANCE) return undefined;
 
-    // A mirror or a reprint has other words around the same text, so runs of words are compared.
-    const vocabulary = phrases(all);
-    if (this.#vocabularies.some((other) => nearlySame(vocabulary, other))) return undefined;
-    this.#vocabularies.push(vocabulary);
-    for (const key of unseen.keys()) this.#passageKeys.add(key);
+    const best = Math.max(this.bestRelevance, ...candidates.map(({ relevance }) => relevance));
+    for (const { pieces, ...about } of candidates) {
+      if (about.relevance < Math.max(LEAST_RELEVANCE, best / 2)) continue;
 
-    const source = { ...about, id, title, type: about.type ?? "web", relevance, passages };
-    this.sources = [...this.sources, source];
-    return source;
+      const fresh = this.#unseen(pieces);
+      if (fresh.length === 0) continue;
+
+      const id = `source_${this.sources.length + 1}`;
+      const passages = fresh.map((piece, at) => ({
+        ...piece,
+        id: `${id}.${at + 1}`,
+        sourceId: id,
+      }));
+      this.sources = [...this.sources, { ...about, id, type: about.type ?? "web", passages }];
+    }
+  }
+
+  /** The pieces that no earlier source has. None, if most are copies. */
+  #unseen(pieces: Piece[]): Piece[] {
+    const phrases = pieces.map(({ terms }) =>
+      terms.slice(2).map((term, index) => `${terms[index]} ${terms[index + 1]} ${term}`),
+    );
+    const fresh = pieces.filter((_, at) => coverage(phrases[at] ?? [], this.#phrases) < A_COPY);
+    if (fresh.length < pieces.length / 2) return [];
+
+    for (const phrase of phrases.flat()) this.#phrases.add(phrase);
+    return fresh;
   }
 
   /** The share of the topic's words in the whole source and in its best passage, averaged. */
-  #relevance(title: string, passages: Passage[]): number {
-    const inTitle = new Set(terms(title));
-    const sets = passages.map((passage) => new Set(termsOf(passage)));
+  #relevance(title: string, pieces: Piece[]): number {
+    const inTitle = terms(title);
 
     const shares = this.#subjects.map((subject) => {
       if (subject.length === 0) return 1;
-      const shareIn = (some: Set<string>[]) => {
-        const found = subject.filter((term) => [inTitle, ...some].some((set) => set.has(term)));
+      const shareIn = (some: Piece[]) => {
+        const has = (term: string) => some.some(({ terms }) => terms.includes(term));
+        const found = subject.filter((term) => inTitle.includes(term) || has(term));
         return Math.min(1, found.length / Math.min(subject.length, ENOUGH_TERMS));
       };
-      return (shareIn(sets) + Math.max(0, ...sets.map((set) => shareIn([set])))) / 2;
+      return (shareIn(pieces) + Math.max(0, ...pieces.map((piece) => shareIn([piece])))) / 2;
     });
     return Math.round(Math.max(...shares) * 100) / 100;
   }
-}
-
-const termsByPassage = new WeakMap<Passage, string[]>();
-
-export function termsOf(passage: Passage): string[] {
-  const found = termsByPassage.get(passage) ?? terms(passage.text);
-  termsByPassage.set(passage, found);
-  return found;
-}
-
-function phrases(passages: string[]): Set<string> {
-  const all = passages.flatMap(terms);
-  return new Set(all.map((term, index) => `${term} ${all[index + 1]} ${all[index + 2]}`));
 }
 
 export interface Evidence {

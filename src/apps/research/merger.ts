@@ -10,6 +10,7 @@ import type { Draft } from "./types.js";
 import { isoDate, reference } from "./workers/citations.js";
 
 const WORDS_A_MINUTE = 240;
+const WEAK_MATCH = 0.5;
 const SUMMARY = { least: 50, most: 500 };
 
 /** Builds the output, in code alone, so that it can still be done when a limit has been reached. */
@@ -28,6 +29,10 @@ export async function merge(
     const passage = evidence.get(id)?.passage;
     return passage ? [{ passage_id: id, source_id: passage.sourceId, text: passage.text }] : [];
   });
+
+  if (session.library.bestRelevance < WEAK_MATCH) {
+    session.warn("No source holds half of the topic's words, so the text may miss the point.");
+  }
 
   const fact_check = factCheckOf(session, draft);
   if (fact_check.doubtful > 0) {

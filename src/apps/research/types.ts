@@ -50,6 +50,8 @@ export interface Passage {
   id: string;
   sourceId: string;
   text: string;
+  /** The stems of its words, for ranking. */
+  terms: string[];
 }
 
 export interface StoredSource extends Omit<FoundSource, "text"> {

@@ -2,7 +2,8 @@
 
 import { isCommon, stem, words } from "../text/words.js";
 
-const NUMBER = /\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)*/g;
+/** A dash is a minus only at the start of a word, and not in 1969-1974. */
+const NUMBER = /(?:(?<![^\s(])[-−])?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)*)/g;
 const NAME = /\p{Lu}[\p{L}\p{M}\p{N}]+(?:[ -]\p{Lu}[\p{L}\p{M}\p{N}]+)*/gu;
 
 const SPELLED =
@@ -15,9 +16,9 @@ const MAGNITUDES = ["million", "billion", "trillion"];
 
 /** Figures as values, so that "1,200", "1200" and "1200.0" are one, and so are "four" and "4". */
 function numbers(text: string): Set<string> {
-  const written = (text.match(NUMBER) ?? []).map((figure) => {
-    const plain = figure.replaceAll(",", "");
-    return /^\d{1,15}(\.\d+)?$/.test(plain) ? String(Number(plain)) : plain;
+  const written = (text.replace(/\bminus (?=\d)/gi, "-").match(NUMBER) ?? []).map((figure) => {
+    const plain = figure.replaceAll(",", "").replace("−", "-");
+    return /^-?\d{1,15}(\.\d+)?$/.test(plain) ? String(Number(plain)) : plain;
   });
   // "One" is more often a pronoun than a count.
   const spelled = words(text).flatMap((word) => {

@@ -56,14 +56,14 @@ function question(passage: string, claim: string): string {
 
 /** What code alone can tell. Nothing means that a model has to judge. */
 export function judgeByCode({ text, passage, about = "" }: Claim): Finding | undefined {
-  const plain = (sentence: string) => words(sentence).join(" ");
-  if (sentences(passage).map(plain).includes(plain(text))) return { verdict: "supported" };
-
   const evidence = `${about}\n${passage}`;
   const numbers = missingNumbers(text, evidence);
   if (numbers.length > 0) {
     return { verdict: "wrong", reason: `The passage does not give ${numbers.join(" or ")}.` };
   }
+
+  const plain = (sentence: string) => words(sentence).join(" ");
+  if (sentences(passage).map(plain).includes(plain(text))) return { verdict: "supported" };
 
   const names = missingNames(text, evidence);
   if (names.length > 0) {

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { packageRoot, project, surety } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
+import { chatReply } from "./writer.js";
+
+const EXAMPLES = join(packageRoot, "examples/research");
+const NOTES = ["--docs", join(EXAMPLES, "notes"), "--sources", "docs", "--model", "openai/mock"];
+
+async function setUp(files) {
+  const cwd = project(files);
+  const server = await modelServer(chatReply);
+  const run = (...args) => surety(args, { cwd, env: server.env });
+  return { server, run, read: (name) => readFileSync(join(cwd, name), "utf8") };
+}
+
+test("the example brief gives Markdown, HTML and JSON, with a judge of its own", async () => {
+  const { run, read, server } = await setUp();
+  const out = ["a.md", "a.html", "a.json"].flatMap((name) => ["--out", name]);
+  const brief = ["--brief", join(EXAMPLES, "brief.yaml"), "--min-sources", "4"];
+  const { code, stderr } = await run(
+    "research",
+    ...brief,
+    ...NOTES,
+    ...out,
+    "--judge",
+    "openai/strict",
+  );
+
+  const output = JSON.parse(read("a.json"));
+  expect([code, output.status, output.fact_check.judge]).toEqual([0, "partial", "openai/strict"]);
+  expect(stderr).toContain("The text cites 3 of the 4 sources asked for.");
+  expect(read("a.md")).toBe(output.article.content);
+  expect(read("a.md")).toContain("“Heat pumps in cold weather.” notes/winter.md.");
+  expect(read("a.html").match(/<div popover/g)).toHaveLength(output.article.citations_count);
+  expect(new Set(server.requests.map(({ model }) => model))).toEqual(new Set(["mock", "strict"]));
+});
+
+test("--plan-only prints a plan that is fitted to the budget, after one call", async () => {
+  const { run, server } = await setUp({ "b.toml": 'topic = "heat pumps"\nmax_budget = 0.5\n' });
+  const { code, stdout } = await run(
+    "research",
+    "--brief",
+    "b.toml",
+    ...NOTES,
+    "--price",
+    "10,50",
+    "--plan-only",
+  );
+
+  expect(code).toBe(0);
+  expect(stdout).toMatch(
+    /Sub-topics: air;.*document_search.*editor is left out, to fit the budget/s,
+  );
+  expect(Number(/one round: \$([\d.]+)/.exec(stdout)[1])).toBeLessThanOrEqual(0.5);
+  expect(server.requests).toHaveLength(1);
+});
+
+test("an invalid brief exits with 2 and spends nothing", async () => {
+  const { run, server } = await setUp({
+    "b.json": '{"topic": "heat pumps", "tone_style": "angry"}',
+  });
+  const { code, stderr } = await run("research", "--brief", "b.json", "--words", "20", ...NOTES);
+
+  expect(code).toBe(2);
+  expect(stderr).toContain("target_length must be at least 500, but is 20");
+  expect(stderr).toMatch(/tone_style must be one of .*, but is "angry"/);
+  expect(server.requests).toEqual([]);
+});
