@@ -1,4 +1,5 @@
 import { checkCount } from "../base/numbers.js";
+import { refuseMisplaced } from "../base/options.js";
 import { storable } from "../base/storable.js";
 import type { Message } from "../model/types.js";
 import { type Scope, scopeOf } from "../runtime/scope.js";
@@ -17,6 +18,7 @@ import { type OfferedTool, openToolbox } from "./toolbox.js";
 import type { Agent, AgentOptions, Transcript } from "./types.js";
 
 const DEFAULT_MAX_STEPS = 25;
+const ON_THE_RUN = "Give it to engine.run().";
 
 export type AgentInput<In> = In extends Schema ? InferInput<In> : Prompt;
 type AnyOptions = AgentOptions<Schema | undefined, Schema | undefined>;
@@ -61,6 +63,7 @@ export function agentOf<In extends Schema | undefined, Out extends Schema | unde
 ): Agent<AgentInput<In>, Answer<Out>> {
   const options = typed as AnyOptions;
   checkDefinition("agent", options);
+  refuseMisplaced("An agent", options, { price: ON_THE_RUN, signal: ON_THE_RUN });
   for (const setting of ["maxSteps", "maxToolOutput", "contextTokens"] as const) {
     checkCount(setting, options[setting]);
   }
@@ -91,7 +94,8 @@ async function runAgent(
 
   const asked = {
     instructions,
-    prompt: given,
+    // What is handed over holds feedback in our wording, which may change.
+    prompt: isHandOver(given) ? "(the conversation so far)" : given,
     with: kind.asked,
     transcript: withTranscript || undefined,
   };

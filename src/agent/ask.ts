@@ -1,10 +1,12 @@
 import { setupError } from "../base/errors.js";
+import { refuseMisplaced } from "../base/options.js";
 import { storable } from "../base/storable.js";
 import { readFilePart } from "../documents/file.js";
 import type { Scope } from "../runtime/scope.js";
 import { step } from "../runtime/step.js";
 import type { AskOptions } from "../runtime/types.js";
 import { mustPass, schemaText, staleValue } from "../runtime/validate.js";
+import { plainStep } from "../runtime/workflow.js";
 import type { Schema } from "../schema/types.js";
 import { contractOf } from "./contract.js";
 import { converse, type Protocol } from "./loop.js";
@@ -18,12 +20,18 @@ export async function ask(
 ): Promise<unknown> {
   if (options?.prompt === undefined) throw setupError("ask() needs a prompt.");
   const { name = "ask", instructions, files = [], budget, signal, onPartial } = options;
+  refuseMisplaced("ask()", options, { tools: "Use agent()." });
   const contract = contractOf(options);
   const { schema } = contract;
 
-  const items = [...promptItems(options.prompt), ...files.map((path) => readFilePart(path))];
-  const prompt = items.length === 1 ? items[0] : items;
   const recorded = parent.run.mode !== "scratch";
+  if (recorded) refuseMisplaced("ctx.ask()", options, { price: "Give it to engine.run()." });
+
+  const items = [...promptItems(options.prompt)];
+  // Each read is a step, so that a resume or a replay needs no file that has since moved.
+  for (const path of files)
+    items.push(await plainStep(parent, "file", path, () => readFilePart(path)));
+  const prompt = items.length === 1 ? items[0] : items;
   const input = recorded
     ? storable({ instructions, prompt }, `The prompt of "${name}"`)
     : undefined;
@@ -40,7 +48,7 @@ export async function ask(
   const spec = {
     kind: "ask",
     name,
-    part: parent.partFor(name, input),
+    part: parent.partFor(name, options.identity ?? input),
     started: { input, schema: schema && schemaText(schema) },
     outdated: schema ? staleValue(schema) : staleText,
     budget,

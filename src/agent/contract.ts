@@ -8,6 +8,7 @@ import {
 } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { checkCount } from "../base/numbers.js";
+import { refuseMisplaced } from "../base/options.js";
 import { storable } from "../base/storable.js";
 import { read } from "../contract/read.js";
 import type { AttemptReport } from "../journal/entries.js";
@@ -21,6 +22,13 @@ import type { Turn } from "./model-line.js";
 
 const DEFAULT_ATTEMPTS = 3;
 const JUDGE_READS_CHARS = 24_000;
+
+const OTHER_LIBRARIES_NAMES = {
+  schema: 'It is called "output".',
+  system: 'It is called "instructions".',
+  maxTokens: 'It is called "maxOutputTokens".',
+  abortSignal: 'It is called "signal".',
+};
 
 type Repairs = NonNullable<AttemptReport["repairs"]>;
 
@@ -42,6 +50,7 @@ export type Judgement =
 
 export function contractOf(options: ContractOptions<Schema | undefined>): Contract {
   const { output, checks = [], attempts = DEFAULT_ATTEMPTS, model } = options;
+  refuseMisplaced("An ask or agent", options, OTHER_LIBRARIES_NAMES);
   checkCount("attempts", attempts);
   checkCount("maxOutputTokens", options.maxOutputTokens);
   const isCheck = (check: unknown): boolean => ["string", "function"].includes(typeof check);
@@ -194,6 +203,7 @@ async function askJudge(
 ): Promise<Verdict> {
   const ruling = await ctx.ask({
     name: "judge",
+    identity: { rule, answer },
     model,
     instructions:
       "Decide whether the answer keeps the rule. Judge that rule alone. " +

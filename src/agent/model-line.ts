@@ -1,6 +1,6 @@
 import { abortable, sleep } from "../base/async.js";
 import { isRunError, setupError, toErrorData } from "../base/errors.js";
-import { hasDollarLimit } from "../budget/account.js";
+import { hasDollarLimit, overspentError } from "../budget/account.js";
 import { habitsOf, learn } from "../budget/habits.js";
 import type { Quote, Reservation } from "../budget/ledger.js";
 import type { MessageDelta } from "../journal/entries.js";
@@ -198,12 +198,12 @@ export class ModelLine {
     const habits = habitsOf(this.#scope.run.history.habits, call.model.id);
     const hiddenInputTokens = input.counted ? 0 : habits.hiddenInputTokens;
     const inputTokens = input.tokens + hiddenInputTokens;
-    const least = Math.max(LEAST_CAP, call.least, habits.shortestReplyTokens ?? 0);
     return {
       inputTokens,
       hiddenInputTokens,
       maxOutputTokens: call.cap,
-      minOutputTokens: Math.min(call.cap, least),
+      minOutputTokens: Math.max(LEAST_CAP, call.least),
+      usualOutputTokens: habits.shortestReplyTokens,
       cost: call.tariff && worstCost(call.tariff(inputTokens), inputTokens),
     };
   }
@@ -261,6 +261,8 @@ export class ModelLine {
       run.reservations.delete(reserved);
       run.ledger.settle(reservation, charge);
       open.ended.charge = charge;
+      const overspent = overspentError(open.scope.account);
+      if (overspent) run.halt(overspent);
     }
   }
 }

@@ -119,6 +119,7 @@ async function noteFor(
   } else {
     const summary = await ctx.ask({
       name: "summary",
+      identity: dropped.length,
       model,
       instructions:
         "Summarise this part of a conversation for the assistant that has to carry on. " +

@@ -146,7 +146,15 @@ export function messageOf(error: unknown): string {
 }
 
 export function toErrorData(error: unknown): ErrorData {
-  return isRunError(error) ? error.toJSON() : { code: "error", message: messageOf(error) };
+  if (isRunError(error)) return error.toJSON();
+
+  // What code usually tells errors apart by, so that it can do so on resume as well.
+  const { name, code, status } = (error ?? {}) as Record<string, unknown>;
+  const facts = Object.entries({ name: name === "Error" ? undefined : name, code, status }).filter(
+    ([, value]) => typeof value === "string" || Number.isFinite(value),
+  );
+  const details = facts.length > 0 && { details: Object.fromEntries(facts) };
+  return { code: "error", message: messageOf(error), ...details };
 }
 
 export function fromErrorData({ code, message, step, details = {} }: ErrorData): RunError {

@@ -49,8 +49,22 @@ export function tokensLeft({ limits, spent }: Account): number {
   return (limits.tokens ?? Number.POSITIVE_INFINITY) - spent.inputTokens - spent.outputTokens;
 }
 
-export function* withAncestors(from: Account): Generator<Account> {
-  for (let account: Account | undefined = from; account; account = account.parent) yield account;
+export function withAncestors(from: Account): Account[] {
+  const accounts = [];
+  for (let each: Account | undefined = from; each; each = each.parent) accounts.push(each);
+  return accounts;
+}
+
+/** Only a provider that bills more than was reserved can take an account past its limit. */
+export function overspentError(from: Account): RunError | undefined {
+  const account = withAncestors(from).find((each) => nanoUsdLeft(each) < 0 || tokensLeft(each) < 0);
+  if (!account) return undefined;
+
+  const error = budgetError(account, nanoUsdLeft(account) < 0 ? "usd" : "tokens");
+  error.message =
+    "The provider billed more than the request allowed, which passed a budget. " +
+    "The reply is recorded: check the model's price and output cap, then resume.";
+  return error;
 }
 
 export function hasDollarLimit(account: Account): boolean {
@@ -75,7 +89,9 @@ export function budgetError(account: Account, limit: keyof Budget, needed = 0): 
       `${spent.inputTokens + spent.outputTokens} are spent, and the call could take ${needed} or more`,
     seconds: () => `of ${limits.seconds} seconds is used up`,
   };
-  return new RunError("budget", `${whose} ${facts[limit]()}. ${advice} to go on.`, {
+  const assumed =
+    spent.assumed > 0 && limit !== "seconds" ? " Interrupted calls count at their worst case." : "";
+  return new RunError("budget", `${whose} ${facts[limit]()}.${assumed} ${advice} to go on.`, {
     details: { unit: limit, scope: key === "" ? null : name },
   });
 }

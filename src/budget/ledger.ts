@@ -9,8 +9,9 @@ export interface Quote {
   /** The part of the input that allows for what the provider adds unseen. */
   hiddenInputTokens?: number;
   maxOutputTokens: number;
-  /** The cap is not lowered below this. */
+  /** The cap is not lowered below these: less would only buy a reply that is cut off. */
   minOutputTokens: number;
+  usualOutputTokens?: number;
   /** In billionths of a dollar. Absent where no price is known. */
   cost?: { fixed: number; perToken: number };
 }
@@ -40,7 +41,7 @@ export class Ledger {
   reserve(account: Account, quote: () => Quote, signal: AbortSignal): Promise<Reservation> {
     const { promise, resolve, reject } = deferred<Reservation>();
     const waiter = { account, quote, resolve, reject };
-    if (serve(waiter)) return promise;
+    if (!serve(waiter)) return promise;
 
     this.#waiting.add(waiter);
     const stopListening = onAbort(signal, () => {
@@ -56,14 +57,22 @@ export class Ledger {
     if (charge) {
       for (const account of withAncestors(reservation.account)) addCharge(account.spent, charge);
     }
+
+    // Those behind a call that must still wait stay behind it, or a long queue would cost its square.
+    const full = new Set<Account>();
     for (const waiter of this.#waiting) {
-      if (serve(waiter)) this.#waiting.delete(waiter);
+      if (full.size > 0 && withAncestors(waiter.account).some((each) => full.has(each))) continue;
+
+      const blocking = serve(waiter);
+      if (!blocking) this.#waiting.delete(waiter);
+      else if (blocking.parent) full.add(blocking);
+      else return;
     }
   }
 }
 
-/** Grants or refuses. False means that the answer depends on calls still in flight. */
-function serve({ account, quote: takeQuote, resolve, reject }: Waiter): boolean {
+/** Grants or refuses, or gives the account in which that depends on calls still in flight. */
+function serve({ account, quote: takeQuote, resolve, reject }: Waiter): Account | undefined {
   const quote = takeQuote();
   let cap = quote.maxOutputTokens;
   let refusal: RunError | undefined;
@@ -73,11 +82,14 @@ function serve({ account, quote: takeQuote, resolve, reject }: Waiter): boolean 
     const byDollars = affordable(quote, nanoUsdLeft(each) - each.heldNanoUsd);
     const room = Math.floor(Math.min(byTokens, byDollars));
     if (room >= quote.maxOutputTokens) continue;
-    if (each.holders > 0) return false;
+    if (each.holders > 0) return each;
 
     cap = Math.min(cap, room);
-    if (room < quote.minOutputTokens) {
-      const least = chargeFor(quote, quote.minOutputTokens);
+    // What other steps' replies took says nothing about a budget that has bought none.
+    const usual = each.spent.calls > 0 ? (quote.usualOutputTokens ?? 0) : 0;
+    const floor = Math.min(quote.maxOutputTokens, Math.max(quote.minOutputTokens, usual));
+    if (room < floor) {
+      const least = chargeFor(quote, floor);
       refusal ??=
         byDollars < byTokens
           ? budgetError(each, "usd", least.nanoUsd ?? 0)
@@ -92,7 +104,7 @@ function serve({ account, quote: takeQuote, resolve, reject }: Waiter): boolean 
     hold(reservation, 1);
     resolve(reservation);
   }
-  return true;
+  return undefined;
 }
 
 /** The output tokens that this much money buys once the input is paid for. */

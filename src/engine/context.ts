@@ -1,5 +1,6 @@
 import { ask } from "../agent/ask.js";
 import { setupError } from "../base/errors.js";
+import { MISPLACED_BUDGET, refuseMisplaced } from "../base/options.js";
 import { storable } from "../base/storable.js";
 import { nanoUsdLeft, tokensLeft } from "../budget/account.js";
 import { tariffOf } from "../model/prices.js";
@@ -22,7 +23,7 @@ export function contextOf(scope: Scope): Context {
     step: (name, input, run) => handled(plainStep(scope, name, input, run)),
     map: (name, items, run, options) => handled(map(scope, name, items, run, options)),
     scope: (name, options, run) => handled(scoped(scope, name, options, run)),
-    run: (runnable, input) => handled(invoke(ctx, runnable, input)),
+    run: (runnable, input, ...rest: object[]) => handled(invoke(ctx, runnable, input, rest[0])),
     human: (options) => handled(human(scope, options)) as never,
     remaining: () => ctx.step("remaining", null, () => remaining(scope)),
     usage: () => ctx.step("usage", null, () => usage(scope)),
@@ -54,7 +55,9 @@ async function invoke<Input, Output>(
   ctx: Context,
   runnable: Runnable<Input, Output>,
   input: Input,
+  options: object = {},
 ): Promise<Output> {
+  refuseMisplaced("ctx.run()", options, MISPLACED_BUDGET);
   checkRunnable(runnable);
   return runnable.invoke(ctx, input);
 }

@@ -33,10 +33,15 @@ export async function forkCommit(
   }
   const target = findStep([...steps.values()], at);
 
-  function isKept({ type, key, seq }: StoredEntry): boolean {
-    if (type === "run.ended" || type === "run.waiting") return false;
-    if (seq < target.seq) return true;
+  function isKept({ type, key, seq, data }: StoredEntry): boolean {
+    // The latest settings hold, and the failure that ended the run is reopened as on a resume.
+    if (type === "run.ended")
+      return seq === all.at(-1)?.seq && parsePacked<{ origin?: number }>(data).origin !== undefined;
+    if (type === "run.waiting") return false;
+    if (seq < target.seq || type === "run.resumed") return true;
+
     const step = steps.get(key);
+    if (type === "step.reopened") return !!step && step.seq < target.seq;
     return (
       !!step && step.seq < target.seq && LEAVES.has(step.kind) && !target.key.startsWith(`${key}/`)
     );

@@ -1,5 +1,6 @@
 import { setupError } from "../base/errors.js";
 import { checkCount } from "../base/numbers.js";
+import { MISPLACED_BUDGET, refuseMisplaced } from "../base/options.js";
 import { Throttle } from "../budget/throttle.js";
 import type { Model, ModelSpec, Progress } from "../model/types.js";
 import type { Services } from "../runtime/run.js";
@@ -20,6 +21,7 @@ export class Models {
   readonly #onProgress: (progress: Progress) => void;
 
   constructor(options: EngineOptions) {
+    refuseMisplaced("createEngine()", options, MISPLACED_BUDGET);
     this.#options = options;
     this.#onProgress = options.onProgress ?? progressLines();
     for (const [id, limits] of Object.entries(options.limits ?? {})) {

@@ -116,7 +116,8 @@ export async function cancel(store: Store, id: string): Promise<RunResult> {
       break;
     }
 
-    if (!posted) await store.post(id, { subject: CANCEL, body: "null" });
+    // Each time, since a new owner clears away a request that was meant for the one before.
+    await store.post(id, { subject: CANCEL, body: "null" });
     posted = true;
     await sleep(FOLLOW_EVERY_SECONDS);
   }

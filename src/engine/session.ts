@@ -12,7 +12,7 @@ import { watchStillness } from "./stillness.js";
 import type { RunResult, SessionOptions } from "./types.js";
 
 const INBOX_EVERY_MS = 200;
-/** After an abort, how long a tool has to come back with its result. */
+/** Once it has been aborted, how long a tool has to come back with its result. */
 const GRACE_MS = 1000;
 
 /** As an abort's reason: put the run back in the queue, for another worker. */
@@ -163,6 +163,8 @@ async function end(
 
   let data: DataOf<"run.ended">;
   if ("output" in outcome) {
+    const left = [...run.history.steps()].filter(({ exempt }) => exempt).map(({ key }) => key);
+    if (left.length > 0) run.journal.append("run.changed", "", { left });
     data = { status: "completed", output: outcome.output };
   } else {
     const error = toErrorData(outcome.error);
@@ -185,20 +187,27 @@ async function end(
 /** Calls in flight are already paid for, so they finish and are recorded. */
 async function seeThrough(run: Run): Promise<void> {
   await new Promise(setImmediate);
-  let graceMs = GRACE_MS;
-  while (run.hasWorkUnderWay() && graceMs > 0 && !run.journal.failure) {
+  const graceEnds = performance.now() + GRACE_MS;
+  while (
+    run.hasWorkUnderWay({ evenAborted: performance.now() < graceEnds }) &&
+    !run.journal.failure
+  ) {
     await sleep(0.002);
-    if (run.signal.aborted) graceMs -= 2;
   }
 }
 
 /** The step failure that a resume should reopen, if one ended the run. */
 function originOf(run: Run, error: unknown): number | undefined {
-  for (let link = error; link instanceof Error; link = link.cause) {
-    const origin = run.origins.get(link);
-    if (origin !== undefined) return origin;
-  }
+  const origins = causesOf(error).flatMap((cause) => run.origins.get(cause) ?? []);
+  if (origins.length > 0) return Math.min(...origins);
+
   // Code that catches a failure and throws its own error often leaves no cause.
   const fromOutside = run.signal.aborted || (isRunError(error) && error.code === "changed");
-  return fromOutside ? undefined : run.lastFailure;
+  return fromOutside ? undefined : run.freshFailure;
+}
+
+function causesOf(error: unknown, depth = 0): Error[] {
+  if (!(error instanceof Error) || depth > 10) return [];
+  const inner: unknown[] = error instanceof AggregateError ? error.errors : [error.cause];
+  return [error, ...inner.flatMap((cause) => causesOf(cause, depth + 1))];
 }

@@ -1,7 +1,7 @@
 import { RunError } from "../base/errors.js";
 import type { DataOf, Entry } from "../journal/entries.js";
 import { dataAt } from "../journal/read.js";
-import type { Lease, RunRow, Store } from "../journal/store.js";
+import { CANCEL, type Lease, type RunRow, type Store } from "../journal/store.js";
 import { History } from "../runtime/history.js";
 import { failuresToReopen, needsNewAttempts } from "../runtime/reopen.js";
 import { Run } from "../runtime/run.js";
@@ -86,6 +86,8 @@ export class Sessions {
     if (opening.byWorker && afterCrash && history.fruitlessCrashes + 1 >= MOST_FRUITLESS_CRASHES) {
       return giveUp(store, row, lease);
     }
+
+    if (!opening.fresh && !opening.byWorker) await lease.discard(CANCEL);
 
     const entries = opening.fresh ? [] : resumeEntries(history, opening, afterCrash);
     const lastSeq = history.lastSeq;

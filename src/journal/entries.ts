@@ -77,6 +77,8 @@ export interface StepEnded {
   report?: ContractReport;
   /** The step was stopped from outside: by its time limit or its signal. */
   aborted?: true;
+  /** A tool failed, and yet may have taken effect. */
+  inDoubt?: true;
   /** For a question: how long the run did nothing but wait for it. */
   idleSeconds?: number;
   /** A fork took this outcome from the run that it came from. */
@@ -100,7 +102,7 @@ interface EntryData {
     /** The process that had the run before this one died. */
     afterCrash?: true;
   };
-  /** Steps that the code no longer reaches, and that the user agreed to leave behind. */
+  /** Steps that the code has left behind: by consent, or after a reopened failure. */
   "run.changed": { left: string[] };
   /** The keys of the open questions. */
   "run.waiting": { questions: string[]; idleSeconds?: number };

@@ -4,7 +4,7 @@ import type { TokenUsage } from "./types.js";
 export interface Budget {
   usd?: number;
   tokens?: number;
-  /** Working time: waiting for a person and downtime are free. */
+  /** Working time. Downtime is free, and so is time in which the run only waits for a person. */
   seconds?: number;
 }
 

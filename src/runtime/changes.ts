@@ -3,7 +3,7 @@ import { canonicalJson } from "../base/hash.js";
 import { parentKey } from "../journal/entries.js";
 import type { Blocked } from "./gate.js";
 import type { History } from "./history.js";
-import type { Recorded } from "./recorded.js";
+import { type Recorded, tookEffect } from "./recorded.js";
 
 const SHOWN_BEFORE = 60;
 const SHOWN_AFTER = 140;
@@ -43,10 +43,7 @@ function insideUnclaimed({ parent }: Recorded): boolean {
 
 /** Side effects that took place, or may have, and that today's code no longer accounts for. */
 export function strandedEffects(history: History): Recorded[] {
-  return [...history.steps()].filter(
-    ({ claimed, settings, ending, inDoubt }) =>
-      !claimed && settings?.onCrash === "ask" && (inDoubt || (ending && !ending.code)),
-  );
+  return [...history.steps()].filter((step) => !step.claimed && tookEffect(step));
 }
 
 /** Names the first recorded step that the code no longer reaches, and what it does instead. */

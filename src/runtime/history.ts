@@ -11,7 +11,14 @@ import {
 import { dataAt, pages } from "../journal/read.js";
 import type { JournalSource } from "../journal/store.js";
 import { addCharge, type Charge, noSpend, type Spend } from "../model/spend.js";
-import { alwaysRuns, ENGINE_PART, type Ending, newRecord, type Recorded } from "./recorded.js";
+import {
+  alwaysRuns,
+  ENGINE_PART,
+  type Ending,
+  newRecord,
+  type Recorded,
+  tookEffect,
+} from "./recorded.js";
 
 /** Longer outcomes are read again when they are needed, so that a long run fits in memory. */
 const KEPT_CHARS = 400;
@@ -21,6 +28,7 @@ export class History {
   readonly #source: JournalSource | undefined;
   readonly #steps = new Map<string, Recorded>();
   readonly #inFlight = new Map<Recorded, StepStarted>();
+  readonly #exemptEffects = new Map<string, Recorded[]>();
   #lastAt = 0;
 
   readonly root: Recorded & { spend: Spend } = { ...newRecord("", 0, 0), spend: noSpend() };
@@ -67,15 +75,35 @@ export class History {
   }
 
   claim(step: Recorded): void {
+    step.exempt = false;
     if (step.claimed) return;
     step.claimed = true;
     this.unclaimed--;
   }
 
-  claimInside(step: Recorded): void {
+  /** Lets new work begin without this step having been reached. */
+  exempt(step: Recorded): void {
+    if (step.claimed) return;
+    this.claim(step);
+    step.exempt = true;
+    if (!tookEffect(step)) return;
+
+    const shape = shapeOf(step.key);
+    const alike = this.#exemptEffects.get(shape) ?? [];
+    this.#exemptEffects.set(shape, alike);
+    alike.push(step);
+  }
+
+  /** A recorded side effect at the same place in the code, which other input may be replacing. */
+  hasUnreachedEffectLike(key: string): boolean {
+    if (this.#exemptEffects.size === 0) return false;
+    return this.#exemptEffects.get(shapeOf(key))?.some(({ exempt }) => exempt) ?? false;
+  }
+
+  eachInside(step: Recorded, action: "claim" | "exempt"): void {
     for (const child of step.children ?? []) {
-      this.claim(child);
-      this.claimInside(child);
+      this[action](child);
+      this.eachInside(child, action);
     }
   }
 
@@ -109,13 +137,14 @@ export class History {
         for (const key of entry.data.left) this.#leave(this.#steps.get(key));
         break;
       case "run.waiting":
+        this.#endSession();
+        this.acceptChanges &&= entry.data.questions.some(isTheEngines);
+        break;
       case "run.ended":
-        this.#inSession = false;
-        this.fruitlessCrashes = 0;
-        if (entry.type === "run.ended") {
-          this.ended = entry.data;
-          this.acceptChanges = false;
-        }
+        this.#endSession();
+        this.ended = entry.data;
+        this.acceptChanges = false;
+        if (entry.data.status === "completed") this.#endExemptions();
         break;
       case "step.started":
         this.#start(this.#stepAt(entry.key, entry.seq), entry.seq, entry.data);
@@ -141,14 +170,29 @@ export class History {
     if (afterCrash) this.fruitlessCrashes++;
     if (exemptAfter === undefined) return;
     for (const step of this.#steps.values()) {
-      if (step.seq > exemptAfter) this.claim(step);
+      if (step.seq > exemptAfter) this.exempt(step);
+    }
+  }
+
+  #endSession(): void {
+    this.#inSession = false;
+    this.fruitlessCrashes = 0;
+  }
+
+  /** A completed run has said which exempt steps it left behind, so it reached the rest. */
+  #endExemptions(): void {
+    for (const step of this.#steps.values()) {
+      if (!step.exempt) continue;
+      step.exempt = false;
+      step.claimed = false;
+      this.unclaimed++;
     }
   }
 
   #leave(step: Recorded | undefined): void {
     if (!step) return;
     this.claim(step);
-    this.claimInside(step);
+    this.eachInside(step, "claim");
   }
 
   #stepAt(key: string, seq: number): Recorded {
@@ -168,7 +212,7 @@ export class History {
   #start(step: Recorded, seq: number, data: StepStarted): void {
     if (step.kind === "item") {
       step.kind = data.kind;
-      step.claimed = step.key.startsWith(`/${ENGINE_PART}/`);
+      step.claimed = isTheEngines(step.key);
       if (!step.claimed) this.unclaimed++;
     }
     for (let outer = step.parent; outer; outer = outer.parent) {
@@ -184,7 +228,7 @@ export class History {
   #end(step: Recorded, seq: number, data: StepEnded, text: string | undefined): void {
     this.#settle(step, data.charge);
     this.fruitlessCrashes = 0;
-    step.inDoubt = data.error?.code === "in_doubt";
+    step.inDoubt = data.inDoubt === true;
     step.ending = {
       seq,
       clock: this.clock,
@@ -239,4 +283,13 @@ export class History {
 
 function followsDowntime({ type, data }: Entry): boolean {
   return type === "run.resumed" || (type === "run.ended" && data.unowned === true);
+}
+
+function isTheEngines(key: string): boolean {
+  return key.startsWith(`/${ENGINE_PART}/`);
+}
+
+/** A key without what was asked at each level. */
+function shapeOf(key: string): string {
+  return key.replace(/@[^/]*/g, "");
 }

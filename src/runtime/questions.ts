@@ -26,16 +26,17 @@ export interface Pending {
 
 export function questionOf(key: string, { name, input, schema }: StepStarted): Question {
   const asked = input as Pick<Question, "question" | "show">;
-  return { id: shortHash(key).slice(0, 8), name, ...asked, schema: JSON.parse(schema ?? "{}") };
+  return { id: shortHash(key).slice(0, 12), name, ...asked, schema: JSON.parse(schema ?? "{}") };
 }
 
 /** Asks a person. The promise stays pending, in this process or a later one, until they answer. */
 export async function human(
   parent: Scope,
   { name = "question", question, show, output = TEXT }: HumanOptions<Schema | undefined>,
+  /** For the engine's own questions, which are asked wherever they arise. */
   fixedPart?: string,
 ): Promise<unknown> {
-  if (parent.insideSideEffect()) {
+  if (!fixedPart && parent.insideSideEffect()) {
     throw setupError(
       `The question "${name}" would pause a tool half-way, and the tool would then run again. ` +
         'Ask before calling the tool, or mark it onCrash: "retry" if that is safe.',

@@ -31,6 +31,8 @@ export interface Recorded {
   settings?: Record<string, unknown>;
   /** Today's code has reached it, or need not. */
   claimed: boolean;
+  /** It counts as claimed though not reached, because new work may have to come first. */
+  exempt: boolean;
   /** How often it has begun or been reopened, and how often that granted new attempts. */
   starts: number;
   lives: number;
@@ -51,6 +53,7 @@ export function newRecord(key: string, seq: number, clock: number): Recorded {
     spend: undefined,
     settings: undefined,
     claimed: true,
+    exempt: false,
     starts: 0,
     lives: 0,
     inDoubt: false,
@@ -60,4 +63,9 @@ export function newRecord(key: string, seq: number, clock: number): Recorded {
 /** Their bodies run on every resume; the other kinds give their recorded outcome. */
 export function alwaysRuns({ kind }: Recorded): boolean {
   return kind === "workflow" || kind === "map" || kind === "scope" || kind === "item";
+}
+
+/** A side effect that took place, or may have. */
+export function tookEffect({ settings, ending, inDoubt }: Recorded): boolean {
+  return settings?.onCrash === "ask" && (inDoubt || (!!ending && !ending.code));
 }

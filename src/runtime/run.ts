@@ -67,8 +67,8 @@ export class Run {
 
   /** The journal position of the failure behind each error that a step has thrown. */
   readonly origins = new WeakMap<object, number>();
-  /** That position for the latest result, if it was a failure. */
-  lastFailure?: number;
+  /** That position for the first failure since a step was last begun. */
+  freshFailure?: number;
 
   constructor({ id, mode, history, settings, services, lease, observe }: RunSetup) {
     this.id = id;
@@ -121,9 +121,9 @@ export class Run {
     this.#controller.abort(new RunError("cancelled", "The run has stopped."));
   }
 
-  claim(step: Recorded, inside: boolean): void {
+  claim(step: Recorded, inside?: "claim" | "exempt"): void {
     this.history.claim(step);
-    if (inside) this.history.claimInside(step);
+    if (inside) this.history.eachInside(step, inside);
     if (this.gate.open || this.#lifting || this.history.unclaimed > 0) return;
 
     // Behind every recorded result, any of which may yet fail a branch or turn out changed.
@@ -132,10 +132,13 @@ export class Run {
       this.delivery.push(this.history.lastSeq + 0.5, () => this.gate.lift());
   }
 
-  /** A retry tool that waits for a step may be waiting for ever, and can safely be left. */
-  hasWorkUnderWay(): boolean {
+  /** A tool that waits for a step which is not at work may wait for ever, so it does not count. */
+  hasWorkUnderWay({ evenAborted }: { evenAborted: boolean }): boolean {
     if (this.reservations.size > 0 || !this.delivery.idle) return true;
-    return [...this.underWay].some((scope) => scope.sideEffect || scope.openSteps === 0);
+    return [...this.underWay].some(
+      ({ signal, openSteps, sideEffect }) =>
+        (evenAborted || !signal.aborted) && (openSteps === 0 || (sideEffect && this.busy > 0)),
+    );
   }
 
   /** The engine's own I/O. Where it runs again over a record, it must not reorder results. */

@@ -45,6 +45,7 @@ const EFFECTS = new Set<StepKind>(["model", "tool", "step", "question"]);
 export async function step<T>(parent: Scope, spec: StepSpec, body: Body<T>): Promise<T> {
   checkBudget(spec.budget);
   const scope = new Scope(parent.run, parent, spec.part, spec.name, spec.budget);
+  parent.run.freshFailure = undefined;
 
   // Code that waits for a step is not itself at work.
   if (parent.openSteps++ === 0 && parent.working) parent.run.busy--;
@@ -63,11 +64,22 @@ export async function step<T>(parent: Scope, spec: StepSpec, body: Body<T>): Pro
 export async function work<T>(scope: Scope, code: (ctx: Context) => T | Promise<T>): Promise<T> {
   scope.working = true;
   if (scope.openSteps === 0) scope.run.busy++;
+
+  let resting = false;
+  function rest(): void {
+    if (resting) return;
+    resting = true;
+    scope.working = false;
+    if (scope.openSteps === 0) scope.run.busy--;
+  }
+
+  // Code that has run out of time may never return, and the run does not wait for it.
+  const stopListening = scope.signal === scope.run.signal ? undefined : onAbort(scope.signal, rest);
   try {
     return await scope.enter(code);
   } finally {
-    scope.working = false;
-    if (scope.openSteps === 0) scope.run.busy--;
+    stopListening?.();
+    rest();
   }
 }
 
@@ -76,7 +88,8 @@ async function resumeStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promi
   const recorded = scope.recorded as Recorded;
   const { ending } = recorded;
   const runsAgain = !ending || alwaysRuns(recorded) || reenters(run, spec, ending);
-  run.claim(recorded, !runsAgain || EFFECTS.has(spec.kind));
+  // An effect's own code runs only once the gate is open, so its steps cannot hold the gate.
+  run.claim(recorded, runsAgain ? (EFFECTS.has(spec.kind) ? "exempt" : undefined) : "claim");
   if (runsAgain) return runStep(scope, spec, body);
 
   const outcome = await recordedOutcome(run, ending);
@@ -114,7 +127,7 @@ async function runStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promise<
     await compareSchemas(scope, spec);
   }
 
-  let begun = recorded !== undefined;
+  let begun = recorded !== undefined && recorded.kind !== "item";
   const open: OpenStep = {
     scope,
     ended: {},
@@ -158,7 +171,7 @@ function limited<T>(open: OpenStep, spec: StepSpec, body: Body<T>): Promise<T> {
     // Time is not measured again: the step stops at the same place in the journal.
     scope.closed = true;
     const stopped = recordedOutcome(run, ending).then((outcome) => {
-      run.claim(recorded as Recorded, true);
+      run.claim(recorded as Recorded, "claim");
       throw recordedError(run, outcome, ending.seq);
     });
     return Promise.race([stopped, body(open)]);
@@ -210,15 +223,15 @@ async function endStep<T>(open: OpenStep, result: { value: T } | { error: unknow
   scope.closed = true;
   if ("error" in result) ended.error = errorData(scope, result.error);
   else ended.value = result.value;
-  if (recorded) run.claim(recorded, true);
+  const skipped = recorded?.ending && firstSkipped(recorded);
+  if (skipped)
+    return haltChanged(scope, `"${scope.name}" no longer takes the step ${skipped.key}.`);
+  if (recorded) run.claim(recorded, "claim");
   if (recorded?.ending) return sameAsRecorded(scope, ended, recorded.ending);
 
   const seq = run.journal.append("step.ended", scope.key, ended);
   if (run.mode !== "scratch") await inJournalOrder(run, seq, () => run.journal.committed(seq));
-  if ("value" in result) {
-    run.lastFailure = undefined;
-    return result.value;
-  }
+  if ("value" in result) return result.value;
 
   // The first run sees the error as a resume will, with the original as its cause.
   const { error } = result;
@@ -226,6 +239,12 @@ async function endStep<T>(open: OpenStep, result: { value: T } | { error: unknow
   if (thrown !== error) thrown.cause = error;
   noteOrigin(run, thrown, seq);
   throw thrown;
+}
+
+/** An inner step that was not reached, short of turns that an earlier answer made needless. */
+function firstSkipped({ children }: Recorded): Recorded | undefined {
+  const first = children?.find(({ claimed }) => !claimed);
+  return first?.kind === "model" ? undefined : first;
 }
 
 /** The end of a step that was run again over its record. */
@@ -269,10 +288,7 @@ function inJournalOrder<T>(run: Run, seq: number, prepare: () => T | Promise<T>)
 }
 
 function recordedOutcome(run: Run, ending: Ending): Promise<StepEnded> {
-  return inJournalOrder(run, ending.seq, () => {
-    run.lastFailure = undefined;
-    return run.history.outcome(ending);
-  });
+  return inJournalOrder(run, ending.seq, () => run.history.outcome(ending));
 }
 
 function recordedError(run: Run, { error }: StepEnded, seq: number): RunError {
@@ -285,7 +301,7 @@ function recordedError(run: Run, { error }: StepEnded, seq: number): RunError {
 function noteOrigin(run: Run, error: unknown, seq: number): void {
   if (!isRunError(error)) return;
   if (!run.origins.has(error)) run.origins.set(error, seq);
-  run.lastFailure = run.origins.get(error);
+  run.freshFailure ??= run.origins.get(error);
 }
 
 function errorData(scope: Scope, error: unknown): NonNullable<StepEnded["error"]> {

@@ -1,10 +1,11 @@
 import { abortable, never } from "../base/async.js";
-import { RunError, setupError } from "../base/errors.js";
+import { isRunError, RunError, setupError, stopsAllWork } from "../base/errors.js";
 import { checkAmount } from "../base/numbers.js";
 import { storable } from "../base/storable.js";
 import { type Charge, NANO_PER_USD } from "../model/spend.js";
 import { compile } from "../schema/compile.js";
 import type { Infer, InferInput, Schema } from "../schema/types.js";
+import { askWhatHappened } from "./doubt.js";
 import { human } from "./questions.js";
 import { type Scope, scopeOf } from "./scope.js";
 import { type OpenStep, step, work } from "./step.js";
@@ -13,19 +14,6 @@ import { checkedInput, checkedOutput, staleValue } from "./validate.js";
 import { checkDefinition } from "./workflow.js";
 
 const YES_OR_NO: Schema = { type: "boolean" };
-
-const WHAT_HAPPENED: Schema = {
-  type: "object",
-  properties: {
-    action: {
-      enum: ["retry", "done", "fail"],
-      description: "retry: run it again. done: it took effect. fail: treat it as failed",
-    },
-    result: { description: "With done: what the tool would have returned" },
-  },
-  required: ["action"],
-  additionalProperties: false,
-};
 
 const TIMED_OUT = Symbol("timed out");
 
@@ -83,41 +71,43 @@ export function tool<S extends Schema | undefined = undefined, Output = unknown>
 
 /** Runs the tool, and asks a person whenever nobody knows whether it took effect. */
 async function settle(open: OpenStep, call: Call): Promise<unknown> {
-  const { scope } = open;
+  const { scope, ended } = open;
   const { name, output, timeoutSeconds, onCrash = "ask" } = call.options;
+  const hasEffect = onCrash === "ask";
   let starts = scope.recorded?.starts ?? 0;
-  let inDoubt = onCrash === "ask" && scope.recorded?.inDoubt === true;
+  let inDoubt = hasEffect && mayHaveRun(scope);
 
   for (;;) {
     if (inDoubt) {
-      const { action, result } = await askWhatHappened(scope, call, starts);
-      if (action === "fail") {
-        throw new RunError("in_doubt", `It is not known whether "${name}" took effect.`);
-      }
-      if (action === "done") return result;
+      ended.inDoubt = true;
+      const known = await askWhatHappened(scope, { input: call.input, output, starts });
+      ended.inDoubt = undefined;
+      if (known) return known.result;
     }
 
     starts++;
     const result = await runOnce(open, call);
     if (result !== TIMED_OUT) {
-      await checkedOutput(output, result);
-      return result;
+      return checkedOutput(output, result).then(
+        () => result,
+        (error) => {
+          ended.inDoubt = hasEffect || undefined;
+          error.message = `"${name}" ran, but its result is not usable. ${error.message}`;
+          throw error;
+        },
+      );
     }
-    if (onCrash === "retry") {
+    if (!hasEffect) {
       throw new RunError("timeout", `"${name}" did not finish within ${timeoutSeconds} seconds.`);
     }
     inDoubt = true;
   }
 }
 
-async function askWhatHappened(
-  scope: Scope,
-  { options: { name }, input }: Call,
-  starts: number,
-): Promise<{ action: string; result?: unknown }> {
-  const question = `The tool "${name}" began, and it is not known whether it took effect. What now?`;
-  const asked = { name: `in doubt: ${name}`, question, show: input, output: WHAT_HAPPENED };
-  return (await human(scope, asked, `doubt-${starts}`)) as { action: string };
+function mayHaveRun({ recorded, run, key }: Scope): boolean {
+  // With only a question recorded under it, that question is still to be settled.
+  if (recorded) return recorded.inDoubt || recorded.kind === "item";
+  return run.history.hasUnreachedEffectLike(key);
 }
 
 async function runOnce(open: OpenStep, { options, checked }: Call): Promise<unknown> {
@@ -144,6 +134,9 @@ async function runOnce(open: OpenStep, { options, checked }: Call): Promise<unkn
     return await recordable(scope, result, hasEffect);
   } catch (error) {
     if (scope.signal.aborted && !outer.aborted) return TIMED_OUT;
+    // Only the tool's own error says that it failed. Any other cut it short, at an unknown point.
+    const cutShort = stopsAllWork(error) || (isRunError(error) && error.step !== undefined);
+    open.ended.inDoubt = (hasEffect && cutShort) || undefined;
     throw error;
   } finally {
     run.underWay.delete(scope);

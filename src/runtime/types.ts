@@ -69,6 +69,8 @@ export interface AskOptions<S extends Schema | undefined> extends ContractOption
   prompt: Prompt;
   /** Paths of text, `.eml`, HTML, PDF or image files to put after the prompt. */
   files?: string[];
+  /** @internal Stands in the step's key for a prompt of our own wording, which may change. */
+  identity?: unknown;
   signal?: AbortSignal;
 }
 

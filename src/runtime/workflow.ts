@@ -1,4 +1,5 @@
 import { setupError } from "../base/errors.js";
+import { MISPLACED_BUDGET, refuseMisplaced } from "../base/options.js";
 import { storable } from "../base/storable.js";
 import type { Infer, InferInput, Schema } from "../schema/types.js";
 import { type Scope, scopeOf } from "./scope.js";
@@ -10,7 +11,10 @@ export function checkDefinition(kind: string, options: { name?: unknown; run?: u
   if (typeof options?.name !== "string" || options.name === "") {
     throw setupError(`${kind}() needs a name.`);
   }
-  if (kind !== "agent" && typeof options.run !== "function") {
+  if (kind === "agent") return;
+
+  refuseMisplaced(`${kind}()`, options, MISPLACED_BUDGET);
+  if (typeof options.run !== "function") {
     throw setupError(`The ${kind} "${options.name}" needs a run function.`);
   }
 }

@@ -54,12 +54,13 @@ export async function replay<Output>(
   });
   try {
     const outcome = await outsideRun(() => runUntilStill(run, runnable, input));
-    if (history.unclaimed > 0 && (!outcome || "output" in outcome)) {
-      throw await describeChange(history, run.gate.blocked(), true);
-    }
+    // A new error explains the steps that were not reached, so it is named first.
+    const failure = outcome && "error" in outcome && finished(run, outcome, ended);
+    if (history.unclaimed > 0) throw await describeChange(history, run.gate.blocked(), true);
 
     const head = { id: run.id, usage: usageOf(history.root.spend) };
-    const result = outcome ? finished(run, outcome, ended) : await unfinished(run, exported, ended);
+    const result =
+      failure || (outcome ? finished(run, outcome, ended) : await unfinished(run, exported, ended));
     return { ...head, ...result } as RunResult<Output>;
   } finally {
     run.stop();
@@ -105,7 +106,7 @@ function wasCutShort(ended: DataOf<"run.ended"> | undefined): boolean {
 
 function finished(run: Run, now: Outcome, ended: DataOf<"run.ended"> | undefined): object {
   const gist = ({ output, error }: { output?: unknown; error?: ErrorData }): unknown =>
-    error ? { failed: error.code } : { output };
+    error ? { failed: error.code === "error" ? error.message : error.code } : { output };
 
   const same = ended && canonicalJson(gist(ended)) === canonicalJson(gist(now));
   if (!same && ("error" in now || !wasCutShort(ended))) {

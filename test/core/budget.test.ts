@@ -135,6 +135,27 @@ describe("the ledger", () => {
     expect(result.usage).toMatchObject({ calls: 12, usd: 0.048 });
   });
 
+  test("a bill above what was allowed is recorded in full, and stops the run", async () => {
+    const model = scripted([
+      scripted.reply({ text: "ok", usage: { inputTokens: 1, outputTokens: 5000 } }),
+    ]);
+    const engine = testEngine({ model });
+    const result = await engine.run(asks(1), null, { budget: { tokens: 1000 } });
+    expect(result).toMatchObject({ error: { code: "budget" }, usage: { outputTokens: 5000 } });
+    expect((await engine.resume(result.id)).output).toEqual(["ok"]);
+  });
+
+  test("a long reply elsewhere does not rule out a small budget for a short one", async () => {
+    const job = flow((ctx) =>
+      ctx
+        .ask({ prompt: "Write" })
+        .then(() => ctx.ask({ prompt: "Spam?", budget: { tokens: 500 } })),
+    );
+    expect(
+      (await testEngine({ model: scripted(["x".repeat(8000), "no"]) }).run(job, null)).output,
+    ).toBe("no");
+  });
+
   test("a reply cut off by a lowered cap is a budget stop, and resuming asks with full room", async () => {
     const model = scripted(() => "x".repeat(2000), { price });
     const engine = testEngine({ model });

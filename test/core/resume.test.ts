@@ -1,33 +1,12 @@
-import { ask, RunError, tool, workflow } from "surety";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { agent, ask, tool, workflow } from "surety";
 import { replay, scripted } from "surety/testing";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import {
-  cutExport,
-  entriesOf,
-  flow,
-  lastText,
-  latch,
-  testEngine,
-  turns,
-} from "../support/scenes.js";
-
-const Count = z.object({ n: z.number() });
-const echo = () => scripted((request) => `<${lastText(request)}>`);
-const outage = () =>
-  new RunError("provider", "Down", { details: { retryable: false, rejected: true } });
-
-/** Runs the body and then pauses, so that there is a journal to resume with other code. */
-async function paused(engine, body) {
-  const withPause = (run) =>
-    flow(async (ctx) => [await run(ctx), await ctx.human({ question: "Go?" })][0]);
-  const { id, questions } = await engine.run(withPause(body), null);
-  await engine.answer(id, questions[0].id, "yes");
-  return {
-    id,
-    resumeWith: (run, options) => engine.resume(id, { runnable: withPause(run), ...options }),
-  };
-}
+import { project } from "../support/cli.js";
+import { flow, lastText, latch, testEngine, turns } from "../support/scenes.js";
+import { Count, echo, outage, paused } from "./shared.js";
 
 describe("after a failure", () => {
   test("an outage that failed many calls at once is over after one resume", async () => {
@@ -194,347 +173,98 @@ describe("changed code", () => {
   });
 });
 
-describe("people and side effects", () => {
-  test("a pause cannot be caught, other branches go on, and the first valid answer wins", async () => {
-    const caught = vi.fn();
-    const job = flow((ctx) =>
-      Promise.all([
-        ctx.human({ name: "n", question: "How many?", output: Count }).finally(caught),
-        ctx.ask({ prompt: "a" }),
-      ]),
+describe("awkward code", () => {
+  test("a tool that ignores its signal holds up neither a pause nor the end", async () => {
+    const deaf = (options) =>
+      tool({ name: "deaf", onCrash: "retry", run: () => latch(), ...options });
+    const engine = testEngine();
+    const pausing = flow((ctx) =>
+      ctx.run(deaf({ timeoutSeconds: 0.02 }), 1).catch(() => ctx.human({ question: "?" })),
     );
-    const engine = testEngine({ model: echo() });
-    const { id, questions, usage } = await engine.run(job, null);
-    await turns(5);
-    expect(usage.calls).toBe(1);
-    expect(caught).not.toHaveBeenCalled();
-    expect((await engine.get(id)).questions).toEqual(questions);
+    expect((await engine.run(pausing, null)).status).toBe("waiting");
 
-    const answer = (value) => engine.answer(id, questions[0].id, value);
-    await expect(answer({ n: "many" })).rejects.toMatchObject({ code: "invalid_input" });
-    await answer({ n: 3 });
-    await expect(answer({ n: 4 })).rejects.toMatchObject({ code: "conflict" });
-    expect((await engine.resume(id)).output).toEqual([{ n: 3 }, "<a>"]);
-  });
-
-  test("an answer that only a refinement refuses reopens the question", async () => {
-    const output = z.number().refine((n) => n % 2 === 0, "must be even");
-    const engine = testEngine();
-    const { id, questions } = await engine.run(
-      flow((ctx) => ctx.human({ question: "Even?", output })),
-      null,
+    const timed = flow((ctx) =>
+      ctx.scope("s", { budget: { seconds: 0.1 } }, (ctx) => ctx.run(deaf(), 1)),
     );
-    await engine.answer(id, questions[0].id, 3);
-    expect((await engine.resume(id)).questions).toEqual(questions);
-    await engine.answer(id, questions[0].id, 4);
-    expect((await engine.resume(id)).output).toBe(4);
+    expect((await engine.run(timed, null)).error.code).toBe("budget");
   });
 
-  test("an answer reaches a run that is still at work", async () => {
-    const answered = latch();
-    const job = flow((ctx) =>
-      Promise.all([
-        ctx.human({ question: "Now?" }).finally(answered.open),
-        ctx.step("busy", null, () => answered),
-      ]),
-    );
-    const engine = testEngine();
-    const asked = latch();
-    const running = engine.run(job, null, {
-      id: "r",
-      observe: ({ data }) => data.kind === "question" && asked.open(),
-    });
-    await asked;
-    await turns(5);
-    const { message } = await engine.answer("r", "?", "x").catch((error) => error);
-    await engine.answer("r", message.match(/are: (\w+)/)[1], "now");
-    expect((await running).output[0]).toBe("now");
+  test("a file that has moved since it was read stops neither a resume nor a replay", async () => {
+    const file = join(project({ "in.txt": "Hello" }), "in.txt");
+    const reading = (ctx) => ctx.ask({ prompt: "Read", files: [file] });
+    const { resumeWith } = await paused(testEngine({ model: echo() }), reading);
+    rmSync(file);
+    expect((await resumeWith(reading)).output).toContain("Hello");
   });
 
-  test("a tool that needs approval does not start without a yes", async () => {
-    const run = vi.fn(() => "gone");
-    const remove = tool({ name: "remove", approve: true, run });
-    const engine = testEngine();
-    expect((await engine.run(remove, "a", { onQuestion: () => false })).error.code).toBe("denied");
-    expect(run).not.toHaveBeenCalled();
-    expect((await engine.run(remove, "a", { onQuestion: () => true })).output).toBe("gone");
-  });
-
-  test.each([
-    [{ action: "retry" }, { output: "paid" }, 1],
-    [{ action: "done", result: "found" }, { output: "found" }, 0],
-    [{ action: "fail" }, { error: { code: "in_doubt" } }, 0],
-  ])("a tool in doubt after a crash waits for a person: %j", async (answer, expected, runs) => {
-    const run = vi.fn(() => "paid");
-    const pay = tool({ name: "pay", run });
-    const first = testEngine();
-    const { id } = await first.run(pay, 5);
-    const engine = testEngine({ runnables: [pay] });
-    await engine.import(cutExport(await first.export(id), 2).jsonl);
-    expect((await engine.get(id)).error.code).toBe("crashed");
-    run.mockClear();
-
-    await engine.answer(id, (await engine.resume(id)).questions[0].id, answer);
-    expect(await engine.resume(id)).toMatchObject(expected);
-    // Failing it settles nothing, so a resume asks again rather than paying.
-    expect((await engine.resume(id)).status).toBe(expected.error ? "waiting" : "completed");
-    expect(run).toHaveBeenCalledTimes(runs);
-  });
-
-  test("a timeout puts a side effect in doubt, and simply fails a retry tool", async () => {
-    const slow = (onCrash) =>
-      tool({ name: "slow", onCrash, timeoutSeconds: 0.02, run: () => latch() });
-    const engine = testEngine();
-    expect((await engine.run(slow("ask"), 1)).questions[0].name).toBe("in doubt: slow");
-    expect((await engine.run(slow("retry"), 1)).error.code).toBe("timeout");
-  });
-
-  test("only a retry tool may pause half-way", async () => {
-    const pausing = (onCrash) =>
-      tool({ name: "t", onCrash, run: (ctx) => ctx.human({ question: "Sure?" }) });
-    const engine = testEngine();
-    expect((await engine.run(pausing("retry"), 1)).status).toBe("waiting");
-    expect((await engine.run(pausing("ask"), 1)).error.code).toBe("invalid_input");
-  });
-
-  test("ctx.key is the same after a resume, and differs between runs", async () => {
-    const keys = [];
-    const write = tool({
-      name: "write",
-      onCrash: "retry",
-      run: (ctx) => keys.push(ctx.key) === 1 && Promise.reject(new Error("Lost")),
-    });
-    const engine = testEngine();
-    await engine.resume((await engine.run(write, 1)).id);
-    await engine.run(write, 1);
-    expect(keys[1]).toBe(keys[0]);
-    expect(keys[2]).not.toBe(keys[0]);
-  });
-});
-
-describe("the engine", () => {
-  test("cancel reaches requests, tools and waits, and the run can go on later", async () => {
-    const aborted = [];
-    let stuck = true;
-    const hang = (name, signal) =>
-      stuck
-        ? new Promise((_resolve, reject) =>
-            signal.addEventListener("abort", () => reject(aborted.push(name))),
-          )
-        : name;
-    const model = scripted(({ signal }) => hang("request", signal));
-    const read = tool({ name: "read", onCrash: "retry", run: (ctx) => hang("tool", ctx.signal) });
-    const job = flow((ctx) =>
-      ctx.scope("inner", { budget: { seconds: 100 } }, (ctx) =>
-        Promise.all([ctx.ask({ prompt: "a" }), ctx.run(read, 1)]),
-      ),
-    );
-    const engine = testEngine({ model });
-    const running = engine.run(job, null, { id: "r" });
-    await vi.waitUntil(() => model.requests.length > 0, { timeout: 20_000 });
-
-    await expect(engine.resume("r")).rejects.toMatchObject({ code: "conflict" });
-    await expect(engine.delete("r")).rejects.toMatchObject({ code: "conflict" });
-    expect((await engine.cancel("r")).status).toBe("cancelled");
-    expect(await running).toMatchObject({ status: "cancelled", usage: { calls: 1 } });
-    expect(aborted.sort()).toEqual(["request", "tool"]);
-
-    stuck = false;
-    expect((await engine.resume("r")).output).toEqual(["request", "tool"]);
-  });
-
-  test("the same id gives the same run, and with other input a conflict", async () => {
-    const model = echo();
-    const job = workflow({
-      name: "w",
-      input: z.string(),
-      run: (ctx, prompt) => ctx.ask({ prompt }),
-    });
-    const engine = testEngine({ model });
-    const first = await engine.run(job, "a", { id: "r" });
-    expect(await engine.run(job, "a", { id: "r" })).toEqual(first);
-    await expect(engine.run(job, "b", { id: "r" })).rejects.toMatchObject({ code: "conflict" });
-    await expect(engine.run(job, { not: "text" })).rejects.toMatchObject({ code: "invalid_input" });
-    expect(model.requests).toHaveLength(1);
-    expect(await engine.list()).toHaveLength(1);
-  });
-
-  test("a fork keeps what came before a step, and pays only for the rest", async () => {
+  test("an error of the code's own, thrown after allSettled, still lets a resume mend the failure", async () => {
+    const model = scripted({ a: [outage(), "mended"], b: [() => turns(20).then(() => "fine")] });
     const job = flow(async (ctx) => {
-      const plan = await ctx.ask({ name: "plan", prompt: "p".repeat(3000) });
-      return ctx.ask({ name: "write", prompt: `${plan.length}` });
+      const all = await Promise.allSettled(
+        ["a", "b"].map((name) => ctx.ask({ name, prompt: "x" })),
+      );
+      if (all.some(({ reason }) => reason)) throw new Error("Some failed");
+      return all.map(({ value }) => value);
     });
-    const engine = testEngine({ model: echo() });
-    const original = await engine.run(job, null);
-    const fork = await engine.fork(original.id, { at: "write", model: scripted(["another"]) });
-
-    expect(fork).toMatchObject({ output: "another", usage: { calls: 1 } });
-    expect(await engine.get(original.id)).toEqual(original);
-    await engine.delete(original.id);
-    expect(await replay(job, await engine.export(fork.id))).toEqual(fork);
-    await expect(engine.fork(fork.id, { at: "wirte" })).rejects.toThrow("plan, write");
-  });
-
-  test("values come back from the journal exactly, and others are refused with their path", async () => {
-    const value = JSON.parse(
-      '{"__proto__":{"a":1},"ref":{"$text":"x"},"nul":"\\u0000","z":1,"a":2}',
-    );
-    Object.assign(value, {
-      bytes: new Uint8Array([0, 255]),
-      none: new Uint8Array(),
-      long: "\ud800é".repeat(900),
-    });
-    const engine = testEngine();
-    const { resumeWith } = await paused(engine, (ctx) => ctx.step("s", null, () => value));
-    const { id, output } = await resumeWith((ctx) => ctx.step("s", null, () => "not run again"));
-    expect(Object.entries(output)).toEqual(Object.entries(value));
-
-    const elsewhere = testEngine();
-    expect((await elsewhere.import(await engine.export(id))).output).toEqual(output);
-
-    const dated = await engine.run(
-      flow((ctx) => ctx.step("s", null, () => ({ rows: [{ at: new Date() }] }))),
-      null,
-    );
-    expect(dated.error.message).toContain("a Date at rows[0].at");
-  });
-
-  test("transforms run on the recorded answer, the first time and on resume", async () => {
-    const output = z.object({ day: z.string().transform((day) => new Date(day)) });
-    const year = async (ctx) => (await ctx.ask({ prompt: "When?", output })).day.getUTCFullYear();
-    const { resumeWith } = await paused(
-      testEngine({ model: scripted([{ day: "2031-02-03" }]) }),
-      year,
-    );
-    expect((await resumeWith(year)).output).toBe(2031);
-  });
-
-  test("an outer ctx, or a lone ask, cannot dodge a budget", async () => {
-    const model = echo();
     const engine = testEngine({ model });
-    const outer = flow((ctx) =>
-      ctx.map("m", [1], () => ctx.ask({ prompt: "a" }), { budget: { tokens: 1 } }),
-    );
-    expect((await engine.run(outer, null)).error.message).toContain("outer ctx");
-    expect(
-      (
-        await engine.run(
-          flow(() => ask({ model, prompt: "a" })),
-          null,
-        )
-      ).error.message,
-    ).toContain("ctx.ask");
-    expect(model.requests).toEqual([]);
-  });
-
-  test("a note is written once, however often the code runs", async () => {
-    const engine = testEngine();
-    const noting = (ctx) => ctx.note({ message: "hello" });
-    const { id, resumeWith } = await paused(engine, noting);
-    await resumeWith(noting);
-    expect((await entriesOf(engine, id)).filter(({ type }) => type === "note")).toHaveLength(1);
-  });
-
-  test("a worker takes queued runs, and an answer wakes a waiting one", async () => {
-    const job = flow(async (ctx) => ctx.ask({ prompt: await ctx.human({ question: "What?" }) }));
-    const engine = testEngine({ model: echo(), runnables: [job] });
-    const { id, status } = await engine.start(job, null);
-    expect(status).toBe("queued");
-
-    const stop = new AbortController();
-    const working = engine.work({ signal: stop.signal });
-    const untilStopped = async () => {
-      for await (const _entry of engine.events(id));
-      return engine.get(id);
-    };
-    await engine.answer(id, (await untilStopped()).questions[0].id, "this");
-    expect((await untilStopped()).output).toBe("<this>");
-    stop.abort();
-    await working;
-  });
-
-  test("stats count first tries, repairs, re-asks and failures", async () => {
-    const model = scripted([{ n: 1 }, "```json\n{n: 2,}\n```", "no", { n: 3 }, "no"]);
-    const one = (ctx, attempts) =>
-      ctx.ask({ prompt: "a", output: Count.meta({ title: "Count" }), attempts }).catch(() => null);
-    const engine = testEngine({ model });
-    await engine.run(
-      flow((ctx) => ctx.map("m", [3, 3, 3, 1], one, { concurrency: 1 })),
-      null,
-    );
-    expect(await engine.stats()).toMatchObject([
-      {
-        model: "scripted/model",
-        schema: "Count",
-        mode: "native",
-        total: 4,
-        firstTry: 1,
-        repaired: 1,
-        reasked: 1,
-        failed: 1,
-      },
+    expect((await engine.resume((await engine.run(job, null)).id)).output).toEqual([
+      "mended",
+      "fine",
     ]);
   });
-});
 
-describe("replay", () => {
-  const send = vi.fn(() => "sent");
-  const job = ({ prompt = "Count", output = Count, checks, after = (n) => n } = {}) =>
-    flow(async (ctx) => {
-      const { n } = await ctx.ask({ name: "count", prompt, output, checks });
-      await ctx.run(tool({ name: "send", run: send }), n);
-      return after(n, ctx);
-    });
-
-  async function recording() {
-    const engine = testEngine({ model: scripted(["no", { n: 7 }]) });
-    const result = await engine.run(job(), null);
-    send.mockClear();
-    return { result, jsonl: await engine.export(result.id) };
-  }
-
-  test("gives the same result with no model and no tools, also from a file saved on Windows", async () => {
-    const { result, jsonl } = await recording();
-    expect(await replay(job(), `\ufeff${jsonl.replaceAll("\n", "\r\n")}`)).toEqual(result);
-    expect(send).not.toHaveBeenCalled();
+  test("a step's own error keeps its code on resume", async () => {
+    const missing = (ctx) =>
+      ctx.step("read", null, () => rmSync("/no/such/file")).catch((error) => error.details.code);
+    const { resumeWith } = await paused(testEngine(), missing);
+    expect((await resumeWith(missing)).output).toBe("ENOENT");
   });
 
-  test.each([
-    ["a prompt", { prompt: "Tally" }, /Count[\s\S]*Tally/],
-    ["a schema", { output: Count.extend({ note: z.string().optional() }) }, /schema of "count"/],
-    [
-      "a check",
-      { checks: [({ n }) => (n > 5 ? "too many" : undefined)] },
-      /no longer satisfy "count"/,
-    ],
-    ["the output", { after: (n) => n + 1 }, /7[\s\S]*8/],
-    ["a new step", { after: (n, ctx) => ctx.step("extra", null, () => n) }, /"extra"/],
-    ["a new bug", { after: () => null.field }, /now fails/],
-  ])("fails at a difference in %s", async (_what, change, message) => {
-    const replaying = replay(job(change), (await recording()).jsonl);
-    await expect(replaying).rejects.toMatchObject({
-      code: "changed",
-      message: expect.stringMatching(message),
-    });
+  test("accepting changes once does not accept later ones", async () => {
+    const job = (prompt) =>
+      flow((ctx) => ctx.ask({ prompt }).then(() => ctx.human({ question: "Go?" })));
+    const engine = testEngine({ model: echo() });
+    const { id } = await engine.run(job("a"), null);
+    await engine.resume(id, { acceptChanges: true });
+    expect((await engine.resume(id, { runnable: job("b") })).error.code).toBe("changed");
   });
 
-  test("a failed run fails the same way, and a crashed one ends where its recording does", async () => {
-    const engine = testEngine({ model: scripted(["a", "b", "c"]) });
-    const failed = await engine.run(job(), null);
-    expect(await replay(job(), await engine.export(failed.id))).toEqual(failed);
-    expect((await replay(job(), cutExport((await recording()).jsonl, 5).jsonl)).error.code).toBe(
-      "crashed",
+  test("a fork of a run that an outage ended asks the new model", async () => {
+    const job = flow((ctx) =>
+      Promise.all(["a", "b", "c"].map((name) => ctx.ask({ name, prompt: name }))).then((all) =>
+        ctx.ask({ name: "last", prompt: all.join("") }),
+      ),
     );
+    const engine = testEngine({ model: scripted(outage) });
+    const { id } = await engine.run(job, null);
+    await engine.resume(id, { model: scripted({ last: [outage()], "*": () => "x" }) });
+    expect((await engine.fork(id, { at: "last", model: echo() })).output).toBe("<xxx>");
   });
 
-  test("a newer, cut-off or foreign file is refused by name", async () => {
-    const { jsonl } = await recording();
-    await expect(replay(job(), jsonl.replace('"version":1', '"version":99'))).rejects.toThrow(
-      "Upgrade",
+  test("a budget or a schema in the wrong place is refused, not ignored", async () => {
+    const budget = { usd: 1 };
+    expect(() => workflow({ name: "w", run() {}, budget })).toThrow("engine.run()");
+    expect(() => testEngine({ budget })).toThrow("engine.run()");
+    await expect(ask({ model: echo(), prompt: "a", schema: Count })).rejects.toThrow('"output"');
+  });
+
+  test("a replay notices a tool that an agent has lost, and a new bug before an old failure", async () => {
+    const look = tool({ name: "look", onCrash: "retry", run: () => "seen" });
+    const engine = testEngine({ model: scripted([scripted.call("look"), "done", "ok"]) });
+    const looked = await engine.run(agent({ name: "a", tools: [look] }), "Go");
+    await expect(replay(agent({ name: "a" }), await engine.export(looked.id))).rejects.toThrow(
+      "no longer takes",
     );
-    await expect(replay(job(), jsonl.split("\n").slice(0, 4).join("\n"))).rejects.toThrow(
-      "cut off",
+
+    const failed = await engine.run(
+      flow((ctx) => ctx.ask({ prompt: "a" }).then(() => Promise.reject(new Error("Old")))),
+      null,
     );
-    await expect(replay(job(), '{"a":1}')).rejects.toThrow("not an exported run");
+    await expect(
+      replay(
+        flow(() => null.field),
+        await engine.export(failed.id),
+      ),
+    ).rejects.toThrow("now fails");
   });
 });
