@@ -1,6 +1,6 @@
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { defineConfig } from "rolldown";
+import { build } from "rolldown";
 
 // Node takes about a millisecond to load a module, which would be most of our start-up time.
 // So the package ships as a few chunks. Dependencies stay outside, and lazy imports stay lazy.
@@ -9,7 +9,6 @@ const { exports, bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = [...Object.values(exports), `./${bin.surety}`]
   .filter((file) => file.endsWith(".js"))
   .map((file) => file.slice("./dist/".length, -".js".length))
-  .filter((name) => existsSync(`src/${name}.ts`))
   .map((name) => [name, `src/${name}.ts`]);
 
 // These are loaded by a path that is worked out at run time, from inside a chunk.
@@ -21,10 +20,10 @@ const byPath = [
   ]),
 ];
 
-export default defineConfig({
+await build({
   input: Object.fromEntries([...entries, ...byPath]),
   platform: "node",
   external: (id) => !id.startsWith(".") && !id.startsWith("src/") && !isAbsolute(id),
-  plugins: [{ name: "executable", writeBundle: () => chmodSync(bin.surety, 0o755) }],
   output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name].js", comments: false },
 });
+chmodSync(bin.surety, 0o755);
