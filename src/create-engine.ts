@@ -1,6 +1,10 @@
+import type { Dispatcher } from "./engine/dispatcher.js";
 import { buildEngine } from "./engine/engine.js";
 import type { Engine, EngineOptions } from "./engine/types.js";
 import type { Entry } from "./journal/entries.js";
+import type { Store } from "./journal/store.js";
+import { isPostgresUrl } from "./stores/open.js";
+import type { PostgresStore } from "./stores/postgres/store.js";
 
 /** Where an OpenTelemetry SDK registers itself. Looking here costs no import. */
 const OTEL = Symbol.for("opentelemetry.js.api.1");
@@ -14,7 +18,14 @@ const OTEL = Symbol.for("opentelemetry.js.api.1");
  * if (run.status === "completed") console.log(run.output);
  */
 export function createEngine(options: EngineOptions = {}): Engine {
-  return buildEngine(options, { observer: traceIfAsked });
+  return buildEngine(options, { observer: traceIfAsked, dispatcher: dispatcherFor });
+}
+
+function dispatcherFor(url: string, store: Store): Promise<Dispatcher> | undefined {
+  if (!isPostgresUrl(url)) return undefined;
+  return import("./cluster/dispatcher.js").then(({ clusterDispatcher }) =>
+    clusterDispatcher(store as PostgresStore),
+  );
 }
 
 async function traceIfAsked(

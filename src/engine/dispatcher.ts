@@ -1,5 +1,19 @@
 import { deferred, sleep } from "../base/async.js";
+import type { DataOf } from "../journal/entries.js";
 import type { Store } from "../journal/store.js";
+import type { Runnable } from "../runtime/types.js";
+import type { RunResult } from "./types.js";
+
+/** What the command line's worker adds to `work`. */
+export interface WorkerHooks {
+  /** Runnables that are built for each run, by name. */
+  builders?: Map<string, (runId: string) => Promise<Runnable>>;
+  /** Gives the input of a scheduled run when its time has come. Default: the stored input. */
+  scheduledInput?(started: DataOf<"run.started">): Promise<unknown>;
+  onReady?(): void;
+  /** Called when a run that this worker held has stopped. */
+  onResult?(result: RunResult, runnable: string): void | Promise<void>;
+}
 
 export interface WorkOrder {
   /** The names of the runnables that this worker has. */
@@ -9,6 +23,7 @@ export interface WorkOrder {
   signal: AbortSignal;
   /** Runs the run if it is still there to be claimed. Resolves when it ends or waits. */
   take(id: string): Promise<void>;
+  hooks: WorkerHooks;
 }
 
 /** Gets queued runs to workers. The journal stays the only record of what they did. */
@@ -30,7 +45,8 @@ export function localDispatcher(store: Store): Dispatcher {
     news = deferred();
   }
 
-  async function work({ runnables, concurrency, signal, take }: WorkOrder): Promise<void> {
+  async function work({ runnables, concurrency, signal, take, hooks }: WorkOrder): Promise<void> {
+    hooks.onReady?.();
     const inHand = new Map<string, Promise<void>>();
     let failure: unknown;
 

@@ -12,7 +12,7 @@ import type { Runnable } from "../runtime/types.js";
 import { checkedInput } from "../runtime/validate.js";
 import { openStore } from "../stores/open.js";
 import { checkRunnable } from "./context.js";
-import { type Dispatcher, localDispatcher } from "./dispatcher.js";
+import { type Dispatcher, localDispatcher, type WorkerHooks } from "./dispatcher.js";
 import { forkCommit } from "./fork.js";
 import { Models } from "./models.js";
 import { answer, cancel, commitOf, events, resultOf, rowOf, summaryOf } from "./runs.js";
@@ -129,15 +129,22 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     return resumeOptions.detach ? dispatch(id) : result;
   }
 
-  async function take(id: string): Promise<void> {
+  async function take(id: string, { builders, onResult }: WorkerHooks): Promise<void> {
     const open = await store();
     const lease = await open.claim(id);
-    const found = lease && (await open.get(id));
-    if (!lease || (found?.status !== "queued" && found?.status !== "running"))
-      return lease?.abandon();
+    if (!lease) return;
 
-    const result = await sessions.run(open, id, lease, runnableFor(found), { byWorker: true });
-    if (result.status === "queued") await dispatch(id);
+    try {
+      const found = await open.get(id);
+      if (found?.status !== "queued" && found?.status !== "running") return;
+
+      const runnable = runnableFor(found, await builders?.get(found.runnable)?.(id));
+      const result = await sessions.run(open, id, lease, runnable, { byWorker: true });
+      if (result.status === "queued") await dispatch(id);
+      await onResult?.(result, found.runnable);
+    } finally {
+      await lease.abandon();
+    }
   }
 
   return {
@@ -160,13 +167,14 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
       return dispatch(id);
     },
 
-    async work({ concurrency = DEFAULT_WORKER_CONCURRENCY, signal } = {}) {
+    async work({ concurrency = DEFAULT_WORKER_CONCURRENCY, signal, hooks = {} } = {}) {
       checkCount("concurrency", concurrency);
       const stop = new AbortController();
       const stops = [signal, closing.signal].map((each) => onAbort(each, () => stop.abort()));
       try {
-        const runnables = [...known.keys()];
-        await (await dispatcher()).work({ runnables, concurrency, signal: stop.signal, take });
+        const runnables = [...new Set([...known.keys(), ...(hooks.builders?.keys() ?? [])])];
+        const order = { runnables, concurrency, signal: stop.signal, hooks };
+        await (await dispatcher()).work({ ...order, take: (id) => take(id, hooks) });
       } finally {
         for (const stopListening of stops) stopListening();
       }
@@ -174,6 +182,7 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
 
     resume,
     get,
+    isDetached: async (id) => (await row(id)).detached,
 
     async answer(id, questionId, value) {
       await answer(await store(), id, questionId, value);
@@ -261,7 +270,7 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
   };
 }
 
-const NEW_RUN = {
+export const NEW_RUN = {
   status: "running" as const,
   lastSeq: 1,
   spent: noSpend(),

@@ -125,7 +125,12 @@ export interface Engine {
   ): Promise<RunResult>;
 
   /** Takes queued and crashed runs until the signal aborts, then lets its runs finish. */
-  work(options?: { concurrency?: number; signal?: AbortSignal }): Promise<void>;
+  work(options?: {
+    concurrency?: number;
+    signal?: AbortSignal;
+    /** @internal */
+    hooks?: import("./dispatcher.js").WorkerHooks;
+  }): Promise<void>;
 
   resume(id: string, options?: ResumeOptions): Promise<RunResult>;
 
@@ -139,6 +144,9 @@ export interface Engine {
 
   /** Throws `not_found` for an unknown id, as every method here does. */
   get(id: string): Promise<RunResult>;
+
+  /** @internal True if the run has been queued, so that workers look after it. */
+  isDetached(id: string): Promise<boolean>;
 
   list(query?: RunQuery): Promise<RunSummary[]>;
 
