@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { SessionOptions } from "../engine/types.js";
+import type { DataOf } from "../journal/entries.js";
 import type { Price } from "../model/types.js";
 
 export interface StoreFlags {
@@ -23,6 +24,9 @@ export interface SessionFlags extends StoreFlags {
 export interface RunFlags extends SessionFlags {
   id?: string;
   fresh?: boolean;
+  detach?: boolean;
+  /** Set by `schedule`, which wants to know what the command would start, and not to start it. */
+  onPlan?(started: DataOf<"run.started">): void;
 }
 
 /** The flags of every command that starts a run. Add them after the command's own. */

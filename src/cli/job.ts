@@ -3,7 +3,7 @@ import { invalidInput, RunError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import type { Engine, RunResult } from "../engine/types.js";
 import type { DataOf } from "../journal/entries.js";
-import type { Question, Runnable } from "../runtime/types.js";
+import type { Question, Runnable, Usage } from "../runtime/types.js";
 import { isCommand, loadCommand } from "./command-list.js";
 import { loadEnv } from "./env.js";
 import type { Screen } from "./progress/screen.js";
@@ -17,6 +17,8 @@ export interface Job<Output = unknown> {
   finish?(result: RunResult<Output>): void | Promise<void>;
   /** Takes over a question on a terminal, by giving a promise of its answer. */
   answer?(question: Question, signal: AbortSignal): Promise<unknown> | undefined;
+  /** Called before a live session on Postgres, where work can be shared out among workers. */
+  share?(engine: Engine): void;
   /** Releases connections. Always called. */
   close?(): void | Promise<void>;
   batch?: BatchProgress;
@@ -29,6 +31,8 @@ export interface BatchProgress {
   failed: number;
   /** True once this session has sent a request. Until then it is reading recorded items. */
   asking: boolean;
+  /** What its parts have spent, if it is split. Its own run then spends nothing. */
+  partsUsage?: Usage;
   /** Called before a live session, and never for a replay, which must write nothing. */
   begin(screen: Screen): void;
 }
@@ -43,6 +47,8 @@ export interface Meta {
   defaultModel?: string;
   rpm?: number;
   modelConcurrency?: number;
+  /** For a run that a schedule starts: the command's own arguments. */
+  scheduled?: string[];
 }
 
 export async function buildJob(command: string, options: unknown): Promise<Job> {

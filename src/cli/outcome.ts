@@ -4,7 +4,7 @@ import type { Question } from "../runtime/types.js";
 import { sayError } from "./exit.js";
 import type { SessionFlags, StoreFlags } from "./flags.js";
 import { clip, formatDuration, formatUsage, indent, shellWord, valueText } from "./format.js";
-import { say } from "./output.js";
+import { printJson, printText, say } from "./output.js";
 import { exampleOf } from "./schema-shape.js";
 import { isDefaultStore } from "./store.js";
 
@@ -23,6 +23,17 @@ export function reportOutcome(result: RunResult, flags: SessionFlags, millisecon
   const state = code === "budget" ? "stopped" : status;
   say(`Run ${id} ${state} · ${formatUsage(usage)} · ${formatDuration(milliseconds)}`, "dim");
   if ("error" in result) say(nextStep(id, result.error, flags));
+}
+
+/** For a run that is left to the workers: its id goes to stdout, for a script to keep. */
+export function reportQueued(result: RunResult, runnable: string, flags: SessionFlags): void {
+  const { id, status } = result;
+  if (flags.json) printJson(result);
+  else printText(id);
+  if (flags.quiet) return;
+
+  const state = status === "queued" ? `queued for a worker that has ${runnable}` : status;
+  say(`Run ${id} is ${state}. See it with: ${commandLine("show", id, flags)}`, "dim");
 }
 
 export function describeQuestions(

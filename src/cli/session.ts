@@ -3,6 +3,7 @@ import type { Engine, EngineOptions, RunResult, SessionOptions } from "../engine
 import type { Entry } from "../journal/entries.js";
 import { flushSpans } from "../otel/flush.js";
 import type { Question } from "../runtime/types.js";
+import { isPostgresUrl } from "../stores/open.js";
 import { EXIT, exitCodeOf } from "./exit.js";
 import { type SessionFlags, sessionOptions } from "./flags.js";
 import type { Job } from "./job.js";
@@ -10,7 +11,7 @@ import { reportOutcome } from "./outcome.js";
 import { isInteractive, printJson, printValue } from "./output.js";
 import { openScreen, type Screen } from "./progress/screen.js";
 import { watch } from "./progress/watch.js";
-import { openEngine } from "./store.js";
+import { openEngine, storeUrl } from "./store.js";
 
 /** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const ECHO_MS = 150;
@@ -34,10 +35,12 @@ export async function runSession(
 
   try {
     const session = await plan(engine, screen.note);
-    const result = await work(engine, session, job, flags, screen);
+    if (isPostgresUrl(engineOptions.store ?? storeUrl(flags))) job.share?.(engine);
+    const own = await work(engine, session, job, flags, screen);
     screen.close();
 
-    await job.finish?.(result);
+    await job.finish?.(own);
+    const result = { ...own, usage: job.batch?.partsUsage ?? own.usage };
     if (flags.json) printJson(result);
     else if (result.status === "completed") await (job.print ?? printValue)(result.output);
 

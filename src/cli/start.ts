@@ -1,11 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { invalidInput, isRunError, RunError } from "../base/errors.js";
 import { shortHash } from "../base/hash.js";
+import { mergeSettings } from "../engine/settings.js";
 import type { Engine, RunResult } from "../engine/types.js";
-import type { RunFlags } from "./flags.js";
+import { checkedInput } from "../runtime/validate.js";
+import { type RunFlags, sessionOptions } from "./flags.js";
 import { buildJob, type Job, type Meta, startOf } from "./job.js";
+import { reportQueued } from "./outcome.js";
+import { say } from "./output.js";
 import { runSession, type Session } from "./session.js";
-import { isDefaultStore } from "./store.js";
+import { isDefaultStore, openEngine } from "./store.js";
+
+const DETACH = { detach: true };
 
 export interface Start {
   /** The command whose `job(options)` builds what is run. */
@@ -22,7 +28,7 @@ export interface Start {
  * Starts a run, or goes on with the unfinished run of the same command. It shows progress,
  * prints the outcome and sets the exit code.
  */
-export async function startRun(start: Start, flags: RunFlags): Promise<RunResult> {
+export async function startRun(start: Start, flags: RunFlags): Promise<void> {
   const { command, options, identity = options } = start;
   const job = await buildJob(command, options);
   const input = typeof start.input === "function" ? await start.input(job) : start.input;
@@ -34,20 +40,63 @@ export async function startRun(start: Start, flags: RunFlags): Promise<RunResult
   const { rpm, modelConcurrency } = flags;
   const defaultModel = process.env.SURETY_MODEL || undefined;
   const meta: Meta = { command, options, folder, defaultModel, rpm, modelConcurrency };
+  const stored = { fingerprint, meta: JSON.parse(JSON.stringify(meta)) };
 
-  return runSession(job, flags, async (engine, note): Promise<Session> => {
+  if (flags.onPlan || flags.detach) {
+    try {
+      if (!flags.onPlan) return await startDetached(job, input, stored, flags);
+
+      await checkedInput(job.runnable, input);
+      const settings = mergeSettings({}, sessionOptions(flags));
+      return flags.onPlan({ runnable: job.runnable.name, input, settings, meta: stored.meta });
+    } finally {
+      await job.close?.();
+    }
+  }
+
+  await runSession(job, flags, async (engine, note): Promise<Session> => {
     const earlier = flags.id
       ? await namedRun(engine, flags.id, fingerprint, flags)
       : await unfinishedRun(engine, fingerprint, job, flags, note);
     if (earlier) return resumption(engine, earlier, job, flags, note);
 
     const id = flags.id ?? newRunId();
-    const stored = { id, fingerprint, meta: JSON.parse(JSON.stringify(meta)) };
     return {
       id,
-      run: (given) => engine.run(job.runnable, input as never, { ...given, ...stored }),
+      run: (given) => engine.run(job.runnable, input as never, { ...given, ...stored, id }),
     };
   });
+}
+
+/** Queues the run. An earlier one of the same command that has failed is queued again instead. */
+async function startDetached(
+  job: Job,
+  input: unknown,
+  stored: { fingerprint: string; meta: unknown },
+  flags: RunFlags,
+): Promise<void> {
+  const note: Note = (message) => flags.quiet || say(message);
+  const given = sessionOptions(flags);
+  const engine = openEngine(flags);
+  try {
+    const earlier = flags.id
+      ? await namedRun(engine, flags.id, stored.fingerprint, flags)
+      : await unfinishedRun(engine, stored.fingerprint, job, flags, note);
+
+    let result = earlier;
+    if (!result) {
+      result = await engine.start(job.runnable, input as never, {
+        ...given,
+        ...stored,
+        id: flags.id,
+      });
+    } else if ("error" in result) {
+      result = await resumption(engine, result, job, flags, note).run({ ...given, ...DETACH });
+    }
+    reportQueued(result, job.runnable.name, flags);
+  } finally {
+    await engine.close();
+  }
 }
 
 export function newRunId(): string {

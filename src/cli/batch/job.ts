@@ -1,15 +1,20 @@
 import { setFlagsFromString } from "node:v8";
 import { invalidInput, isRunError, RunError, stopsAllWork } from "../../base/errors.js";
 import { readBytes, readFilePart } from "../../documents/file.js";
+import type { Engine } from "../../engine/types.js";
 import { workflow } from "../../index.js";
 import type { FilePart } from "../../model/types.js";
-import type { Context, ContractOptions } from "../../runtime/types.js";
+import type { Context } from "../../runtime/types.js";
+import { compile } from "../../schema/compile.js";
 import type { Schema } from "../../schema/types.js";
+import { contractOf, type Terms } from "../contract.js";
 import type { Job } from "../job.js";
 import { isSameFile } from "../out-file.js";
 import { type Item, type Items, readItems } from "./items.js";
 import type { Format } from "./results.js";
+import { OpenRows } from "./rows.js";
 import { ResultSheet } from "./sheet.js";
+import { type Split, splitOf } from "./split.js";
 import { placeholdersOf, promptFiller } from "./template.js";
 
 export interface BatchOptions {
@@ -28,10 +33,8 @@ const LARGE_BATCH = 20_000;
  * Asks once for each item. The items stay in their file, and the results in the steps that gave
  * them: neither is the run's input or output, so each session reads today's rows.
  */
-export async function batchJob(
-  options: BatchOptions,
-  contract: ContractOptions<Schema>,
-): Promise<Job> {
+export async function batchJob(options: BatchOptions, schema: Schema, terms: Terms): Promise<Job> {
+  const contract = contractOf(schema, terms);
   const { prompt = "", each, concurrency } = options;
   const source = withoutResults(await readItems(each, placeholdersOf(prompt)), options);
   const { items } = source;
@@ -69,6 +72,16 @@ export async function batchJob(
   };
 
   const sheet = new ResultSheet(source, options);
+  let cluster: Engine | undefined;
+  let split: Split | undefined;
+
+  function splitAmong(engine: Engine, ctx: Context, shared: FilePart[]) {
+    const compiled = compile(schema);
+    const rows = new OpenRows(sheet, compiled, (index) => partsOf(items[index] as Item));
+    const common = { schema: compiled.json, terms, concurrency, shared };
+    return splitOf({ engine, sheet, rows, schema, common }, ctx);
+  }
+
   async function run(ctx: Context, shared: unknown) {
     const askAbout = async (ctx: Context, item: Item, index: number) => {
       try {
@@ -80,7 +93,8 @@ export async function batchJob(
       }
     };
 
-    await ctx.map("each", items, askAbout, { concurrency, key });
+    split = cluster && (await splitAmong(cluster, ctx, shared as FilePart[]));
+    await (split ? split.run() : ctx.map("each", items, askAbout, { concurrency, key }));
 
     // Written before the run ends, so that a run which has completed has also delivered.
     sheet.write();
@@ -92,7 +106,16 @@ export async function batchJob(
     runnable: workflow({ name: "ask-each", run }),
     batch: sheet,
     print() {},
-    finish: (result) => sheet.finish(result),
+    share(engine) {
+      cluster = engine;
+    },
+    async finish(result) {
+      try {
+        await split?.stop();
+      } finally {
+        sheet.finish(result);
+      }
+    },
   };
 }
 

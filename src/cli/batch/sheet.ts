@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { invalidInput } from "../../base/errors.js";
 import type { RunResult } from "../../engine/types.js";
+import type { Usage } from "../../runtime/types.js";
 import { formatCount, oneLine, plural } from "../format.js";
 import type { BatchProgress } from "../job.js";
 import { checkOutFile, chunks, writeOutFile } from "../out-file.js";
@@ -17,6 +18,7 @@ export class ResultSheet implements BatchProgress {
   done = 0;
   failed = 0;
   asking = false;
+  partsUsage?: Usage;
 
   readonly #source: Items;
   readonly #options: BatchOptions;

@@ -27,12 +27,16 @@ async function answer(id: string, text: string, flags: AnswerFlags): Promise<voi
     const { status } = await engine.get(id);
     const question = choose(await openQuestions(engine, id), id, status, flags.question);
     await engine.answer(id, question.id, readAnswer(text, question));
+    const forWorkers = await engine.isDetached(id);
 
     const hasCode = flags.target !== undefined || (await startOf(engine, id)).meta !== undefined;
-    if (status !== "running" && hasCode) return true;
+    if (status !== "running" && hasCode && !forWorkers) return true;
 
     if (flags.json) printJson(await engine.get(id));
-    if (!flags.quiet) say(`The answer is stored. The program that owns run ${id} goes on with it.`);
+    const owner = forWorkers
+      ? `A worker goes on with run ${id}`
+      : `The program that owns run ${id} goes on with it`;
+    if (!flags.quiet) say(`The answer is stored. ${owner}.`);
     return false;
   });
 

@@ -2,9 +2,10 @@ import { relative } from "node:path";
 import { type Command, Option } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import { decodeText, filePart, readFilePart } from "../../documents/file.js";
-import { quoted, workflow } from "../../index.js";
+import { workflow } from "../../index.js";
 import type { FilePart } from "../../model/types.js";
 import type { BatchOptions } from "../batch/job.js";
+import { contractOf, type Terms } from "../contract.js";
 import { addRunFlags, positiveInteger, type RunFlags, repeated } from "../flags.js";
 import type { Job } from "../job.js";
 import { printText } from "../output.js";
@@ -12,16 +13,9 @@ import { loadSchema, splitReference } from "../schema-file.js";
 import { startRun } from "../start.js";
 import { readStdin } from "../stdin.js";
 
-interface ContractFlags {
-  schema: string;
-  instructions?: string;
-  quoted?: string[];
-  check?: string[];
-  attempts?: number;
-}
-
+type ContractFlags = Terms & { schema: string };
 type AskFlags = RunFlags & ContractFlags & Partial<BatchOptions> & { file?: string[] };
-type AskOptions = ContractFlags & { batch?: BatchOptions };
+type AskOptions = ContractFlags & { batch?: BatchOptions; part?: true };
 
 const EXAMPLES = `
 Examples:
@@ -88,15 +82,16 @@ async function promptParts(prompt: string | undefined, files: FilePart[]) {
   return parts;
 }
 
-export async function job(options: AskOptions): Promise<Job> {
-  const contract = {
-    output: await loadSchema(options.schema),
-    instructions: options.instructions,
-    attempts: options.attempts,
-    checks: [...(options.quoted ? [quoted(options.quoted)] : []), ...(options.check ?? [])],
-  };
-  if (options.batch) return (await import("../batch/job.js")).batchJob(options.batch, contract);
+export async function job({ schema, batch, part, ...terms }: AskOptions): Promise<Job> {
+  if (part) {
+    const { partRunnable } = await import("../batch/part.js");
+    return { runnable: partRunnable(schema ? await loadSchema(schema) : undefined) };
+  }
 
+  const output = await loadSchema(schema);
+  if (batch) return (await import("../batch/job.js")).batchJob(batch, output, terms);
+
+  const contract = contractOf(output, terms);
   return {
     runnable: workflow({
       name: "ask",

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import type { Engine } from "../../engine/types.js";
+import { partsOf } from "../batch/part.js";
 import type { StoreFlags } from "../flags.js";
 import { plural } from "../format.js";
 import { printText, say } from "../output.js";
@@ -33,11 +34,20 @@ async function remove(engine: Engine, named: string[], flags: DeleteFlags): Prom
   for (const id of named) await engine.get(id);
   const ids = flags.olderThan === undefined ? new Set(named) : await older(engine, flags.olderThan);
 
+  // A split batch keeps its rows and answers in its parts. They go first, so that none is left.
+  const withParts = new Set<string>();
   for (const id of ids) {
+    const { status } = await engine.get(id);
+    for (const part of status === "running" ? [] : await partsOf(engine, id))
+      withParts.add(part.id);
+    withParts.add(id);
+  }
+
+  for (const id of withParts) {
     if (flags.dryRun) printText(id);
     else await engine.delete(id);
   }
-  say(`${flags.dryRun ? "Would delete" : "Deleted"} ${plural(ids.size, "run")}.`);
+  say(`${flags.dryRun ? "Would delete" : "Deleted"} ${plural(withParts.size, "run")}.`);
 }
 
 /** A run that waits for an answer or a worker is not over, however old it is. */

@@ -1,10 +1,32 @@
 import type { Command } from "commander";
+import { invalidInput } from "../../base/errors.js";
+import { isRecord } from "../../base/json.js";
 import { addContinueFlags, type ContinueFlags, continueRun } from "../continue.js";
+import { sessionOptions } from "../flags.js";
+import { startOf } from "../job.js";
+import { reportQueued } from "../outcome.js";
 import { resumeOptions } from "../start.js";
+import { withStore } from "../store.js";
 
 export function define(command: Command): void {
   command.argument("<id>", "the run, as `surety runs` lists it");
-  addContinueFlags(command).action(resume);
+  addContinueFlags(command)
+    .option("--detach", "queue the run for a worker, and print its id")
+    .action((id: string, flags: ContinueFlags & { detach?: boolean }) =>
+      flags.detach ? queueAgain(id, flags) : resume(id, flags),
+    );
+}
+
+/** Needs none of the run's code, so it works from any machine. */
+function queueAgain(id: string, flags: ContinueFlags): Promise<void> {
+  return withStore(flags, async (engine) => {
+    const { runnable, meta } = await startOf(engine, id);
+    if (isRecord(meta) && meta.command === "ask") {
+      throw invalidInput(`Run ${id} is an ask, which no worker takes. Resume it without --detach.`);
+    }
+    const options = { ...sessionOptions(flags), acceptChanges: flags.acceptChanges, detach: true };
+    reportQueued(await engine.resume(id, options), runnable, flags);
+  });
 }
 
 export function resume(id: string, flags: ContinueFlags): Promise<void> {

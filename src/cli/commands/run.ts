@@ -39,7 +39,9 @@ export function define(command: Command): void {
     .option("--allow-command <name>", "let the target start this program (repeatable)", repeated)
     .addHelpText("after", EXAMPLES);
 
-  addRunFlags(command).action(run);
+  addRunFlags(command)
+    .option("--detach", "queue the run for a worker, and print its id")
+    .action(run);
 }
 
 async function run(
@@ -55,7 +57,8 @@ async function run(
   }
 
   const hasInput = [text, flags.input, flags.inputFile].some((given) => given !== undefined);
-  const conversation = kind === "sr" && !hasInput && isInteractive() ? true : undefined;
+  const attended = isInteractive() && !flags.detach && !flags.onPlan;
+  const conversation = kind === "sr" && !hasInput && attended ? true : undefined;
 
   const { tools, flow, agent, crew, skipUnsupported, allowCommand } = flags;
   const identity = { target: relative(".", path) || ".", flow, agent, crew, conversation };

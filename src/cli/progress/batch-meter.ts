@@ -15,7 +15,7 @@ export function batchMeter(engine: Engine, id: string, screen: Screen, batch: Ba
   let paceFrom: { at: number; done: number } | undefined;
 
   return async (last: boolean): Promise<void> => {
-    const { usage } = await engine.get(id);
+    const usage = batch.partsUsage ?? (await engine.get(id)).usage;
     const { total, done, failed } = batch;
     const now = Date.now();
 

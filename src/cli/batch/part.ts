@@ -1,0 +1,66 @@
+import { type ErrorData, fromErrorData, isRunError, stopsAllWork } from "../../base/errors.js";
+import type { Engine, RunSummary } from "../../engine/types.js";
+import { workflow } from "../../index.js";
+import type { Entry } from "../../journal/entries.js";
+import type { FilePart } from "../../model/types.js";
+import type { Context, Runnable } from "../../runtime/types.js";
+import type { JsonSchema, Schema } from "../../schema/types.js";
+import { contractOf, type Terms } from "../contract.js";
+
+export const PART = "ask-part";
+
+export type Prompt = (string | FilePart)[];
+
+/** Some rows of a split batch, with all that a worker on another machine needs. */
+export interface PartInput {
+  schema: JsonSchema;
+  terms: Terms;
+  concurrency?: number;
+  /** Follows each row's own prompt. */
+  shared: FilePart[];
+  rows: { key: string; prompt: Prompt }[];
+  /** Only the batch's own process runs it, with the schema's code. */
+  local?: true;
+}
+
+/** It has no output. The batch reads the answers from its journal, however it has stopped. */
+export function partRunnable(schema?: Schema): Runnable<PartInput, unknown> {
+  async function run(ctx: Context, input: unknown): Promise<void> {
+    const { terms, concurrency, shared, rows, ...part } = input as PartInput;
+    const contract = contractOf(schema ?? part.schema, terms);
+
+    async function askAbout(ctx: Context, { prompt }: PartInput["rows"][number]): Promise<void> {
+      await ctx.ask({ ...contract, prompt: [...prompt, ...shared] }).catch((error) => {
+        if (!isRunError(error) || stopsAllWork(error)) throw error;
+      });
+    }
+    await ctx.map("each", rows, askAbout, { concurrency });
+  }
+  return workflow({ name: PART, run });
+}
+
+/** The row that this entry answers or fails, by its place in the part. */
+export function rowEndedBy(
+  entry: Entry,
+): { row: number; value?: unknown; error?: ErrorData } | undefined {
+  const [, row] = /^\/each\/(\d+)\/[^/]+$/.exec(entry.key) ?? [];
+  if (row === undefined || entry.type !== "step.ended") return undefined;
+
+  const { value, error } = entry.data;
+  if (error && stopsAllWork(fromErrorData(error))) return undefined;
+  return { row: Number(row), value, error };
+}
+
+/** What a batch's parts are listed by. The time tells it from a deleted run of the same id. */
+export function partsMark(id: string, startedAt: number): string {
+  return `parts:${id}:${startedAt}`;
+}
+
+/** The parts of a split batch, oldest first. Any other run has none. */
+export async function partsOf(engine: Engine, id: string): Promise<RunSummary[]> {
+  for await (const { at } of engine.events(id, { follow: false })) {
+    const query = { fingerprint: partsMark(id, at), limit: Number.POSITIVE_INFINITY };
+    return (await engine.list(query)).reverse();
+  }
+  return [];
+}

@@ -1,0 +1,17 @@
+import { quoted } from "../index.js";
+import type { ContractOptions } from "../runtime/types.js";
+import type { Schema } from "../schema/types.js";
+
+/** What the flags of `ask` say of an answer, beside its schema. */
+export interface Terms {
+  instructions?: string;
+  quoted?: string[];
+  check?: string[];
+  attempts?: number;
+}
+
+export function contractOf(output: Schema, terms: Terms): ContractOptions<Schema> {
+  const { instructions, attempts } = terms;
+  const checks = [...(terms.quoted ? [quoted(terms.quoted)] : []), ...(terms.check ?? [])];
+  return { output, instructions, attempts, checks };
+}
