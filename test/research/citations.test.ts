@@ -57,14 +57,15 @@ test("a made-up quote loses its sentence, and a true one under the wrong id is c
   );
 });
 
-test("a sentence with no citation may link others, but not bring a number or a name", async () => {
+test("a sentence with no citation may link others, but not say anything new", async () => {
   const link = (text) => writerAdding(() => [{ passage: "none", quote: "", text }]);
   const content = async (text) =>
     (await investigate({ script: { section: link(text) } })).output.article.content;
 
-  expect(await content("That is not all.")).toContain("That is not all.");
+  expect(await content("There is more to the story.")).toContain("There is more to the story.");
   expect(await content("They sold 40 million units.")).not.toContain("million");
   expect(await content("They were invented in Norway.")).not.toContain("Norway");
+  expect(await content("Heat pumps explode.")).not.toContain("explode");
 });
 
 test.each([true, false])(

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packageRoot, project, surety } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
-import { chatReply } from "./writer.js";
+import { chatReply, sourceText } from "./writer.js";
 
 const EXAMPLES = join(packageRoot, "examples/research");
 const NOTES = ["--docs", join(EXAMPLES, "notes"), "--sources", "docs", "--model", "openai/mock"];
@@ -35,6 +35,13 @@ test("the example brief gives Markdown, HTML and JSON, with a judge of its own",
   expect(read("a.md")).toContain("“Heat pumps in cold weather.” notes/winter.md.");
   expect(read("a.html").match(/<div popover/g)).toHaveLength(output.article.citations_count);
   expect(new Set(server.requests.map(({ model }) => model))).toEqual(new Set(["mock", "strict"]));
+});
+
+test("last run's text, saved among the documents, is not a source for the next", async () => {
+  const { run, read } = await setUp({ "a.md": sourceText(1), "out.md": sourceText(2) });
+  const brief = ["heat pumps", "--words", "500", "--rounds", "1", "--no-fact-check"];
+  await run("research", ...brief, "--docs", ".", ...NOTES.slice(2), "--out", "out.md");
+  expect(read("out.md").match(/^\[\d\] .*/gm)).toEqual([expect.stringMatching(/\/a\.md$/)]);
 });
 
 test("--plan-only prints a plan that is fitted to the budget, after one call", async () => {

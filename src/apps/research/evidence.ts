@@ -78,20 +78,28 @@ function likeProse(text: string): number {
 }
 
 function ranker(pool: Evidence[]): (query: string) => number[] {
-  const documents = pool.map(({ passage }) => passage.terms);
-  const meanLength = documents.reduce((sum, { length }) => sum + length, 0) / documents.length;
+  const lengths = pool.map(({ passage }) => passage.terms.length);
+  const meanLength = lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
+
+  /** For each term, how often each passage has it. */
+  const index = new Map<string, Map<number, number>>();
+  for (const [at, { passage }] of pool.entries()) {
+    for (const term of passage.terms) {
+      const counts = index.get(term) ?? new Map<number, number>();
+      index.set(term, counts.set(at, (counts.get(at) ?? 0) + 1));
+    }
+  }
 
   return (query) => {
-    const scores = documents.map(() => 0);
+    const scores = pool.map(() => 0);
     for (const term of new Set(terms(query))) {
-      const counts = documents.map((document) => document.filter((word) => word === term).length);
-      const holders = counts.filter(Boolean).length;
-      const rarity = Math.log(1 + (documents.length - holders + 0.5) / (holders + 0.5));
+      const counts = index.get(term) ?? new Map<number, number>();
+      const rarity = Math.log(1 + (pool.length - counts.size + 0.5) / (counts.size + 0.5));
 
-      for (const [index, count] of counts.entries()) {
-        const length = (documents[index]?.length ?? 0) / meanLength;
+      for (const [at, count] of counts) {
+        const length = (lengths[at] ?? 0) / meanLength;
         const gain = (rarity * count * 2.2) / (count + 1.2 * (0.25 + 0.75 * length));
-        scores[index] = (scores[index] ?? 0) + gain;
+        scores[at] = (scores[at] ?? 0) + gain;
       }
     }
     return scores;

@@ -105,7 +105,7 @@ function hiring(options: ResearchOptions) {
   ];
 
   return (request: BriefRequest): { staff: Staff; close(): void } => {
-    const documents = documentSearch(docs);
+    const documents = documentSearch(docs, options.ownFiles);
     const all = [documents, ...online, ...rest, ...added];
     const workers = new Map(all.map((worker) => [worker.id, worker]));
     return { staff: { brief: withDefaults(request), options, workers }, close: documents.close };

@@ -8,6 +8,8 @@ import type { Stage, Task, WorkerInput } from "./schemas/work.js";
 export interface ResearchOptions {
   /** Folders or files of Markdown, text, HTML and PDF. */
   docs?: string[];
+  /** @internal Files among them that are not sources: the command's own output. */
+  ownFiles?: string[];
   /** Use only these kinds of source, or these services. Default: by the brief's depth. */
   sources?: (SourceKind | EngineName | SourceName | "feeds")[];
   /** Addresses of RSS or Atom feeds, searched as news. */

@@ -95,7 +95,14 @@ export function define(command: Command): void {
 
     const missing = docs.find((path) => !existsSync(path));
     if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
-    for (const path of out) checkOutFile(path, flags.brief ? [...docs, flags.brief] : docs);
+    for (const path of out) {
+      if (/\.(pdf|docx?|odt)$/i.test(path)) {
+        throw invalidInput(
+          `${path} cannot be written. Use .md, .json, or .html, which prints well.`,
+        );
+      }
+      checkOutFile(path, flags.brief ? [...docs, flags.brief] : docs);
+    }
 
     // As a run's setting, --model would replace the cheap model and the judge too.
     const hasOthers = cheapModel !== undefined || judge !== undefined;
@@ -134,7 +141,7 @@ export async function job(given: Options): Promise<Job<FinalOutput | Plan>> {
   const { planOnly, format, out = [], ...options } = given;
 
   return {
-    runnable: planOnly ? researchPlan(options) : research(options),
+    runnable: planOnly ? researchPlan(options) : research({ ...options, ownFiles: out }),
     finish(result) {
       if (result.status !== "completed") return;
       for (const path of out) {

@@ -29,9 +29,11 @@ const OFFICE_FILE = /\.(docx?|odt|rtf|pptx?|xlsx?|pages|epub)$/i;
 /** Reads folders, or single files, into an FTS5 index in memory. */
 export async function indexDocuments(
   paths: string[],
-  signal?: AbortSignal,
+  { ignore = [], signal }: { ignore?: string[]; signal?: AbortSignal },
 ): Promise<DocumentIndex> {
   const files = await listFiles(paths);
+  for (const path of ignore) files.delete(await realpath(path).catch(() => path));
+
   const { connect } = await import("../../stores/sqlite/database.js");
   const db = connect(":memory:");
   db.exec("CREATE VIRTUAL TABLE passages USING fts5(title, text, tokenize = 'porter unicode61')");

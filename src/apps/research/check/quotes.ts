@@ -9,6 +9,11 @@ import { missingNames, missingNumbers } from "./facts.js";
 /** Fewer words are found in almost any passage, and so prove nothing. */
 const LEAST_QUOTE_WORDS = 3;
 
+/** All that a statement with no citation may say, beside what the cited ones do. */
+const LINKING_WORDS = `another begin below consider detail example explain few finally first follow here
+  last let look main matter next now only part picture point question reason second section see
+  several short side start step story turn way`;
+
 /** A citation in the passage's own wording, if the quote is there. */
 export function cite({ passage }: Evidence, quote: string): Citation | undefined {
   // Writers close a quote with a stop or marks that the source lacks at that place.
@@ -27,7 +32,7 @@ export interface Vetting {
 
 /**
  * The gate that every worker's draft passes. It drops a sentence whose quote is not in its
- * passage, one that repeats another, and one that brings a number or name with no citation.
+ * passage, one that repeats another, and one with no citation that brings words of its own.
  */
 export function vet(draft: Draft, { evidence, topic, before }: Vetting): Draft {
   const key = ({ text, citation }: Sentence) => `${citation?.passage_id} ${text}`;
@@ -50,8 +55,13 @@ export function vet(draft: Draft, { evidence, topic, before }: Vetting): Draft {
 
   const cited = sentencesOf(quoted.sections).filter(({ citation }) => citation);
   const known = [topic, ...cited.map(({ text }) => text)].join("\n");
+  const vocabulary = new Set(terms(`${known} ${LINKING_WORDS}`));
+  const onlyLinks = (text: string) =>
+    addsNothing(text, known) &&
+    (text.endsWith("?") || terms(text).every((term) => vocabulary.has(term)));
+
   return mapSentences(quoted, (sentence) => {
-    return sentence.citation || addsNothing(sentence.text, known) ? sentence : undefined;
+    return sentence.citation || onlyLinks(sentence.text) ? sentence : undefined;
   });
 }
 

@@ -18,6 +18,9 @@ export function isCommon(word: string): boolean {
 
 /** Lower-case words, without accents or soft hyphens. */
 export function words(text: string): string[] {
+  // Most text is plain ASCII, for which this is several times faster.
+  if (!/[\u0080-\uffff]/.test(text)) return text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+
   const plain = text.normalize("NFKD").replace(/[\u0300-\u036f\u00ad]/g, "");
   return plain.toLowerCase().replace(UNSPACED, " $& ").match(WORD) ?? [];
 }

@@ -3,7 +3,7 @@ import { messageOf } from "../../../base/errors.js";
 import type { Context, ModelSpec } from "../../../index.js";
 import { excerpt } from "../check/excerpt.js";
 import { type Claim, type Finding, judge, judgeByCode, SHORT_EXCERPT } from "../check/judge.js";
-import { mapSentences, sentencesOf } from "../draft.js";
+import { mapSentences, proseOf, sentencesOf } from "../draft.js";
 import { type Evidence, evidenceById } from "../library.js";
 import { asManyAsFit, requireSome } from "../limits.js";
 import { callsAtOnce } from "../models.js";
@@ -104,11 +104,13 @@ export function checkedByCode(draft: Draft, sources: StoredSource[]): Draft {
 
 function openCases(draft: Draft, sources: StoredSource[]): Case[] {
   const byId = evidenceById(sources);
+  const prose = new Set(sentencesOf(proseOf(draft.sections)));
+
   return sentencesOf(draft.sections).flatMap((sentence): Case[] => {
     const evidence = byId.get(sentence.citation?.passage_id ?? "");
     if (!evidence || sentence.verdict !== "unchecked") return [];
 
-    const isCode = sentence.text.includes("\n") && sentence.text === sentence.citation?.quote;
+    const isCode = !prose.has(sentence) && sentence.text === sentence.citation?.quote;
     const finding = isCode
       ? { verdict: "supported" as const }
       : judgeByCode(claimOf({ sentence, evidence }));

@@ -108,7 +108,10 @@ function fused(lists: Hit[][]): Hit[] {
 }
 
 /** Make one for each run: its index serves that run's rounds, and a later run sees new files. */
-export function documentSearch(paths: string[]): ResearchWorker & { close(): void } {
+export function documentSearch(
+  paths: string[],
+  ignore?: string[],
+): ResearchWorker & { close(): void } {
   let index: DocumentIndex | undefined;
 
   return {
@@ -120,7 +123,7 @@ export function documentSearch(paths: string[]): ResearchWorker & { close(): voi
 
     run: (ctx, { data }) =>
       ctx.step("search", data as SearchData, async ({ signal }, { queries, max_results, skip }) => {
-        index ??= await indexDocuments(paths, signal);
+        index ??= await indexDocuments(paths, { ignore, signal });
         const sought = queries.map((query) => keywords(query, 30).join(" ") || query);
         const found = index.search(sought, { count: max_results, except: skip });
 

@@ -49,7 +49,7 @@ export const synthesizer: ResearchWorker = {
       attempts: 2,
     });
 
-    // Titles and headings carry no citation, so they may bring no number or name of their own.
+    // Titles and headings carry no citation, so they may bring no number of their own.
     const texts = sources.flatMap(({ title, passages }) => [title, ...passages.map((p) => p.text)]);
     const known = [brief.topic, ...brief.key_points, ...texts].join("\n");
     const isSafe = (text: string) => !/\d/.test(text) || addsNothing(text.toLowerCase(), known);
