@@ -1,4 +1,5 @@
 import type { AgentOptions } from "../../agent/types.js";
+import { SHORTEN_AT } from "../../base/history.js";
 import { compactionThreshold, modelSettings } from "../program.js";
 import type { AgentDeclaration, Name, PolicyDeclaration } from "../syntax/ast.js";
 import { variable } from "./evaluate.js";
@@ -9,9 +10,6 @@ import { toText } from "./values.js";
 const DEFAULT_SHARE = 0.8;
 const DEFAULT_WINDOW = 128_000;
 const KEPT_BY_TRUNCATE = 6;
-
-/** An agent shortens its history at this share of its `contextTokens`. */
-const SHORTENED_AT = 0.75;
 
 /** Without an alias or a `main`, the model is left to the engine. */
 export function modelOptions({ run }: Frame, alias: Name | undefined) {
@@ -41,7 +39,7 @@ export async function compaction(
   const keep = policy && preserved(frame, policy);
 
   return {
-    contextTokens: Math.ceil((threshold <= 1 ? threshold * window : threshold) / SHORTENED_AT),
+    contextTokens: Math.ceil((threshold <= 1 ? threshold * window : threshold) / SHORTEN_AT),
     history: {
       strategy: strategy === "summarize" ? "summarize" : "truncate",
       model: summariser?.includes("/") ? summariser : modelSettings(program, summariser ?? "").id,
