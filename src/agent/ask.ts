@@ -45,24 +45,28 @@ export async function ask(
     read: async ({ lifted, text }) => ({ type: "answer", candidate: { text: lifted ?? text } }),
   };
 
+  let accepted: { value: unknown } | undefined;
+  const keep = (value: unknown): void => {
+    accepted = { value };
+  };
+
   const spec = {
     kind: "ask",
     name,
     part: parent.partFor(name, options.identity ?? input),
     started: { input, schema: schema && schemaText(schema) },
-    outdated: schema ? staleValue(schema) : staleText,
+    outdated: schema ? staleValue(schema, keep) : staleText,
     budget,
     signal,
   } as const;
 
-  let accepted: { value: unknown } | undefined;
   const json = await step(parent, spec, async (open) => {
     const messages = await openingMessages(open.scope, instructions, items);
     const { model, maxOutputTokens, temperature } = options;
     const job = { model, maxOutputTokens, temperature, messages, contract, protocol };
     const answer = await converse(open, job);
     // A check could have changed the value in place, unseen by a resume.
-    if (!recorded || contract.checks.length === 0) accepted = answer;
+    if (!recorded || contract.checks.length === 0) keep(answer.value);
     return answer.json;
   });
 

@@ -78,9 +78,13 @@ export function parsePacked<T>(text: string): T {
   }
 }
 
+export function hasReferences(text: string): boolean {
+  return text.includes('{"$');
+}
+
 export async function unpack<T>(text: string, source: Pick<JournalSource, "blob">): Promise<T> {
   const data = parsePacked<T>(text);
-  if (!text.includes('{"$')) return data;
+  if (!hasReferences(text)) return data;
 
   async function load(hash: unknown): Promise<Uint8Array> {
     const content = await source.blob(String(hash));

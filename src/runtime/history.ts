@@ -1,5 +1,5 @@
 import { type Habits, habitsOf, learn } from "../budget/habits.js";
-import { damaged, parsePacked, unpack } from "../journal/blobs.js";
+import { damaged, hasReferences, parsePacked, unpack } from "../journal/blobs.js";
 import {
   type DataOf,
   type Entry,
@@ -111,9 +111,10 @@ export class History {
     return dataAt(this.#source as JournalSource, step.askedSeq, "step.started");
   }
 
-  outcome({ seq, text }: Ending): Promise<StepEnded> {
-    const source = this.#source as JournalSource;
-    return text === undefined ? dataAt(source, seq, "step.ended") : unpack(text, source);
+  outcome({ seq, value }: Ending): StepEnded | Promise<StepEnded> {
+    return value === undefined
+      ? dataAt(this.#source as JournalSource, seq, "step.ended")
+      : { value };
   }
 
   apply(entry: Entry, text?: string): void {
@@ -235,7 +236,7 @@ export class History {
       code: data.error?.code,
       own: data.error?.step === step.key,
       aborted: data.aborted === true,
-      text: step.kind !== "model" && text && text.length <= KEPT_CHARS ? text : undefined,
+      value: step.kind !== "model" && text && isShortAndWhole(text) ? data.value : undefined,
     };
   }
 
@@ -292,4 +293,8 @@ function isTheEngines(key: string): boolean {
 /** A key without what was asked at each level. */
 function shapeOf(key: string): string {
   return key.replace(/@[^/]*/g, "");
+}
+
+function isShortAndWhole(text: string): boolean {
+  return text.length <= KEPT_CHARS && !hasReferences(text);
 }

@@ -12,7 +12,8 @@ export interface Ending {
   /** The failure began in this step, not in one inside it. */
   own: boolean;
   aborted: boolean;
-  text?: string;
+  /** Kept at hand if it is short. */
+  value?: unknown;
 }
 
 /** What the journal says of one step. An `item` of a map has no entries of its own. */

@@ -57,12 +57,18 @@ export async function checkedOutput(output: Schema | undefined, value: unknown):
   throw error;
 }
 
-/** For `StepSpec.outdated`: a recorded value must still pass today's schema. */
+/**
+ * For `StepSpec.outdated`: a recorded value must still pass today's schema.
+ * `onValid` is given it with the schema's transforms applied.
+ */
 export function staleValue(
   schema: CompiledSchema,
+  onValid?: (value: unknown) => void,
 ): (value: unknown) => Promise<string | undefined> {
   return async (value) => {
     const result = await schema.validate(value);
-    return result.ok ? undefined : describeIssues(result.issues);
+    if (!result.ok) return describeIssues(result.issues);
+    onValid?.(result.value);
+    return undefined;
   };
 }

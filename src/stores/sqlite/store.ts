@@ -1,6 +1,6 @@
 import { RunError } from "../../base/errors.js";
 import { parsePacked } from "../../journal/blobs.js";
-import type { RunStatus } from "../../journal/entries.js";
+import type { EntryType, RunStatus } from "../../journal/entries.js";
 import type {
   Commit,
   Lease,
@@ -8,7 +8,6 @@ import type {
   RowQuery,
   RunRow,
   Store,
-  StoredEntry,
   Summary,
 } from "../../journal/store.js";
 import { closeDatabase, type Database, openDatabase, storageError } from "./database.js";
@@ -262,7 +261,16 @@ export function openSqlite(path: string | undefined): Store {
           const select = sql(
             `SELECT seq, at, type, key, data FROM entries WHERE run = ${RUN} AND seq > ? ORDER BY seq LIMIT ?`,
           );
-          return select.all(id, after, limit) as StoredEntry[];
+          // The driver builds an array in two thirds of the time that it takes for an object.
+          select.setReturnArrays(true);
+          const rows = select.all(id, after, limit) as [
+            number,
+            number,
+            EntryType,
+            string,
+            string,
+          ][];
+          return rows.map(([seq, at, type, key, data]) => ({ seq, at, type, key, data }));
         }),
       blob: (hash) =>
         guarded(() => {
