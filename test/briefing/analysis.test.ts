@@ -89,6 +89,18 @@ test("a dated request that a small model overlooks is still an action", async ()
   expect(data.action_items).toEqual(["Call", "Please pay by 8 May 2099"]);
 });
 
+test.each([
+  ["The work is done. See https://example.com/?id=1", false],
+  ["Is Monday good for you?", true],
+])("a small model's needs-reply flag on %j is %s", async (body, expected) => {
+  const options = {
+    answer: () => digest({ needs_reply: true }),
+    abilities: { contextTokens: 8192 },
+  };
+  const { data } = await brief(folder([mail({ body })]), options);
+  expect(data.email_summaries[0].needs_reply).toBe(expected);
+});
+
 test("actions are ordered by urgency", async () => {
   const bodies = ["Someday.", "Reply within 20 days.", "Urgent outage.", "Pay by today."];
   const answer = (prompt) => {

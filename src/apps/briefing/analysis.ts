@@ -3,7 +3,7 @@ import type { Context } from "../../index.js";
 import type { FoundDate } from "./dates.js";
 import { type Digest, digestMail, quoteCheck, readerFor } from "./digest.js";
 import type { MailText } from "./prompt.js";
-import { missedRequests } from "./requests.js";
+import { mayWantReply, missedRequests } from "./requests.js";
 
 export type Outcome = { digests: Digest[] } | { fault: string; outage: boolean };
 
@@ -20,6 +20,7 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
     if (reader.isSmall) {
       const missed = missedRequests(mail.dates, digests).filter(quoteCheck(mail.text));
       digests[0]?.actions.push(...missed);
+      for (const digest of digests) digest.needs_reply &&= mayWantReply(mail.text);
     }
     return digests;
   }

@@ -2,6 +2,8 @@ import type { FoundDate } from "./dates.js";
 import type { Digest } from "./digest.js";
 
 const ASKS = /\b(?:please|kindly|(?:can|could|would|will) you|you (?:must|need to|have to))\b/i;
+const WANTS_REPLY =
+  /[?？؟](?!\w)|\b(?:reply|respond|rsvp|confirm|let (?:me|us) know|get back to)\b/i;
 const ONLY_INFORMS = /^(?:if|should)\b|\bplease (?:note|be)\b/i;
 
 /**
@@ -16,6 +18,11 @@ export function missedRequests(dates: FoundDate[], digests: Digest[]): Digest["a
     .filter((sentence) => ASKS.test(sentence) && !ONLY_INFORMS.test(sentence))
     .filter((sentence) => !taken.some((quote) => overlap(quote, sentence)))
     .map((sentence) => ({ quote: sentence, task: sentence }));
+}
+
+/** A small model says that nearly every mail needs a reply, so the mail must show a sign of it. */
+export function mayWantReply(text: string): boolean {
+  return WANTS_REPLY.test(text);
 }
 
 function overlap(a: string, b: string): boolean {
