@@ -2,10 +2,12 @@ import { execFile } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { Command } from "commander";
 import { transformWithOxc } from "vite";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { loadCommand } from "#internal/cli/command-list.js";
 import { anyValue } from "../support/any-value.js";
-import { packageRoot, project } from "../support/cli.js";
+import { packageRoot, project, surety } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
 
 const run = promisify(execFile);
@@ -92,4 +94,43 @@ test.each(pages)("the links of %s lead somewhere", (page) => {
         target.split("/").at(-1),
       );
   }
+});
+
+const commands = pages.flatMap((page) =>
+  [...textOf(page).matchAll(/^```sh\n(.*?)^```$/gms)].flatMap(([, block]) =>
+    [...block.replaceAll("\\\n", " ").matchAll(/(?:^|[ |])surety (.*)$/gm)].map(([, line]) => {
+      const words = line.match(/"[^"]*"|'[^']*'|(?:[^\s"]|"[^"]*")+/g);
+      const end = words.findIndex((word) => /^[#|>&]/.test(word));
+      return {
+        page,
+        line,
+        args: words.slice(0, end < 0 ? undefined : end).map((word) => word.replace(/["']/g, "")),
+      };
+    }),
+  ),
+);
+
+// Most need the reader's own files or accounts, so they are parsed but not carried out.
+test.each(commands)("surety $line is a valid command", async ({ args: [name, ...rest] }) => {
+  const command = new Command(name).exitOverride().option("--store <url>");
+  (await loadCommand(name)).define(command);
+  const action = vi.fn();
+  for (const each of [command, ...command.commands]) each.action(action);
+  await command.parseAsync(rest, { from: "user" });
+  expect(action).toHaveBeenCalledOnce();
+});
+
+test("the README's first command prints a typed result for each sample mail", async () => {
+  const { env } = await modelServer(() => '{"topic": "other", "reference": null, "quote": "2027"}');
+  const { args } = commands[0];
+  const { stdout } = await surety([...args, "--model", "openai/mock", "--store", "memory"], {
+    cwd: packageRoot,
+    env,
+  });
+  expect(
+    stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).output.topic),
+  ).toEqual(["other", "other", "other"]);
 });
