@@ -1,5 +1,6 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import { onAbort } from "../base/async.js";
 import { log } from "./errors.js";
 import { jsonText } from "./json.js";
 
@@ -23,11 +24,16 @@ export function eventStream(
 ): Response {
   c.header("X-Accel-Buffering", "no");
 
+  // Nobody would read the stream, or cancel it.
+  if (c.req.method === "HEAD") return c.body(null, 200, { "Content-Type": "text/event-stream" });
+
   return streamSSE(c, async (stream) => {
     const left = new AbortController();
     stream.onAbort(() => left.abort());
+    onAbort(c.req.raw.signal, () => stream.abort());
 
     let pending = "";
+    let sinceWait = 0;
     let written: Promise<unknown> = stream.write(": open\n\n");
     const heartbeat = setInterval(() => stream.write(": heartbeat\n\n"), HEARTBEAT_MS);
 
@@ -39,11 +45,14 @@ export function eventStream(
 
     const send: Send = ({ event, data, id }) => {
       if (pending === "") setImmediate(flush);
-      pending += `${event ? `event: ${event}\n` : ""}data: ${jsonText(data)}\nid: ${id}\n\n`;
+      const frame = `${event ? `event: ${event}\n` : ""}data: ${jsonText(data)}\nid: ${id}\n\n`;
+      pending += frame;
+      sinceWait += frame.length;
+      if (sinceWait < CHUNK_CHARS) return undefined;
 
       // The turn of the event loop lets other requests in while a long journal is sent.
-      if (pending.length >= CHUNK_CHARS) return flush().then(() => new Promise(setImmediate));
-      return undefined;
+      sinceWait = 0;
+      return flush().then(() => new Promise(setImmediate));
     };
 
     await produce(send, left.signal).catch(log);

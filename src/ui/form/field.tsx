@@ -75,7 +75,7 @@ export function Field(props: FieldProps) {
         {shape.description && <p class="hint">{shape.description}</p>}
         {faults.map(({ path, message }) => (
           <p key={path + message} class="fault">
-            {label(`${path.slice(props.path.length)} ${message}`.trim())}
+            {`${path.slice(props.path.length)} ${message}`.trim()}
           </p>
         ))}
       </div>
@@ -128,7 +128,11 @@ function ObjectField(props: ShapedProps) {
       {names.filter((name) => !folded.includes(name)).map(field)}
       {names.length === 0 && <p class="soft">It takes no input.</p>}
       {folded.length > 0 && (
-        <details class="fold" open={hasFault || undefined}>
+        <details
+          class="fold"
+          open={hasFault || undefined}
+          onInvalidCapture={({ currentTarget }) => currentTarget.toggleAttribute("open", true)}
+        >
           <summary>
             <Icon name="right" />
             More options

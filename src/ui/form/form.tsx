@@ -49,21 +49,31 @@ export function SchemaFields({ schema, issues = [], ...rest }: SchemaFieldsProps
 
 interface BudgetProps {
   cap: Budget;
+  /** The limits that stay if their field is left empty. */
+  kept?: Budget;
   value: Budget;
   onChange(budget: Budget): void;
 }
 
-export function BudgetFields({ cap, value, onChange }: BudgetProps) {
-  const limit = (title: string, type: string, most: number | undefined, text = count) => {
-    const description = most === undefined ? undefined : `This server allows ${text(most)}`;
-    return { title, type, minimum: 0, maximum: most, default: most ?? "No limit", description };
-  };
-  const properties = {
-    usd: limit("Dollars", "number", cap.usd, dollars as typeof count),
-    tokens: limit("Tokens", "integer", cap.tokens),
-    seconds: limit("Seconds", "number", cap.seconds),
-  };
+export function BudgetFields({ cap, kept, value, onChange }: BudgetProps) {
+  function limit(unit: keyof Budget, title: string) {
+    const maximum = cap[unit];
+    const text = unit === "usd" ? dollars : count;
+    return {
+      title,
+      type: unit === "tokens" ? "integer" : "number",
+      minimum: 0,
+      maximum,
+      default: kept?.[unit] ?? maximum ?? "No limit",
+      description: maximum === undefined ? undefined : `This server allows ${text(maximum)}`,
+    };
+  }
 
+  const properties = {
+    usd: limit("usd", "Dollars"),
+    tokens: limit("tokens", "Tokens"),
+    seconds: limit("seconds", "Seconds"),
+  };
   return (
     <SchemaFields
       schema={{ properties }}

@@ -16,6 +16,9 @@ import { Elsewhere, Stopped } from "./stopped.js";
 import { Timeline } from "./timeline.js";
 import { type LiveRun, useRun } from "./use-run.js";
 
+/** A link to a document lasts an hour. */
+const LINK_SECONDS = 1800;
+
 interface RunPageProps {
   id: string;
   query: URLSearchParams;
@@ -90,7 +93,7 @@ function Body(props: { id: string; query: URLSearchParams; run: LiveRun; result:
   const { view } = record;
 
   const path = result.status === "completed" ? runPath(id, "document-link") : undefined;
-  const url = useLoad<{ url: string | null }>(path).data?.url;
+  const url = useLoad<{ url: string | null }>(path, LINK_SECONDS).data?.url;
   const showsSteps = !url || query.has("step") || query.get("tab") === "steps";
 
   const step = view.steps.get(query.get("step") ?? "") ?? view.root;

@@ -29,12 +29,13 @@ interface StoppedProps {
 
 /** Why a run stopped, and the way to go on. */
 export function Stopped({ id, error, view, cap, onResumed }: StoppedProps) {
-  const [budget, setBudget] = useState(() => nextBudget(view.settings.budget ?? {}, error, cap));
+  const kept = view.settings.budget ?? {};
+  const [budget, setBudget] = useState(() => nextBudget(kept, error, cap));
   const action = useAction();
 
   const acceptChanges = error.code === "changed";
   const resume = () => post(runPath(id, "resume"), { budget, acceptChanges }).then(onResumed);
-  const fields = () => cap && <BudgetFields cap={cap} value={budget} onChange={setBudget} />;
+  const fields = () => cap && <BudgetFields {...{ cap, kept }} value={budget} onChange={setBudget} />;
 
   const tone = { budget: "waiting", cancelled: "cancelled" }[error.code as string] ?? "failed";
   return (

@@ -8,6 +8,7 @@ import { flagOf, type Row, type RowFilter, rowsOf } from "./rows.js";
 
 /** As in timeline.css. Only the rows in view exist, so each must be this high. */
 const ROW_PIXELS = 32;
+const STACKED = "(width < 960px)";
 const SPARE_ROWS = 10;
 const DEEPEST_INDENT = 8;
 
@@ -59,7 +60,15 @@ export function Timeline({ record, now, selected, onSelect }: TimelineProps) {
   function onClick({ target }: MouseEvent): void {
     const element = target as Element;
     const row = rows[Number(element.closest<HTMLElement>(".step")?.dataset.row)];
-    if (row) (element.closest(".twist") ? toggle : onSelect)(row.step);
+    if (!row) return;
+    if (element.closest(".twist")) {
+      toggle(row.step);
+      return;
+    }
+    onSelect(row.step);
+
+    // On a phone the step is shown below the timeline, where it could be missed.
+    if (matchMedia(STACKED).matches) tree.current?.parentElement?.scrollIntoView();
   }
 
   return (

@@ -1,0 +1,147 @@
+import { writeFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { folder, mail, modelThat } from "../briefing/support.js";
+import { project } from "../support/cli.js";
+import { client, double, server } from "./support.js";
+
+const STREAM = "/api/flows/gmail-read/stream?sender_emails=team@example.com";
+const RUN = { runnable: "double", input: { numbers: [] } };
+
+function mailServer(options) {
+  const briefing = { mailbox: folder([mail()]) };
+  return server({ runnables: [double], briefing, model: modelThat(), ...options });
+}
+
+test.each([
+  { origin: "https://other.example" },
+  { origin: "null" },
+  { origin: "http://127.0.0.1:1" },
+  { "sec-fetch-site": "cross-site" },
+  { "sec-fetch-site": "same-site" },
+  { referer: "https://other.example/page" },
+])("another site, known by %o, can neither start nor read a run", async (headers) => {
+  const api = await mailServer();
+  expect((await api.post("/api/runs", RUN, headers)).status).toBe(403);
+  for (const path of [STREAM, "/api/runs", "/api/history", "/openapi.json"]) {
+    const { status, headers: sent } = await api.get(path, headers);
+    expect([status, sent.get("access-control-allow-origin")]).toEqual([403, null]);
+  }
+  expect((await api.get("/api/runs")).body.runs).toEqual([]);
+
+  // A link to the page still opens.
+  expect((await api.raw("/", { headers: { ...headers, accept: "text/html" } })).status).toBe(200);
+});
+
+test("a look ahead at the stream starts no run", async () => {
+  const api = await mailServer();
+  await api.raw(STREAM, { method: "HEAD" });
+  await api.raw(STREAM, { headers: { "sec-purpose": "prefetch" } });
+  expect((await api.get("/api/runs")).body.runs).toEqual([]);
+});
+
+test("an origin that is named may call, and is told so", async () => {
+  const api = await server({ runnables: [double], allowOrigins: ["http://localhost:5173/"] });
+  const headers = { origin: "http://localhost:5173", "sec-fetch-site": "cross-site" };
+
+  const asking = { ...headers, "access-control-request-headers": "authorization" };
+  const preflight = await api.send("OPTIONS", "/api/runs", undefined, asking);
+  expect(preflight.headers.get("access-control-allow-headers")).toBe("authorization");
+
+  const started = await api.post("/api/runs", RUN, headers);
+  expect(started.status).toBe(202);
+  expect(started.headers.get("access-control-allow-origin")).toBe(headers.origin);
+  expect((await api.get("/api/runs", { origin: "http://localhost:5174" })).status).toBe(403);
+});
+
+test("without a token, only loopback's own names are answered", async () => {
+  const { handler } = await server();
+  const statusAs = async (host) =>
+    (await handler(new Request("http://localhost/api/runs", { headers: { host } }))).status;
+
+  for (const host of ["localhost:8000", "127.0.0.1", "[::1]:80"]) {
+    expect(await statusAs(host), host).toBe(200);
+  }
+  for (const host of ["other.example", "127.0.0.1.example", "localhost.example", "0.0.0.0", ""]) {
+    expect(await statusAs(host), host).toBe(403);
+  }
+});
+
+test("with a token, every route but the probes needs it", async () => {
+  const api = await mailServer({ token: "s3cret", research: {} });
+  const { paths } = (await api.get("/openapi.json")).body;
+
+  const open = [];
+  for (const stranger of [client(api.url), client(api.url, "s3cre"), client(api.url, "s3cret2")]) {
+    for (const [path, methods] of Object.entries({ ...paths, "/openapi.json": { get: {} } })) {
+      for (const method of Object.keys(methods)) {
+        const { status } = await stranger.send(method.toUpperCase(), path.replace("{id}", "x"));
+        if (status !== 401) open.push(path);
+      }
+    }
+  }
+  expect(new Set(open)).toEqual(new Set(["/health", "/ready", "/v1/health"]));
+});
+
+test("a document's link opens that document, and nothing else", async () => {
+  const api = await mailServer({ token: "s3cret" });
+  for (const id of ["a", "b"]) await api.finish("briefing", {}, { id });
+  const { url } = (await api.get("/api/runs/a/document-link")).body;
+  const statusOf = async (path) => (await fetch(`${api.url}/${path}`)).status;
+
+  expect(await statusOf(url)).toBe(200);
+  expect(await statusOf(url.replace("/a/", "/b/"))).toBe(401);
+  expect(await statusOf(url.replace("/document", ""))).toBe(401);
+  expect(await statusOf(url.replace("pass=", "pass=9"))).toBe(401);
+
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 3601_000);
+  expect(await statusOf(url).finally(() => clock.mockRestore())).toBe(401);
+});
+
+test.each([
+  [{ ...RUN, input: { numbers: [1, "two"] } }, "input.numbers[1]"],
+  [{ runnable: "double" }, "input"],
+  [{ input: {} }, "runnable"],
+  [{ ...RUN, budget: { usd: -1 } }, "budget.usd"],
+  [{ ...RUN, budget: { dollars: 1 } }, /dollars/],
+  [{ ...RUN, model: "openai/other" }, /model/],
+  [{ runnable: "briefing", input: { mailbox: "other" } }, /mailbox/],
+  [{ ...RUN, id: "a/b" }, /id is/],
+  [[], /object/],
+])("the body %j is refused with its field", async (given, field) => {
+  const { status, body } = await (await mailServer()).post("/api/runs", given);
+  expect([status, body.error.code]).toEqual([400, "invalid_input"]);
+  if (typeof field === "string") expect(body.error.details.errors[0].path).toBe(field);
+  else expect(body.error.message).toMatch(field);
+});
+
+test("bodies that are too large, too deep or not JSON are refused", async () => {
+  const api = await server({ runnables: [double] });
+  const statusOf = async (body, headers) => {
+    const init = { method: "POST", body, duplex: "half" };
+    const sent = { "content-type": "application/json", ...headers };
+    return (await api.handler(new Request(`${api.url}/api/runs`, { ...init, headers: sent }))).status;
+  };
+  const large = JSON.stringify({ ...RUN, id: "x".repeat(11e6) });
+
+  expect(await statusOf(large, { "content-length": large.length })).toBe(413);
+  expect(await statusOf(new Blob([large]).stream())).toBe(413);
+  expect(await statusOf("{")).toBe(400);
+  expect(await statusOf(`{"runnable":"double","input":${"[".repeat(1e5)}${"]".repeat(1e5)}}`)).toBe(400);
+  expect(await statusOf(JSON.stringify(RUN), { "content-type": "text/plain" })).toBe(415);
+  expect(await statusOf(`\uFEFF${JSON.stringify(RUN)}`)).toBe(202);
+  expect((await api.start("./double.ts")).body.error.message).toContain("Served here: double");
+});
+
+test("a fault of the server's own is logged, and the client learns nothing of it", async () => {
+  const path = `${project()}/runs.db`;
+  writeFileSync(path, "This is not a database, but it is long enough to be read as one.");
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+  const api = await server({ store: `sqlite:${path}`, concurrency: 0 });
+
+  const { status, body } = await api.get("/api/runs");
+  expect([status, body.error.code]).toEqual([500, "internal"]);
+  expect(JSON.stringify(body)).not.toContain("runs.db");
+  expect(logged.mock.calls.join()).toContain("runs.db");
+  expect((await api.get("/ready")).body.checks.history_storage).toBe(false);
+  logged.mockRestore();
+});
