@@ -1,5 +1,4 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { getPath } from "hono/utils/url";
 import { RunError } from "../base/errors.js";
@@ -18,8 +17,6 @@ import { researchRoutes } from "./routes/research.js";
 import { runRoutes } from "./routes/runs.js";
 import { Service } from "./service.js";
 import type { Handler, HandlerOptions } from "./types.js";
-
-const MOST_BODY_BYTES = 10 * 1024 * 1024;
 
 /** Under the 30 seconds after which Kubernetes and most hosts kill a process. */
 export const DEFAULT_DRAIN_SECONDS = 25;
@@ -98,19 +95,11 @@ function pathUnder(base: string, path: string): string {
   return path.startsWith(`${base}/`) ? path.slice(base.length) : path;
 }
 
-const limitBody = bodyLimit({
-  maxSize: MOST_BODY_BYTES,
-  onError() {
-    throw new RunError("too_large", "The body is over the limit of 10 MB.");
-  },
-});
-
 function addRoute(app: Hono, route: Route, guard: Guard): void {
   app.on(route.method, route.path.replace("{id}", ":id"), async (c) => {
     try {
       // Before the body, so that a stranger cannot make the server read one.
       if (!route.open) guard.checkToken(c);
-      if (route.method !== "get") await limitBody(c, async () => {});
       return await answer(route, c);
     } catch (error) {
       return refuse(c, error, route);

@@ -14,5 +14,8 @@ export type { Handler, HandlerOptions };
  * await handler.close();
  */
 export function createHandler(options: HandlerOptions = {}): Handler {
-  return buildHandler(options, (runnables) => createEngine({ ...options, runnables }));
+  const { store, model, limits, onProgress } = options;
+  return buildHandler(options, (runnables) =>
+    createEngine({ store, model, limits, onProgress, runnables }),
+  );
 }

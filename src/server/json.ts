@@ -3,6 +3,8 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { messageOf, RunError } from "../base/errors.js";
 import { invalidRequest } from "./errors.js";
 
+const MOST_BODY_BYTES = 10_000_000;
+
 /** JSON text with bytes as base64. Looking first is several times quicker than a replacer. */
 export function jsonText(value: unknown): string {
   if (!holdsBytes(value)) return JSON.stringify(value);
@@ -22,7 +24,7 @@ export function json(c: Context, value: unknown, status: ContentfulStatusCode = 
 
 /** No body counts as an empty object. A form cannot send this type, so no other site's can. */
 export async function readBody(c: Context): Promise<unknown> {
-  const text = await c.req.text();
+  const text = await bodyText(c.req.raw);
   if (text === "") return {};
 
   if (!/^application\/json\s*(?:;|$)/i.test(c.req.header("content-type") ?? "")) {
@@ -34,4 +36,23 @@ export async function readBody(c: Context): Promise<unknown> {
     const message = `the body is not JSON (${messageOf(error)})`;
     throw invalidRequest([{ path: "", rule: "json", message }]);
   }
+}
+
+/** Hono's own limit copies the request, which fails on the light one of its Node server. */
+async function bodyText({ headers, body }: Request): Promise<string> {
+  function checkSize(bytes: number): void {
+    if (bytes > MOST_BODY_BYTES) throw new RunError("too_large", "The body is over 10 MB.");
+  }
+  checkSize(Number(headers.get("content-length")));
+
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+
+  // Cancelling would close the connection before the refusal is sent.
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    checkSize(size);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }

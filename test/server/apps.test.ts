@@ -14,7 +14,11 @@ describe("Briefler's routes", () => {
   async function briefler() {
     const mailbox = folder([mail({ Subject: "Invoice" }), mail({ From: "other@example.net" })]);
     const model = modelThat(() => digest({ key_points: ["A long point. ".repeat(12).trim()] }));
-    return { ...(await server({ runnables: [double], briefing: { mailbox }, model })), mailbox, model };
+    return {
+      ...(await server({ runnables: [double], briefing: { mailbox }, model })),
+      mailbox,
+      model,
+    };
   }
 
   test("an analysis is returned, and history keeps all of it", async () => {
@@ -51,7 +55,11 @@ describe("Briefler's routes", () => {
 
   test("errors have Briefler's shape", async () => {
     const api = await briefler();
-    const { status, body } = await api.post(FLOW, { sender_emails: ["x"], language: "EN", days: 0 });
+    const { status, body } = await api.post(FLOW, {
+      sender_emails: ["x"],
+      language: "EN",
+      days: 0,
+    });
     expect([status, body.error, body.message]).toEqual([
       400,
       "ValidationError",
@@ -134,10 +142,18 @@ describe("AutoResearch's routes", () => {
       progress: 1,
       metrics: { total_tokens: usage.inputTokens + usage.outputTokens },
     });
-    expect((await api.get(`/v1/research/${id}/result`)).body).toEqual({ ...output, execution_id: id });
+    expect((await api.get(`/v1/research/${id}/result`)).body).toEqual({
+      ...output,
+      execution_id: id,
+    });
     expect((await api.send("DELETE", `/v1/research/${id}`)).body.status).toBe(output.status);
-    expect((await api.get("/v1/metrics")).body).toMatchObject({ total_executions: 1, success_rate: 1 });
-    expect(await (await api.raw(`/api/runs/${id}/document`)).text()).toContain(output.article.title);
+    expect((await api.get("/v1/metrics")).body).toMatchObject({
+      total_executions: 1,
+      success_rate: 1,
+    });
+    expect(await (await api.raw(`/api/runs/${id}/document`)).text()).toContain(
+      output.article.title,
+    );
   });
 
   test("one that has not ended has no result, and can be cancelled", async () => {

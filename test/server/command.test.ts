@@ -25,7 +25,10 @@ async function serve(args, options) {
   const running = surety(["serve", "--port", "0", ...args], options);
   onTestFinished(() => running.child.kill("SIGKILL"));
   await expect.poll(() => running.output.stderr, PATIENT).toMatch(/http:\S+\n/);
-  return { running, ...client(/http:\S+/.exec(running.output.stderr)[0], options.env.SURETY_TOKEN) };
+  return {
+    running,
+    ...client(/http:\S+/.exec(running.output.stderr)[0], options.env.SURETY_TOKEN),
+  };
 }
 
 test("a killed server's run goes on after a restart, and SIGTERM drains", async () => {
@@ -37,7 +40,9 @@ test("a killed server's run goes on after a restart, and SIGTERM drains", async 
   const args = ["pair.mjs", "gate.mjs", "--model", "openai/mock", "--budget-tokens", "99000"];
 
   const first = await serve(args, options);
-  expect(first.running.output.stderr).toContain("Serving pair, the gate, research at http://127.0.0.1:");
+  expect(first.running.output.stderr).toContain(
+    "Serving pair, the gate, research at http://127.0.0.1:",
+  );
   expect((await client(first.url).get("/api/runs")).status).toBe(401);
   expect((await first.get("/api/runnables")).body.budget).toEqual({ tokens: 99_000 });
   await first.finish("the gate", { size: 1 }, { id: "asks" });

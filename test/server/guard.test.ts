@@ -116,17 +116,17 @@ test.each([
 
 test("bodies that are too large, too deep or not JSON are refused", async () => {
   const api = await server({ runnables: [double] });
-  const statusOf = async (body, headers) => {
-    const init = { method: "POST", body, duplex: "half" };
-    const sent = { "content-type": "application/json", ...headers };
-    return (await api.handler(new Request(`${api.url}/api/runs`, { ...init, headers: sent }))).status;
-  };
+  const statusOf = async (body, headers) =>
+    (await api.raw("/api/runs", { method: "POST", body, headers, duplex: "half" })).status;
   const large = JSON.stringify({ ...RUN, id: "x".repeat(11e6) });
 
-  expect(await statusOf(large, { "content-length": large.length })).toBe(413);
+  expect(await statusOf(large)).toBe(413);
   expect(await statusOf(new Blob([large]).stream())).toBe(413);
+  expect(await statusOf(new Blob([JSON.stringify(RUN)]).stream())).toBe(202);
   expect(await statusOf("{")).toBe(400);
-  expect(await statusOf(`{"runnable":"double","input":${"[".repeat(1e5)}${"]".repeat(1e5)}}`)).toBe(400);
+  expect(await statusOf(`{"runnable":"double","input":${"[".repeat(1e5)}${"]".repeat(1e5)}}`)).toBe(
+    400,
+  );
   expect(await statusOf(JSON.stringify(RUN), { "content-type": "text/plain" })).toBe(415);
   expect(await statusOf(`\uFEFF${JSON.stringify(RUN)}`)).toBe(202);
   expect((await api.start("./double.ts")).body.error.message).toContain("Served here: double");

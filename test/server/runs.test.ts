@@ -20,7 +20,9 @@ test("a run is started, read, listed, exported and deleted", async () => {
   expect(await api.stopped("a:1")).toMatchObject({ status: "completed", output: [2, 4] });
 
   // The same request again is the same run.
-  expect((await api.start("double", { numbers: [1, 2] }, { id: "a:1" })).body.output).toEqual([2, 4]);
+  expect((await api.start("double", { numbers: [1, 2] }, { id: "a:1" })).body.output).toEqual([
+    2, 4,
+  ]);
   expect((await api.start("double", { numbers: [3] }, { id: "a:1" })).status).toBe(409);
 
   const exported = await (await api.raw("/api/runs/a%3A1/export")).text();
@@ -165,7 +167,12 @@ test("a run begun elsewhere goes on under the cap, if its code is served", async
   await engine.run(review, null, { id: "foreign" });
   await engine.close();
 
-  const api = await server({ store, runnables: [asking], model: centModel(), budget: { usd: 0.03 } });
+  const api = await server({
+    store,
+    runnables: [asking],
+    model: centModel(),
+    budget: { usd: 0.03 },
+  });
   await api.post("/api/runs/served/answer", { value: 9 });
   expect(await api.stopped("served")).toMatchObject({ status: "failed", usage: { usd: 0.03 } });
 

@@ -23,6 +23,7 @@ describe.skipIf(missing("Chromium", executablePath !== undefined))("the page", (
   /** Fails the test on a script error, a breach of the policy, or a request to another server. */
   async function open(url, options = {}) {
     const page = await browser.newPage(options);
+    page.setDefaultTimeout(PATIENT.timeout);
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("console", (line) => /Policy|Trusted/.test(line.text()) && faults.push(line.text()));

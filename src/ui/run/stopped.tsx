@@ -35,7 +35,8 @@ export function Stopped({ id, error, view, cap, onResumed }: StoppedProps) {
 
   const acceptChanges = error.code === "changed";
   const resume = () => post(runPath(id, "resume"), { budget, acceptChanges }).then(onResumed);
-  const fields = () => cap && <BudgetFields {...{ cap, kept }} value={budget} onChange={setBudget} />;
+  const fields = () =>
+    cap && <BudgetFields {...{ cap, kept }} value={budget} onChange={setBudget} />;
 
   const tone = { budget: "waiting", cancelled: "cancelled" }[error.code as string] ?? "failed";
   return (
