@@ -8,12 +8,16 @@ const QUOTE = 34;
 const BACKSLASH = 92;
 const SPACE = 32;
 
+/** A fraction that is read as a whole number has 16 digits or more, or a vast negative exponent. */
+const MAY_LOSE_FRACTION = /\.(?:0{6}|9{6})|\d{10}\.|[eE]-\d{3}/;
+
 /**
  * The value of a reply that is plain JSON and hides nothing from `JSON.parse`: no repeated key,
- * rounded integer, unescaped LaTeX or extra key. For any other reply, `undefined`.
+ * rounded number, unescaped LaTeX or extra key. For any other reply, `undefined`.
  */
 export function cleanValue(reply: string, shape: Shape): unknown {
   if (!/^\s*[{[]/.test(reply) || hidesLatex(reply)) return undefined;
+  if (MAY_LOSE_FRACTION.test(reply)) return undefined;
 
   let value: object;
   try {

@@ -23,7 +23,38 @@ const Both = { allOf: [object({ a: { type: "integer" } }), object({ b: { type: "
 const Either = { anyOf: [object({ a: { type: "integer" } }), object({ b: { type: "integer" } })] };
 const Sizes = z.union([z.object({ w: z.int() }), z.object({ w: z.int(), h: z.int() })]);
 
+const Counts = z.array(z.int());
+
 const groups = {
+  "fractions that a double loses": [
+    [Counts, "[4.0000000000000000001]", REFUSED],
+    [Counts, '["-0.99999999999999999999"]', REFUSED],
+    [Counts, "[9007199254740990.5]", REFUSED],
+    [Numbers, "[1e-400]", REFUSED],
+    [Counts, "[4.000000000, -1.25e2, 1500e-2]", [4, -125, 15]],
+    [Numbers, "[1.0000001, 1234567890.5]", [1.0000001, 1234567890.5]],
+  ],
+  "LaTeX commands that no list has": [
+    [Note, raw`{"text": "$a \triangleq \alpha$"}`, { text: raw`$a \triangleq \alpha$` }],
+    [Note, raw`{"text": "\textcolor{red}{x}"}`, { text: raw`\textcolor{red}{x}` }],
+    [Note, raw`{"text": "\lbrace x \rbrace"}`, { text: raw`\lbrace x \rbrace` }],
+    [Note, raw`{"text": "if x:\n\tfind(\d)"}`, { text: "if x:\n\tfind(\\d)" }],
+  ],
+  "unusual separators and keys": [
+    [Note, '{"text":"a"，"tag"："b"}', REFUSED],
+    [Note, '{"text":"他说"好"，就走了"}', { text: '他说"好"，就走了' }],
+    [Tags, '["a"、"b"]', REFUSED],
+    [Tags, "['a''b']", REFUSED],
+    [z.object({ "first name": z.string() }), '{first name: "a"}', { "first name": "a" }],
+  ],
+  "lists and what only looks like one": [
+    [Tags, '["a", /* b, c, ... y */ "z"]', REFUSED],
+    [Tags, '["a", // hmm... maybe\n "b"]', ["a", "b"]],
+    [Tags, '"[draft] The plan"', ["[draft] The plan"]],
+    [Tags, '"[a, b] and c"', REFUSED],
+    [Tags, '["a", /* 12 more */]', REFUSED],
+    [Tags, '["a", // rest of the list\n]', REFUSED],
+  ],
   strings: [
     [Note, '{"text": "print("}")"}', { text: 'print("}")' }],
     [

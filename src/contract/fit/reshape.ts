@@ -177,7 +177,9 @@ function isOneItem(fitter: Fitter, tree: Tree, shape: Shape): boolean {
 
 /** No items, a list that failed to decode, or items parted by commas or lines. */
 function couldBeOtherThanOneItem(text: string): boolean {
-  if (/^(?:|none|null|n\/a)$|^\[|\n[ \t]*(?:[-*•]|\d+[.)])\s/i.test(text)) return true;
+  const startsWithLabel = /^\[[^[\]{"',]+\]:? +\p{L}/u.test(text);
+  if (text.startsWith("[") && !startsWithLabel) return true;
+  if (/^(?:|none|null|n\/a)$|\n[ \t]*(?:[-*•]|\d+[.)])\s/i.test(text)) return true;
 
   const parts = text.split(/[,;\n]/);
   return parts.length > 1 && parts.every((part) => part.trim().split(" ").length <= 2);

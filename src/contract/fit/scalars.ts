@@ -63,8 +63,17 @@ function exactNumber(fitter: Fitter, text: string, shape: Shape): number {
       "safeNumber",
       `${text.slice(0, 40)} is beyond the numbers that can be held exactly`,
     );
+  } else if (shape.integer && Number.isInteger(value) && hasFraction(text)) {
+    fitter.refuse("type", `must be an integer, not ${text.slice(0, 40)}`);
   } else if (!JSON_NUMBER.test(text)) {
     fitter.refuse("type", `${text.slice(0, 40)} is not a JSON number, as it has a leading zero`);
   }
   return value;
+}
+
+/** Goes by the digits as written, since `Number` rounds a small fraction away. */
+function hasFraction(text: string): boolean {
+  const [digits = "", exponent = "0"] = text.split(/e/i);
+  const [whole = "", fraction = ""] = digits.split(".");
+  return /[1-9]/.test((whole + fraction).slice(Math.max(0, whole.length + Number(exponent))));
 }

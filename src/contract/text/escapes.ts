@@ -4,7 +4,7 @@ import type { RepairKind } from "../repair.js";
 const SURE_COMMANDS = [
   "b(?:oxed|inom|eta|egin|mod|ullet|ig[a-z]*|oldsymbol|ecause|ackslash|(?:ar|f|m)(?=\\{))",
   "f(?:rac|orall|box)",
-  "t(?:imes|heta|frac|ilde|riangle|herefore|ext(?:bf|it|rm|tt|style)|ext(?=\\{))",
+  "t(?:imes|heta|frac|ilde|riangle|herefore|ext(?:bf|it|rm|tt|style)|ext[a-z]{0,9}(?=\\{))",
   "r(?:ight(?:arrow)?|ho|floor|ceil)",
   "n(?:abla|otin)",
 ].join("|");
@@ -15,7 +15,9 @@ const LIKELY_COMMANDS =
 
 const SURE = new RegExp(`\\\\(?:${SURE_COMMANDS})(?![a-zA-Z])`);
 const COMMAND = new RegExp(`\\\\(?:${SURE_COMMANDS}|${LIKELY_COMMANDS})(?![a-zA-Z])`, "y");
-const ANY_COMMAND = new RegExp(`${COMMAND.source}|\\\\[bf]`);
+/** No list has every command. A word after a tab is most likely one, unless the tab indents it. */
+const UNLISTED = /\\[bf]|\\r[a-z]|(?<!\\[nt])\\t[a-z]{2}/;
+const ANY_COMMAND = new RegExp(`${COMMAND.source}|${UNLISTED.source}`);
 
 const ESCAPE = /\\(?:u[\da-fA-F]{4}|.)/gs;
 const INVALID = /\\(?!u[\da-fA-F]{4}|["'/bfnrt])/;

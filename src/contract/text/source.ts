@@ -66,6 +66,7 @@ export function endsHere(text: string, at: number): boolean {
 const QUOTED_KEY =
   /"((?:[^"\\\n]|\\.){0,2000})"|'((?:[^'\\\n]|\\.){0,200})'|[“”„]([^“”"\n]{0,200})[“”"]|[‘’]([^‘’\n]{0,200})[‘’']/y;
 const BARE_KEY = /[\p{L}\p{N}_$@][\p{L}\p{M}\p{N}_$.-]{0,200}/uy;
+const SPACED_KEY = /[\p{L}\p{N}_]{1,40}(?: [\p{L}\p{N}_]{1,40}){1,5}(?= ?:)/uy;
 
 export interface Key {
   /** As written, without its quotes. */
@@ -80,7 +81,7 @@ export interface Key {
 export function keyAt(source: Source, at: number): Key | undefined {
   const { text } = source;
   const quoted = matchAt(QUOTED_KEY, text, at);
-  const match = quoted ?? matchAt(BARE_KEY, text, at);
+  const match = quoted ?? bareKeyAt(source, at);
   if (match === null) return undefined;
 
   const colon = skipGap(source, at + match[0].length);
@@ -88,6 +89,12 @@ export function keyAt(source: Source, at: number): Key | undefined {
   return quoted
     ? { raw: match[0].slice(1, -1), quote: text.charAt(at), end: colon + 1 }
     : { raw: match[0], quote: "", end: colon + 1 };
+}
+
+/** Several words are a key only if the schema has it. */
+function bareKeyAt({ text, knows }: Source, at: number): RegExpExecArray | null {
+  const words = matchAt(SPACED_KEY, text, at);
+  return words && knows(words[0]) ? words : matchAt(BARE_KEY, text, at);
 }
 
 const VALUE_START = /["'`“”„‘’{[…]|-?\d|\.\.\.|(?:true|false|null|True|False|None|NaN)\b/y;

@@ -208,8 +208,9 @@ class InnerQuotes {
       this.mayHaveEnded = /^\s*,/.test(after);
       this.startsWithClose = /^\s*,\s*["'](?![).])/.test(after);
     }
-    if (!this.isOpen && /[^\s([{=:,`$]$/.test(before) && /^[\s,;:.+)\]}"]/.test(after)) {
-      const nextStringFollows = /^\s*(?:[,;:+|/]|or|and)?\s*["']/.test(after);
+    const precedesBreak = /^[\s,;:.+)\]}"，、；]/.test(after) || after[0] === text[at];
+    if (!this.isOpen && /[^\s([{=:,`$]$/.test(before) && precedesBreak) {
+      const nextStringFollows = /^\s*(?:[,;:+|/，、；]|or|and)?\s*["']/.test(after);
       const isInchOrPlural = text[at] === '"' ? /\d$/.test(before) : /s$/.test(before);
 
       if (this.escaped % 2 === 1 || (isInchOrPlural && !nextStringFollows)) this.unpaired++;

@@ -14,7 +14,7 @@ const UNFINISHED_KEY = /["'“‘]?[^"'”’\n{}[\]]{0,200}["'”’]?\s*$/y;
 
 const OMISSION = /^\W{0,8}?(?:\.\.\.|…)/;
 const OMISSION_IN_LIST =
-  /(?:\.\.\.|…)\W{0,8}$|\b(?:etc|and so on|omitted|truncated|(?:more|remaining|other) (?:items|entries|rows))\b/i;
+  /(?:\.\.\.|…)\W{0,8}$|[\s,](?:\.\.\.|…)|\b(?:etc|and so (?:on|forth)|omitted|truncated|\d{1,9} more|rest of the|(?:more|remaining|other) (?:items|entries|rows))\b/i;
 const ELIDED = "an ellipsis stands for part of the value. Write out every item";
 
 const LIST: Holder = { closer: "]", awaits: () => false };
