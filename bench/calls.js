@@ -2,12 +2,12 @@
 // BENCH_ONLY=surety,baseline picks contenders, BENCH_WORK=call,batch picks work,
 // BENCH_ROUNDS sets the rounds, and BENCH_NODE names a Node of version 22 or later.
 import { execFile, execFileSync } from "node:child_process";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { startServer } from "./calls/server.js";
-import { median, peers, report } from "./support.js";
+import { median, newNode, peers, report } from "./support.js";
 
 const PEER_PACKAGES = [
   "ai@7.1.5",
@@ -36,25 +36,9 @@ const RUN_ONCE = new Set(["call mastra", "batch mastra", "stream100k ai-sdk"]);
 const picked = (variable, name) => process.env[variable]?.split(",").includes(name) ?? true;
 const here = fileURLToPath(new URL(".", import.meta.url));
 
-function nodeForPeers(folder) {
-  if (process.env.BENCH_NODE) return process.env.BENCH_NODE;
-  if (Number.parseInt(process.versions.node, 10) >= 22) return process.execPath;
-
-  const prefix = join(folder, "node");
-  const node = join(prefix, "bin/node");
-  const create = ["create", "-yq", "-p", prefix, "--override-channels", "-c", "conda-forge"];
-  try {
-    if (!existsSync(node)) execFileSync("micromamba", [...create, "nodejs=24"]);
-    return node;
-  } catch {
-    console.log("The peers were skipped: they need Node 22 or later. Set BENCH_NODE to one.");
-    return undefined;
-  }
-}
-
 const peerFolder = peers("calls", PEER_PACKAGES);
-const newNode = nodeForPeers(peerFolder);
-const node = newNode ?? process.execPath;
+const peerNode = newNode();
+const node = peerNode ?? process.execPath;
 cpSync(join(here, "calls"), join(peerFolder, "calls"), { recursive: true });
 cpSync(join(here, "support.js"), join(peerFolder, "support.js"));
 
@@ -80,7 +64,7 @@ for (let round = 0; round < Number(process.env.BENCH_ROUNDS ?? 3); round++) {
     for (const name of names) {
       const cell = `${work} ${name}`;
       if (!picked("BENCH_WORK", work) || !picked("BENCH_ONLY", name)) continue;
-      if ((!newNode && PEERS.includes(name)) || (round > 0 && RUN_ONCE.has(cell))) continue;
+      if ((!peerNode && PEERS.includes(name)) || (round > 0 && RUN_ONCE.has(cell))) continue;
       samples.set(cell, [...(samples.get(cell) ?? []), await measure(work, name)]);
     }
   }
