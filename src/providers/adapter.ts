@@ -1,6 +1,6 @@
 import type { Message, Mode, Model, ModelReply, ModelRequest } from "../model/types.js";
 import type { JsonSchema } from "../schema/types.js";
-import { explain } from "./explain.js";
+import { explain, hidingKey } from "./explain.js";
 import { failureOf } from "./failure.js";
 import { liftPartials } from "./schema/lift-partial.js";
 import { liftText } from "./schema/lift-text.js";
@@ -14,6 +14,7 @@ import type { Call, Endpoint, Profile, Wire } from "./wire.js";
  * is rejected for its form costs nothing, so it is sent again in a plainer one.
  */
 export function adapter(id: string, profile: Profile, wire: Wire, endpoint?: Endpoint): Model {
+  const guarded = hidingKey(wire, endpoint?.key);
   let quirks = profile.quirks ?? {};
   /** By the schema's text, since equal schemas are often separate objects. */
   const workingModes = new Map<string, Mode[]>();
@@ -37,7 +38,12 @@ export function adapter(id: string, profile: Profile, wire: Wire, endpoint?: End
     for (let settings = first; ; ) {
       try {
         signal.throwIfAborted();
-        const reply = await send({ ...request, onText: listener.onText }, settings, profile, wire);
+        const reply = await send(
+          { ...request, onText: listener.onText },
+          settings,
+          profile,
+          guarded,
+        );
 
         // Only a success shows that the change was the cure.
         if (settings.quirks !== first.quirks) quirks = settings.quirks;

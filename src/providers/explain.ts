@@ -3,7 +3,7 @@ import { RunError } from "../base/errors.js";
 import type { ProviderFault } from "../model/types.js";
 import { classify } from "./classify.js";
 import type { Facts } from "./failure.js";
-import type { Endpoint } from "./wire.js";
+import type { Endpoint, Wire } from "./wire.js";
 
 const QUOTED_CHARACTERS = 500;
 
@@ -94,4 +94,19 @@ function withoutSecrets(text: string, endpoint?: Endpoint): string {
     hidden = hidden.replaceAll(encodeURIComponent(secret), "[hidden]");
   }
   return hidden.replace(LOOKS_SECRET, "[hidden]");
+}
+
+/** A server may also echo the key in a reply, which would take it into the journal. */
+export function hidingKey(wire: Wire, key = ""): Wire {
+  // A placeholder such as `sk-no-key-required` may be part of a true answer.
+  if (key.length < 16 || !/[\dA-Z]/.test(key)) return wire;
+
+  return async (call) => {
+    const reply = await wire(call);
+    reply.text = reply.text.replaceAll(key, "[hidden]");
+    for (const each of reply.toolCalls ?? []) {
+      each.arguments = each.arguments.replaceAll(key, "[hidden]");
+    }
+    return reply;
+  };
 }

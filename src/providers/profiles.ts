@@ -2,10 +2,10 @@ import type { Abilities } from "../model/types.js";
 import { ANTHROPIC, GEMINI, GRAMMAR, OPENAI, OPENAI_FINE_TUNED } from "./schema/rules.js";
 import type { Profile } from "./wire.js";
 
-const OPENAI_REASONING = /(^|[/:])(o\d(?!\w)|gpt-([5-9]|\d\d)(?!.*chat)(?!\w)(?!-turbo)|codex)/;
+const OPENAI_REASONING = /(^|[/:])(o\d(?!\w)|gpt-([5-9]|\d\d)(?!-chat)(?!\w)(?!-turbo)|codex)/;
 
 const OTHER_REASONING =
-  /gemini-(?!1|2\.0)|claude-([a-z]+-[5-9]|fable|mythos)|grok-[3-9]|glm-(4\.[5-9]|[5-9])|deepseek-r|reason|think|qwq|qwen-?3(?!.*(instruct|coder))|gpt-oss|magistral|minimax-m/i;
+  /gemini-(?!1|2\.0)|claude-([a-z]+-[5-9]|fable|mythos)|grok-[3-9]|glm-(4[.p][5-9]|[5-9])|deepseek-(r|v[4-9])|kimi-k(2[.p][5-9]|[3-9])|reason|think|qwq|qwen-?3(?!.*(instruct|coder))|gpt-oss|magistral|minimax-m/i;
 
 function abilities(name: string, differences: Partial<Abilities>): Abilities {
   return {
@@ -21,9 +21,14 @@ function abilities(name: string, differences: Partial<Abilities>): Abilities {
 
 export function openAiProfile(name: string): Profile {
   const old = /^(ft:)?gpt-(3\.5|4(-|$))/.test(name);
-  const vision = !old && !/^o[13]-mini/.test(name);
+  const vision = old ? /gpt-4-turbo(?!-preview)/.test(name) : !/^o[13]-mini/.test(name);
   return {
-    abilities: abilities(name, { nativeSchema: !old, toolsWithSchema: !old, vision, pdf: vision }),
+    abilities: abilities(name, {
+      nativeSchema: !old,
+      toolsWithSchema: !old,
+      vision,
+      pdf: vision && !old,
+    }),
     rules: name.startsWith("ft:") ? OPENAI_FINE_TUNED : OPENAI,
     modes: old ? ["json", "prompt"] : ["native", "json", "prompt"],
     showsSchema: true,

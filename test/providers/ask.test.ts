@@ -2,7 +2,7 @@ import { ask } from "surety";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { project, surety } from "../support/cli.js";
-import { KEY, replies, sendEvents, sendJson, serve, setEnv } from "./support.js";
+import { KEY, modelAt, replies, request, sendEvents, sendJson, serve, setEnv } from "./support.js";
 
 const Stock = z.record(z.string(), z.int());
 const written = '{"value":[{"key":"nuts","value":4},{"key":"bolts","value":7}]}';
@@ -59,4 +59,41 @@ test.each([
   expect(code).toBe(2);
   expect(stderr).toContain(message);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test("a key that the server echoes in a reply stays out of the error", async () => {
+  const { url } = await serve((response) => sendJson(response, replies.chat(`You sent ${KEY}`)));
+  setEnv({ OPENAI_BASE_URL: url, OPENAI_API_KEY: KEY });
+
+  const asked = ask({ model: "openai/m", prompt: "Count", output: Stock, attempts: 1 });
+  await expect(asked).rejects.toMatchObject({ rawResponse: "You sent [hidden]" });
+});
+
+test.each([false, true])("Gemini is not asked to continue (streamed: %s)", async (streamed) => {
+  const reply = replies.gemini('{"nuts": ');
+  Object.assign(reply.candidates[0], { finishReason: "CONTINUATION", continuationToken: "next" });
+  const { url, requests } = await serve((response) =>
+    streamed ? sendEvents(response, [reply]) : sendJson(response, reply),
+  );
+
+  const model = await modelAt(url, "google/gemini-4-pro");
+  expect(await model.generate(request({ onText: streamed ? () => {} : undefined }))).toEqual({
+    text: '{"nuts": ',
+    finish: "length",
+    usage: { inputTokens: 5, outputTokens: 3 },
+  });
+  expect(requests).toHaveLength(1);
+});
+
+test.each([
+  ["deepseek/deepseek-v4-flash", { reasoning: true }],
+  ["deepseek/deepseek-chat", { reasoning: false }],
+  ["moonshot/kimi-k2.6", { reasoning: true }],
+  ["moonshot/kimi-k2-turbo-preview", { reasoning: false }],
+  ["responses/gpt-5-chat-latest", { reasoning: false }],
+  ["responses/gpt-5.2-chat-latest", { reasoning: true }],
+  ["responses/gpt-4-turbo", { vision: true, pdf: false, nativeSchema: false }],
+])("%s is known by its name", async (spec, abilities) => {
+  const { url } = await serve(() => {});
+  expect((await modelAt(url, spec)).abilities).toMatchObject(abilities);
 });

@@ -65,13 +65,30 @@ export async function geminiModel(name: string, endpoint: Endpoint): Promise<Mod
 
     return createGoogleGenerativeAI({
       ...rest,
-      fetch: (url, init) => fetch(url, { ...init, body: withJsonSchemas(init?.body, call) }),
+      async fetch(url, init) {
+        const body = JSON.parse(init?.body as string);
+        if (body.continuationToken) return cutOff(call);
+        return fetch(url, { ...init, body: withJsonSchemas(body, call) });
+      },
     })(name) as SdkModel;
   });
 }
 
-function withJsonSchemas(built: unknown, { format, tools }: Call): string {
-  const body = JSON.parse(built as string);
+/**
+ * After a `CONTINUATION` finish the package sends the whole input again, which the budget has not
+ * reserved. It gets this answer instead, so the reply ends there as cut off.
+ */
+function cutOff({ onText }: Call): Response {
+  const ending = JSON.stringify({ candidates: [{ finishReason: "MAX_TOKENS" }] });
+  return new Response(onText ? `data: ${ending}\n\n` : ending);
+}
+
+interface GeminiBody {
+  generationConfig: { responseJsonSchema?: object };
+  tools?: object[];
+}
+
+function withJsonSchemas(body: GeminiBody, { format, tools }: Call): string {
   body.generationConfig.responseJsonSchema = format?.schema;
   if (tools) {
     const functionDeclarations = tools.map(({ name, description, input }) => ({
