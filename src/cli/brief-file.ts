@@ -8,7 +8,7 @@ const MAX_BYTES = 1024 * 1024;
 
 /** The fields of a JSON, YAML or TOML file, unchecked. They may stand under the key `brief`. */
 export async function readBriefFile(path: string): Promise<Record<string, unknown>> {
-  const value = await parse(readText(path, MAX_BYTES), path);
+  const value = await parse(readText(path, MAX_BYTES).replace(/\r\n?/g, "\n"), path);
   if (!isRecord(value)) throw invalidInput(`${path} must hold a brief's fields, such as topic.`);
 
   return isRecord(value.brief) && Object.keys(value).length === 1 ? value.brief : value;

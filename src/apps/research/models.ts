@@ -9,6 +9,11 @@ export function runsHere({ id }: ModelFacts): boolean {
   return /^(local|ollama)\//.test(id);
 }
 
+/** Left to itself, such a model stops after one sentence, and mixes passages up. */
+export function isSmall(model: ModelFacts): boolean {
+  return model.id.startsWith("local/") && contextOf(model) <= 8192;
+}
+
 export function costsMoney(model: ModelFacts): boolean {
   return !runsHere(model) && model.price !== null && model.price.input + model.price.output > 0;
 }

@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/errors.js";
-import { type Budget, RunError } from "../../index.js";
+import { type Budget, type Context, RunError } from "../../index.js";
 import { vet } from "./check/quotes.js";
 import { sentencesOf } from "./draft.js";
 import { evidenceById } from "./library.js";
@@ -9,7 +9,7 @@ import { estimateOf, total } from "./plan/estimate.js";
 import type { Fitted } from "./plan/strategy.js";
 import { type PlanStep, Task } from "./schemas/work.js";
 import { type Session, totals } from "./session.js";
-import { type Outcome, runTask } from "./task.js";
+import { type Job, type Outcome, runTask } from "./task.js";
 import type { Draft, ResearchWorker } from "./types.js";
 import { withExtracts } from "./workers/extracts.js";
 import { checkedByCode } from "./workers/fact-checker.js";
@@ -116,23 +116,24 @@ async function runStep(session: Session, fitted: Fitted, index: number): Promise
       return [];
     });
 
-    // Tasks share the money, and each has its own clock.
-    const { seconds: _seconds, ...budget } = allowance;
-    const done = await session.ctx.map(
-      stride.phase,
-      jobs,
-      (ctx, job) => runTask(ctx, session, job),
-      {
-        concurrency: TASKS_AT_ONCE,
-        budget,
-      },
-    );
+    const done = await runTogether(session, stride.phase, jobs, allowance);
     for (const outcome of done) takeIn(session, outcome);
     outcomes.push(...done);
   }
 
   session.record({ agent_name: "orchestrator", action: "finish_step", details: { step_id } });
   return outcomes;
+}
+
+/** Tasks share the money, and each has its own clock. */
+async function runTogether(session: Session, name: string, jobs: Job[], { usd, tokens }: Budget) {
+  const { ctx } = session;
+  const budget = eachLimit({ usd, tokens }, (amount) => amount);
+  const run = (ctx: Context, job: Job) => runTask(ctx, session, job);
+
+  const [only, second] = jobs;
+  if (second) return ctx.map(name, jobs, run, { concurrency: TASKS_AT_ONCE, budget });
+  return only ? [await ctx.scope(name, { budget }, (ctx) => run(ctx, only))] : [];
 }
 
 /** What is left, less what is held back so that the text still gets written and checked. */

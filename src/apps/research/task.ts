@@ -8,6 +8,12 @@ import type { Task, WorkerOutput } from "./schemas/work.js";
 import { type Session, totals } from "./session.js";
 import type { Assignment, ResearchWorker, WorkerResult } from "./types.js";
 
+export interface Job {
+  task: Task;
+  worker: ResearchWorker;
+  allowance: Budget;
+}
+
 export interface Outcome {
   output: WorkerOutput;
   result?: WorkerResult;
@@ -48,7 +54,7 @@ const Result = z
 export async function runTask(
   ctx: Context,
   session: Session,
-  { task, worker, allowance }: { task: Task; worker: ResearchWorker; allowance: Budget },
+  { task, worker, allowance }: Job,
 ): Promise<Outcome> {
   const { task_id, worker_id } = task;
   const { retryWaitSeconds = 2 } = session.staff.options;

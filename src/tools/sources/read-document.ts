@@ -33,7 +33,7 @@ function fromMarkdown(source: string, fileTitle: string): LocalDocument {
 
   const parts = source.slice(head.length).split(/^ {0,3}(?:```|~~~).*$/m);
   const prose = parts.filter((_part, index) => index % 2 === 0).join("\n");
-  const heading = /^# +(.+)$/m.exec(prose)?.[1];
+  const heading = /^#[^\S\n]+(.*\S)/m.exec(prose)?.[1];
 
   return {
     title: field("title") ?? (heading ? withoutMarkup(heading) : fileTitle),
@@ -46,7 +46,7 @@ function fromMarkdown(source: string, fileTitle: string): LocalDocument {
 function withoutMarkup(text: string): string {
   return text
     .replace(/<!--[^>]{0,5000}-->/g, "")
-    .replace(/^#{1,6} +(.*)$/gm, "\n$1\n")
+    .replace(/^#{1,6}[^\S\n]+(.*)$/gm, "\n$1\n")
     .replace(/!?\[([^[\]\n]*)\]\([^()\n]*\)/g, "$1")
     .replace(/(?<![\w*])(\*{1,3}|`)(?=\S)([^*`\n]+)\1/g, "$2");
 }

@@ -44,7 +44,7 @@ export const synthesizer: ResearchWorker = {
         sections: z
           .array(z.object({ heading: z.string().min(1), focus: z.string() }))
           .min(1)
-          .max(count + 2),
+          .max(runsHere(facts) ? count : count + 2),
       }),
       attempts: 2,
     });

@@ -22,6 +22,7 @@ interface Job {
   brief: Brief;
   outline: Outline;
   model?: ModelSpec;
+  small: boolean;
 }
 
 type Kind = Paragraph["kind"];
@@ -29,12 +30,14 @@ type Written = { passage: string; quote: string; text: string };
 type Reply = { paragraphs: { kind?: Kind; sentences: Written[] }[] };
 
 const WORDS_A_SENTENCE = 20;
+const MOST_SENTENCES = 15;
+const MOST_PARAGRAPHS = 15;
 const NO_PASSAGE = "none";
 const MARKER = /\s*(\[(P?\d+[,;\s]*)+\]|\((P\d+[,;\s]*)+\))(?=[\s.,;]|$)/g;
 
 export async function writePart(
   ctx: Context,
-  { brief, outline, model }: Job,
+  { brief, outline, model, small }: Job,
   { heading, words, goesOn, evidence }: Part,
 ): Promise<{ section: Section; dropped: number }> {
   const count = Math.max(2, Math.round(words / WORDS_A_SENTENCE));
@@ -48,7 +51,7 @@ export async function writePart(
       `${showPassages(evidence)}\n\n${goesOn ? "Continue" : "Write"} the section ` +
       `${JSON.stringify(heading)}: about ${words} words in ${count} sentences. ` +
       "Draw on every passage that bears on it.",
-    output: replySchema(evidence, kinds, count),
+    output: replySchema(evidence, kinds, count, small),
     checks: [(reply) => complaints(reply, evidence)],
     attempts: 2,
   });
@@ -84,17 +87,22 @@ function instructions(brief: Brief, outline: Outline, kinds: Kind[]): string {
     .join("\n");
 }
 
-/** The limits on the lists are loose for a large model, and stop a small one from running on. */
-function replySchema(evidence: Evidence[], kinds: Kind[], count: number): z.ZodType<Reply> {
-  const passage = z.enum([...evidence.map((_, index) => passageLabel(index)), NO_PASSAGE]);
-  const sentences = z
-    .array(z.object({ passage, quote: z.string(), text: z.string() }))
-    .min(1)
-    .max(Math.min(12, count + 2));
+/** The lists are loose for a large model. A small one is held to a paragraph of cited sentences. */
+function replySchema(
+  evidence: Evidence[],
+  kinds: Kind[],
+  count: number,
+  small: boolean,
+): z.ZodType<Reply> {
+  const labels = evidence.map((_, index) => passageLabel(index));
+  const passage = z.enum(small ? labels : [...labels, NO_PASSAGE]);
+  const list = z.array(z.object({ passage, quote: z.string(), text: z.string() }));
+  const sentences = small ? list.min(2).max(count) : list.min(1).max(MOST_SENTENCES);
 
   const paragraph =
     kinds.length > 1 ? z.object({ kind: z.enum(kinds), sentences }) : z.object({ sentences });
-  return z.object({ paragraphs: z.array(paragraph).min(1).max(count) });
+  const paragraphs = z.array(paragraph).min(1);
+  return z.object({ paragraphs: paragraphs.max(small ? 1 : MOST_PARAGRAPHS) });
 }
 
 function claimsOf({ paragraphs }: Reply): Written[] {
@@ -102,10 +110,18 @@ function claimsOf({ paragraphs }: Reply): Written[] {
   return all.filter(({ passage }) => passage !== NO_PASSAGE);
 }
 
-/** A true quote under the wrong id is cited to the passage that holds it. */
-function verified({ passage, quote }: Written, evidence: Evidence[]): Sentence["citation"] {
+/**
+ * A true quote under the wrong id is cited to the passage that holds it. A whole sentence that
+ * was copied from a passage is its own quote.
+ */
+function verified({ passage, quote, text }: Written, evidence: Evidence[]): Sentence["citation"] {
   const named = evidence.filter((_, index) => passageLabel(index) === passage);
-  return [...named, ...evidence].map((one) => cite(one, quote)).find(Boolean) ?? null;
+  const quotes = /^\p{Lu}.*[.!?]$/u.test(text) ? [text, quote] : [quote];
+
+  const citations = quotes.flatMap((words) =>
+    [...named, ...evidence].map((one) => cite(one, words)),
+  );
+  return citations.find(Boolean) ?? null;
 }
 
 /** Asking again costs the whole part, so a few bad quotes only lose their own sentences. */

@@ -3,7 +3,7 @@ import type { Context } from "../../../index.js";
 import { sentencesOf, withSections } from "../draft.js";
 import { dealEvidence } from "../evidence.js";
 import { asManyAsFit, isBadReply, requireSome } from "../limits.js";
-import { callsAtOnce, contextOf, type ModelFacts, runsHere } from "../models.js";
+import { callsAtOnce, contextOf, isSmall, type ModelFacts, runsHere } from "../models.js";
 import type { Depth } from "../schemas/brief.js";
 import type { Outline, ResearchWorker } from "../types.js";
 import { type Part, writePart } from "./write-part.js";
@@ -11,6 +11,8 @@ import { type Part, writePart } from "./write-part.js";
 /** How many more words a section is to get. */
 export type Order = { heading: string; words: number };
 
+/** What one passage gives. */
+const LEAST_WORDS_A_CALL = 60;
 const MOST_WORDS_A_CALL = 450;
 /** Tokens for each word of an article: its evidence, its quote and the word itself. */
 const TOKENS_A_WORD = 9;
@@ -48,7 +50,7 @@ export const writer: ResearchWorker = {
       })
       .filter(({ evidence }) => evidence.length > 0);
 
-    const job = { brief, outline, model };
+    const job = { brief, outline, model, small: isSmall(facts) };
     const write = (ctx: Context, part: Part) => writePart(ctx, job, part);
     const done = await asManyAsFit(ctx, "sections", parts, write, callsAtOnce(facts));
     if (!done.errors.every(isBadReply)) requireSome(done);
@@ -71,7 +73,9 @@ export const writer: ResearchWorker = {
 /** Every section's first part comes before any second one, so that a limit thins all alike. */
 function piecesOf(orders: Order[], model: ModelFacts): (Order & { first: boolean })[] {
   const fitting = (contextOf(model) - FIXED_TOKENS) / TOKENS_A_WORD;
-  const most = Math.max(60, Math.min(MOST_WORDS_A_CALL, fitting));
+  const most = isSmall(model)
+    ? LEAST_WORDS_A_CALL
+    : Math.max(LEAST_WORDS_A_CALL, Math.min(MOST_WORDS_A_CALL, fitting));
 
   return orders
     .flatMap(({ heading, words }) => {
@@ -86,5 +90,6 @@ function piecesOf(orders: Order[], model: ModelFacts): (Order & { first: boolean
 
 /** In characters. Deeper research gives the writer more to choose from. */
 export function evidenceAWord(depth: Depth, model: ModelFacts): number {
+  if (isSmall(model)) return 7;
   return runsHere(model) ? 9 : { light: 11, standard: 14, deep: 17 }[depth];
 }
