@@ -7,9 +7,12 @@ import type { Schema } from "./schema/types.js";
 export interface LoadOptions {
   /** Stand in for the tools of the same names that the file or project declares. */
   tools?: Runnable[];
-  schemas?: Record<string, Schema>;
   /** Commands that may run without asking, such as `git status`. */
   allowCommands?: string[];
+  /** Private hosts whose pages the built-in tools may read. */
+  allowPrivate?: string[];
+  /** A module's exports: tools, and a crew's schemas and functions, by the names that are used. */
+  exports?: Record<string, unknown>;
 
   /** For a `.sr` file: where to begin. */
   flow?: string;
@@ -19,8 +22,8 @@ export interface LoadOptions {
 
   /** For a crew: which one, in a project that has several. */
   crew?: string;
-  /** A module's exports: tools, schemas, callbacks and guardrails, by their Python names. */
-  exports?: Record<string, unknown>;
+  /** Stand in for its Pydantic classes of the same names. */
+  schemas?: Record<string, Schema>;
   /** Run without what cannot be carried over, instead of refusing. */
   skipUnsupported?: boolean;
 }

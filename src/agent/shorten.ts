@@ -1,3 +1,4 @@
+import { SHORTEN_AT } from "../base/history.js";
 import { messagesBound } from "../model/size.js";
 import type { Message } from "../model/types.js";
 import { step, work } from "../runtime/step.js";
@@ -8,8 +9,6 @@ import type { AgentOptions, HistoryOptions } from "./types.js";
 
 /** Ordinary text has about four bytes a token; code and other scripts have fewer. */
 const BYTES_PER_TOKEN = 3;
-/** The rest of the context is left for the reply. */
-const FULL = 0.75;
 const DEFAULT_KEEP_LAST = 4;
 
 /** A shortening's recorded value: how many messages stay at the end, and what replaces the rest. */
@@ -77,7 +76,8 @@ export function shortening(
       if (!scope.recordOf(part)) {
         if (scope.recordOf(`turn-${turn}`) || dialogue.messages.every(isPinned)) return;
         await scope.admit();
-        if (line.estimate(dialogue.messages, BYTES_PER_TOKEN) < FULL * (await limit())) return;
+        if (line.estimate(dialogue.messages, BYTES_PER_TOKEN) < SHORTEN_AT * (await limit()))
+          return;
       }
       await cutDown(dialogue, part, limit);
     },

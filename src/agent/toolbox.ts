@@ -110,7 +110,9 @@ export async function callTool(
   scope: Scope,
 ): Promise<ToolOutcome> {
   try {
-    return { value: await scope.enter((ctx) => tool.runnable.invoke(ctx, input as never)) };
+    const { runnable } = tool;
+    const value = await scope.enter((ctx) => runnable.invoke(ctx, input as never));
+    return { value: runnable.forModel ? runnable.forModel(value) : value };
   } catch (error) {
     const modelIsDown = isRunError(error) && error.code === "provider";
     if (stopsAllWork(error) || modelIsDown || scope.signal.aborted) throw error;

@@ -15,6 +15,7 @@ export interface TargetOptions {
   crew?: string;
   skipUnsupported?: boolean;
   allowCommand?: string[];
+  allowPrivate?: string[];
   conversation?: boolean;
 }
 

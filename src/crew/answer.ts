@@ -32,6 +32,12 @@ export function withValue(blank: TaskAnswer, spec: TaskSpec, value: unknown): Ta
   return { ...blank, raw: JSON.stringify(value), [holder]: value, outputFormat: formatOf(spec) };
 }
 
+/** All that an agent is shown of a task or crew that it calls as a tool. */
+export function gistOf(output: unknown): unknown {
+  const { jsonDict, pydantic, raw } = output as TaskAnswer;
+  return jsonDict ?? pydantic ?? raw;
+}
+
 export function skippedOutput(blank: TaskAnswer): TaskOutput {
   return {
     ...blank,

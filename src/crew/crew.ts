@@ -2,6 +2,7 @@ import { RunError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { workflow } from "../index.js";
 import type { Context, ScopeUsage } from "../runtime/types.js";
+import { gistOf } from "./answer.js";
 import {
   checkInputs,
   inputFaults,
@@ -84,7 +85,8 @@ export function crew(options: CrewOptions): Crew {
     ...single,
     agents,
     tasks,
-    forEach,
+    forModel: gistOf,
+    forEach: { ...forEach, forModel: (outputs) => (outputs as CrewOutput[]).map(gistOf) },
 
     kickoff(inputs = {}, { inputFiles, ...run } = {}) {
       const files = { ...options.inputFiles, ...inputFiles };

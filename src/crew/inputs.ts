@@ -1,7 +1,7 @@
 import { invalidInput, isRunError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
+import { closest } from "../base/spelling.js";
 import type { JsonSchema, Schema } from "../schema/types.js";
-import { nearest } from "./names.js";
 import { fillOutputFile } from "./output-file.js";
 import { hasInput, placeholdersIn, render } from "./placeholders.js";
 import type { CrewAgent, Inputs, TaskSpec } from "./types.js";
@@ -39,7 +39,7 @@ export function inputFaults(needs: Needs, inputs: Inputs): string[] {
 
   for (const [name, place] of needs.places) {
     if (hasInput(inputs, name)) continue;
-    const near = nearest(name, unused);
+    const near = closest(name, unused);
     const hint = near === undefined ? "" : ` (${near} was given: is it misspelt?)`;
     faults.push(`the input ${name} is missing: ${place} uses {${name}}${hint}`);
   }

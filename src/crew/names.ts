@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { closest, distance } from "fastest-levenshtein";
+import { closest } from "../base/spelling.js";
 
 export function snakeCase(text: string): string {
   return text
@@ -28,19 +28,10 @@ export function md5Key(parts: string[]): string {
   return createHash("md5").update(parts.join("|")).digest("hex");
 }
 
-export function nearest(name: string, known: Iterable<string>): string | undefined {
-  const names = [...known];
-  if (names.length === 0) return undefined;
-
-  const best = closest(name.toLowerCase(), names);
-  const apart = distance(name.toLowerCase(), best.toLowerCase());
-  return apart <= Math.max(1, name.length / 3) ? best : undefined;
-}
-
 /** Helps with a name that is not among the known ones. */
 export function choices(name: string, known: Iterable<string>): string {
   const names = [...known];
-  const near = nearest(name, names);
+  const near = closest(name, names);
   if (near !== undefined) return `Did you mean ${near}?`;
   return names.length > 0 ? `There are: ${names.join(", ")}.` : "There are none.";
 }

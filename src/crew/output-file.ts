@@ -1,7 +1,8 @@
-import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, isAbsolute, relative, resolve, sep, win32 } from "node:path";
-import { invalidInput } from "../base/errors.js";
+import { dirname, win32 } from "node:path";
+import { invalidInput, messageOf } from "../base/errors.js";
+import { isOffLimits, locate } from "../tools/files/root.js";
 import { fill, placeholdersIn } from "./placeholders.js";
 import type { Inputs, TaskAnswer } from "./types.js";
 
@@ -26,6 +27,9 @@ export function fillOutputFile(template: string, inputs: Inputs): string {
   if (win32.isAbsolute(path) || parts.includes("..")) {
     throw invalidInput(`${subject}, which is outside the working folder. Change the input.`);
   }
+  if (parts.some(isOffLimits)) {
+    throw invalidInput(`${subject}, which may hold keys or private records. Choose another path.`);
+  }
   const tooLong = parts.some((part) => Buffer.byteLength(part) > LONGEST_NAME_BYTES);
   if (tooLong || /\p{Cc}/u.test(path) || parts.at(-1) === "") {
     throw invalidInput(`${subject}, which is not a usable file name. Change the input.`);
@@ -33,25 +37,27 @@ export function fillOutputFile(template: string, inputs: Inputs): string {
   return path;
 }
 
-/** Fails now where saving would fail later, after the answer has been paid for. */
-export function checkDestination(path: string, createDirectory: boolean): void {
-  const target = resolve(path);
+/** Where the path really leads. Fails now where saving would, after the answer is paid for. */
+export async function destinationOf(path: string, createDirectory: boolean): Promise<string> {
+  const { path: target } = await locate(".", path).catch((error) => {
+    const reasons: Record<string, string> = {
+      ENOTDIR: "lies under the file that has its folder's name",
+      blocked: "leads, by a link, out of the working folder or to a private file",
+    };
+    const reason = reasons[error.code] ?? `cannot be reached: ${messageOf(error)}`;
+    throw invalidInput(`The output file ${path} ${reason}. Choose another path.`, error);
+  });
+
+  if (statSync(target, { throwIfNoEntry: false })?.isDirectory()) {
+    throw invalidInput(`The output file ${path} is a folder. Choose another path.`);
+  }
   if (!createDirectory && !existsSync(dirname(target))) {
     throw invalidInput(
       `The folder ${dirname(path)} of the output file does not exist. ` +
         "Make it, or turn create_directory on.",
     );
   }
-
-  let existing = target;
-  while (!existsSync(existing) && !isLink(existing)) existing = dirname(existing);
-  if (!existsSync(existing) || !inWorkingFolder(realpathSync(existing))) {
-    throw invalidInput(`The output file ${path} leads, by a link, out of the working folder.`);
-  }
-  if (statSync(existing).isDirectory() === (existing === target)) {
-    const what = existing === target ? "is a folder" : `lies under the file ${existing}`;
-    throw invalidInput(`The output file ${path} ${what}. Choose another path.`);
-  }
+  return target;
 }
 
 export async function saveOutput(
@@ -59,21 +65,11 @@ export async function saveOutput(
   text: string,
   createDirectory: boolean,
 ): Promise<void> {
-  checkDestination(path, createDirectory);
-  await mkdir(dirname(resolve(path)), { recursive: true });
-  await writeFile(path, text);
+  const target = await destinationOf(path, createDirectory);
+  await mkdir(dirname(target), { recursive: true });
+  await writeFile(target, text);
 }
 
 export function fileContent({ outputFormat, jsonDict, raw }: TaskAnswer): string {
   return outputFormat === "json" ? JSON.stringify(jsonDict, null, 2) : raw;
-}
-
-function isLink(path: string): boolean {
-  if (!existsSync(dirname(path)) || !statSync(dirname(path)).isDirectory()) return false;
-  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === true;
-}
-
-function inWorkingFolder(path: string): boolean {
-  const way = relative(realpathSync("."), path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

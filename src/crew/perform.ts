@@ -1,5 +1,5 @@
 import type { Toolset, Transcript, TranscriptMessage } from "../agent/types.js";
-import { invalidInput, RunError } from "../base/errors.js";
+import { invalidInput } from "../base/errors.js";
 import type { Context, Runnable } from "../runtime/types.js";
 import { blankAnswer, schemaOfTask, withValue } from "./answer.js";
 import { type Conversation, firstPrompt } from "./first-prompt.js";
@@ -9,6 +9,7 @@ import { choices } from "./names.js";
 import { fileContent, fillOutputFile, saveOutput } from "./output-file.js";
 import type { Attachment } from "./prepare.js";
 import { revisionPrompt, section } from "./prompts.js";
+import { failureText, raising } from "./tool-failures.js";
 import type { CrewAgent, Inputs, Task, TaskAnswer, TaskOutput, TaskSpec } from "./types.js";
 
 /** One task, with all that its crew decided for it. */
@@ -96,8 +97,12 @@ async function converse(
 
   for (let prompt = start; ; ) {
     const contract = contractOf(spec, job.member, blank);
-    const worker = agentFor(job.member, { tools, output: schemaOfTask(spec), ...contract });
-    const round = await ctx.run(worker.transcript, prompt);
+    const work = (tools: Assignment["tools"]) => {
+      const worker = agentFor(job.member, { tools, output: schemaOfTask(spec), ...contract });
+      return ctx.run(worker.transcript, prompt);
+    };
+    const raises = spec.toolFailurePolicy === "raise";
+    const round = await (raises ? raising(job.name, tools, work) : work(tools));
     rounds.push(round);
     if (!spec.humanInput) return rounds;
 
@@ -140,11 +145,9 @@ function tally(rounds: Transcript<unknown>[], { member, coworkers }: Assignment)
 }
 
 function reportFailures(ctx: Context, job: Assignment, failures: TaskOutput["toolFailures"]): void {
-  const policy = job.task.spec.toolFailurePolicy;
+  if (job.task.spec.toolFailurePolicy === "ignore") return;
   for (const { tool, message } of failures) {
-    const warning = `The tool ${tool} failed in the task ${job.name}: ${message}`;
-    if (policy === "raise") throw new RunError("error", warning, { details: { failures } });
-    if (policy === "warn") ctx.note({ warning });
+    ctx.note({ warning: failureText(tool, job.name, message) });
   }
 }
 

@@ -1,7 +1,7 @@
 import { readFilePart } from "../documents/file.js";
 import type { FilePart } from "../model/types.js";
 import type { Context } from "../runtime/types.js";
-import { checkDestination, fillOutputFile } from "./output-file.js";
+import { destinationOf, fillOutputFile } from "./output-file.js";
 import type { Inputs, TaskSpec } from "./types.js";
 
 export type Attachment = [name: string, file: FilePart];
@@ -24,8 +24,9 @@ export async function prepareFiles(
 
   // Known by the names alone, so that the run replays from another folder.
   const names = paths.map((files) => files.map(([name]) => name));
-  return ctx.step("files", { names, destinations }, () => {
-    for (const { path, createDirectory } of destinations) checkDestination(path, createDirectory);
+  return ctx.step("files", { names, destinations }, async () => {
+    for (const { path, createDirectory } of destinations)
+      await destinationOf(path, createDirectory);
     return paths.map((files) =>
       files.map(([name, path]): Attachment => [name, readFilePart(path)]),
     );

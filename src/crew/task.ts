@@ -5,6 +5,7 @@ import { workflow } from "../index.js";
 import type { Runnable } from "../runtime/types.js";
 import { compile } from "../schema/compile.js";
 import type { Infer, Schema } from "../schema/types.js";
+import { gistOf } from "./answer.js";
 import {
   checkInputs,
   inputFaults,
@@ -47,6 +48,7 @@ export function task<S extends Schema | undefined = undefined>(
   const self: Task = {
     ...spec,
     ...alone(name, spec, {}, () => self),
+    forModel: gistOf,
     spec,
     id: randomUUID(),
     description: spec.description,

@@ -163,6 +163,8 @@ export interface Runnable<Input = never, Output = unknown> {
   readonly output?: Schema;
   /** Called by `ctx.run`; not for direct use. */
   readonly invoke: (ctx: Context, input: Input) => Promise<Output>;
+  /** @internal What a model that calls it is shown of the output. Default: all of it. */
+  readonly forModel?: (output: unknown) => unknown;
 }
 
 export interface WorkflowOptions<S extends Schema | undefined, Output> {

@@ -6,7 +6,7 @@ import { openSr } from "./open.js";
 import { defaultEntry, type Program } from "./program.js";
 import { answerOnce, converse, type Entry } from "./run/entry.js";
 import type { Loaded } from "./run/frame.js";
-import { type ToolOptions, toolsetFor } from "./run/toolsets.js";
+import { standInFor, type ToolOptions, toolsetFor } from "./run/toolsets.js";
 import { toStandardSchema } from "./schema/standard.js";
 import type { PromptDeclaration, ToolDeclaration } from "./syntax/ast.js";
 import { type Diagnostic, hint } from "./syntax/findings.js";
@@ -16,6 +16,8 @@ export { loadSrSchema } from "./open.js";
 export interface SrOptions extends ToolOptions {
   flow?: string;
   agent?: string;
+  /** Refused, unless they came with `exports`, which may serve a crew as well. */
+  schemas?: object;
   /** Asks for one message after another, in place of answering its input. */
   conversation?: boolean;
 }
@@ -24,7 +26,11 @@ const WARNINGS_SHOWN = 10;
 
 /** A `.sr` file as a runnable that takes the user's message. */
 export async function loadSr(path: string, options: SrOptions = {}): Promise<Runnable<string>> {
+  if (!options.exports && Object.keys(options.schemas ?? {}).length > 0) {
+    throw invalidInput(`The option schemas is for crews. ${path} must declare or import its own.`);
+  }
   const { program, diagnostics } = openSr(path);
+  const warnings = [...warningsOf(path, diagnostics), ...idleStandIns(program, options)];
   const entry = chooseEntry(program, options);
   const root = process.cwd();
 
@@ -43,7 +49,7 @@ export async function loadSr(path: string, options: SrOptions = {}): Promise<Run
     description: descriptionOf(program),
     input: { type: "string" },
     run(ctx, text) {
-      for (const warning of warningsOf(path, diagnostics)) ctx.note({ warning });
+      for (const warning of warnings) ctx.note({ warning });
       if (options.conversation) return converse(ctx, loaded, entry);
       return answerOnce(ctx, loaded, entry, text as string);
     },
@@ -85,6 +91,15 @@ function warningsOf(path: string, diagnostics: Diagnostic[]): string[] {
   });
   const more = diagnostics.length - shown.length;
   return more > 0 ? [...shown, `${more} more warnings: see surety check ${path}`] : shown;
+}
+
+/** Tools that were given, of which none has the name of a declared one. */
+function idleStandIns({ tool, source }: Program, options: SrOptions): string[] {
+  const [first] = options.tools ?? [];
+  if (!first || [...tool.keys()].some((name) => standInFor(name, options))) return [];
+
+  const help = hint(first.name, "tools", tool.keys());
+  return [`${source.file} declares no tool '${first.name}', so it is not used: ${help}`];
 }
 
 function remembered<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {

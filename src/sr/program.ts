@@ -45,7 +45,7 @@ export const BUILT_IN_VARIABLES = new Map([
   ["input_prompt", "The user's message."],
   ["conversation", "The messages so far, each as { role, content }."],
   ["current_agent", "The name of the agent that is running, or that ran last."],
-  ["session_id", "The id of the run."],
+  ["session_id", "The id of the run. A fork keeps that of its original."],
   ["turn_count", "How many messages the user has sent."],
 ]);
 

@@ -289,3 +289,15 @@ describe("a crew's run", () => {
     expect(crew({ tasks: [job("a")] }).key()).toBe(expected);
   });
 });
+
+test.each([
+  ["a crew", () => crew({ name: "inner", tasks: [job("a"), job("b")] }), {}, "<b done>"],
+  ["a task", () => job("inner", { outputJson: z.object({ n: z.number() }) }), {}, '{"n":1}'],
+  ["a crew for each", () => crew({ tasks: [job("a")] }).forEach, { input: [{}] }, '["<a done>"]'],
+])("%s gives an agent that calls it only the answer", async (_, make, input, shown) => {
+  const inner = make();
+  const { engine, to } = await desk({ go: [calling(inner.name, input)] });
+  await engine.run(agent({ name: "outer", tools: [inner] }), "go");
+
+  expect(to("go")[1].body.messages.at(-1).content).toBe(shown);
+});

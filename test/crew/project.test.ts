@@ -2,9 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { tool } from "surety";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { project, surety } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
+import { serve } from "../tools/support.js";
 import { AGENTS, classic, crewPy, jsonc, open, TASKS, yamlOnly } from "./projects.js";
-import { calling, desk } from "./support.js";
+import { calling, desk, model } from "./support.js";
 
 const wordCount = tool({ name: "word_count", input: z.object({}), onCrash: "retry", run: () => 3 });
 const topic = { topic: "tides" };
@@ -312,6 +314,51 @@ describe("CrewAI's own tools", () => {
       ),
     );
     expect(readFileSync("out/b.txt", "utf8")).toBe("new");
+  });
+
+  const hit = { title: "Tides", url: "https://example.com/tides" };
+  const serper = { organic: [{ title: hit.title, link: hit.url, snippet: "Twice a day" }] };
+  const brave = { web: { results: [{ ...hit, description: "Twice a day" }] } };
+  const tavily = { results: [{ ...hit, content: "Twice a day" }] };
+
+  test.each([
+    ['SerperDevTool(n_results=3, country="fr")', "search_the_internet", serper, /"num":3.*"fr"/],
+    ["BraveSearchTool(n_results=3)", "brave_search", brave, /count=3/],
+    ["TavilySearchTool(max_results=3)", "tavily_search", tavily, /"max_results":3/],
+  ])("%s searches that service", async (written, name, reply, settings) => {
+    const service = await serve(() => reply);
+    const prefix = /^[A-Z][a-z]+/.exec(written)[0].toUpperCase();
+    vi.stubEnv(`${prefix}_BASE_URL`, service.url);
+    vi.stubEnv(`${prefix}_API_KEY`, "key");
+
+    const input = prefix === "TAVILY" ? { query: "neap" } : { search_query: "neap" };
+    const { engine } = await desk({ gather: [calling(name, input)] });
+    const team = await open(classic({ analyst: `tools=[${written}]` }));
+
+    const [result] = toolResults(await engine.run(team, topic));
+    expect(JSON.parse(result)).toMatchObject([{ ...hit, snippet: "Twice a day" }]);
+    const [{ url, body }] = service.requests;
+    expect(url.search + body).toMatch("neap");
+    expect(url.search + body).toMatch(settings);
+  });
+
+  test("pages are read from a host that --allow-private names", async () => {
+    const site = await serve(({ url }, response) =>
+      response.writeHead(200, { "content-type": "text/html" }).end(`<p>At ${url.pathname}</p>`),
+    );
+    const { env } = await desk({
+      gather: [
+        calling("read_website_content", { website_url: `${site.url}/asked` }),
+        calling("read_website_content_2", {}),
+      ],
+    });
+    const analyst = `tools=[ScrapeWebsiteTool(), ScrapeWebsiteTool("${site.url}/fixed")]`;
+    const flags = ["-i", "topic=tides", "--model", model, "--allow-private", "127.0.0.1", "--json"];
+    const cwd = project(classic({ analyst }));
+    const { stdout } = await surety(["run", ".", ...flags], { cwd, env });
+
+    const pages = toolResults(JSON.parse(stdout)).map((result) => JSON.parse(result).text);
+    expect(pages).toEqual(["At /asked", "At /fixed"]);
   });
 
   test("a search without its key stops the run; a private page is refused", async () => {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
-import { SchemaValidationError, tool, workflow } from "surety";
+import { agent, SchemaValidationError, tool, workflow } from "surety";
 import { task } from "surety/crew";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { project } from "../support/cli.js";
 import { calling, desk, gate, job, model, workIn, writer } from "./support.js";
@@ -236,10 +236,31 @@ describe("a task alone", () => {
     expect(calls).toHaveLength(1);
   });
 
-  test("a failed tool fails the task under the policy raise", async () => {
-    await desk({ a: [calling("lookup", { id: 0 })] });
-    const made = job("a", { tools: [lookup], toolFailurePolicy: "raise" });
-    await expect(made.executeSync({ model })).rejects.toThrow(/lookup failed.*no such record/);
+  test.each([
+    ["a tool", (made) => made],
+    ["a toolset", (made) => ({ name: "set", tools: async () => [made] })],
+  ])("under the policy raise, %s that fails ends the task at once", async (_, offered) => {
+    const { engine, calls } = await desk({ a: [calling("flaky", {})] });
+    const run = vi.fn(() => "found").mockRejectedValueOnce(new Error("no such record"));
+    const tools = [offered(tool({ name: "flaky", onCrash: "retry", run }))];
+
+    const { id, error } = await engine.run(job("a", { tools, toolFailurePolicy: "raise" }), {});
+    expect(error.message).toBe("The tool flaky failed in the task a: no such record");
+    expect(calls).toHaveLength(1);
+
+    expect((await engine.resume(id)).output).toMatchObject({ raw: "<a done>", toolsErrors: 0 });
+    expect(calls).toHaveLength(2);
+  });
+
+  test("an agent that calls such a task is told of the failure, and goes on", async () => {
+    const { engine, to } = await desk({
+      go: [calling("a", {})],
+      a: [calling("lookup", { id: 0 })],
+    });
+    const tools = [job("a", { tools: [lookup], toolFailurePolicy: "raise" })];
+
+    expect((await engine.run(agent({ name: "outer", tools }), "go")).output).toBe("<go done>");
+    expect(to("go")[1].all).toContain("The tool lookup failed in the task a");
   });
 
   test("an agent can be told the date, plan first, and go without a system prompt", async () => {
@@ -308,6 +329,15 @@ describe("schemas and files", () => {
 
       await expect(run).rejects.toThrow(/outside the working folder|not a usable file name/);
       expect(calls).toEqual([]);
+    },
+  );
+
+  test.each([".env", ".git/hooks/pre-commit", ".surety/runs.db"])(
+    "an input cannot make %s the output file",
+    async (name) => {
+      const { engine } = await desk();
+      const run = engine.run(job("a", { outputFile: "{name}" }), { name });
+      await expect(run).rejects.toThrow(/keys or private records/);
     },
   );
 

@@ -220,3 +220,22 @@ describe("the entry", () => {
     await expect(runSr(two, {}, { agent: "secnod" })).rejects.toThrow(/did you mean 'second'/);
   });
 });
+
+test("a long whole number in a reply keeps every digit", async () => {
+  const reply =
+    '{"id": 12345678901234567891, "n": 7, "x": 0.12345678901234567, "s": "a \\" 12345678901234567891"}';
+  const text = agentOf("a") + flow('r = run agent a with "go"', "return r");
+
+  expect(await outputOf(text, [reply])).toEqual({
+    ...JSON.parse(reply),
+    id: "12345678901234567891",
+  });
+});
+
+test("a fork keeps session_id, and so reuses the calls that name it", async () => {
+  const text = `prompt p: """In \${session_id}"""\n${flow("call llm p", "escalate to human")}`;
+  const { engine, id, requests } = await runSr(text, ["ok"]);
+
+  expect(await engine.fork(id, { at: "escalation" })).toMatchObject({ status: "waiting" });
+  expect(requests).toHaveLength(1);
+});

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createMcpHandler } from "@modelcontextprotocol/server";
+import { tool } from "surety";
 import { scripted } from "surety/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { project } from "../support/cli.js";
@@ -111,4 +112,36 @@ test.each([
   expect(server.requests[0].headers).toMatchObject(headers);
   expect(notes).toEqual([expect.stringContaining("SHOP_UNSET")]);
   expect(await engine.export(id)).not.toContain("s3cret");
+});
+
+test("a private page is read only from a host that is allowed", async () => {
+  const site = await serve((_, response) => response.end("<p>Inside</p>"));
+  const read = (options) =>
+    calling("tool web = streetrace.web", [["read_url", { url: site.url }]], options);
+
+  expect((await read()).sent(-1).at(-1)).toMatch(/private/);
+  expect(site.requests).toEqual([]);
+  expect((await read({ allowPrivate: ["127.0.0.1"] })).results()).toMatchObject([
+    { text: "Inside" },
+  ]);
+});
+
+const [first, second] = ["first", "second"].map((name) => tool({ name, run: () => name }));
+
+test.each([
+  ["a tool", first, ["first"]],
+  ["a list", [first, second], ["first", "second"]],
+  ["a toolset", { name: "any", tools: async () => [second] }, ["second"]],
+])("%s stands in by the name that it is exported under", async (_, files, offered) => {
+  const options = { exports: { files }, tools: [first] };
+  const { requests, notes } = await calling("tool files = streetrace.fs", [], options);
+  expect([requests[0].tools, notes]).toEqual([offered, []]);
+});
+
+test("what is given and cannot be used is not passed over in silence", async () => {
+  const { notes } = await calling("tool frist = streetrace.fs", [], { tools: [first] });
+  expect(notes).toEqual([expect.stringMatching(/no tool 'first'.*did you mean 'frist'/)]);
+
+  const schemas = { Score: { type: "object" } };
+  await expect(runSr(agentOf("a"), [], { schemas })).rejects.toThrow(/schemas is for crews/);
 });

@@ -20,8 +20,8 @@ Examples:
 
 const FLAGS_BY_KIND: Record<TargetKind, (keyof TargetOptions)[]> = {
   module: [],
-  sr: ["tools", "flow", "agent", "allowCommand"],
-  crew: ["tools", "crew", "skipUnsupported", "allowCommand"],
+  sr: ["tools", "flow", "agent", "allowCommand", "allowPrivate"],
+  crew: ["tools", "crew", "skipUnsupported", "allowCommand", "allowPrivate"],
 };
 
 export function define(command: Command): void {
@@ -37,6 +37,7 @@ export function define(command: Command): void {
     .option("--crew <name>", "run this crew of a project that has several")
     .option("--skip-unsupported", "run a crew without the parts that cannot be carried over")
     .option("--allow-command <name>", "let the target start this program (repeatable)", repeated)
+    .option("--allow-private <host>", "let it read pages on this private host", repeated)
     .addHelpText("after", EXAMPLES);
 
   addRunFlags(command)
@@ -60,9 +61,9 @@ async function run(
   const attended = isInteractive() && !flags.detach && !flags.onPlan;
   const conversation = kind === "sr" && !hasInput && attended ? true : undefined;
 
-  const { tools, flow, agent, crew, skipUnsupported, allowCommand } = flags;
+  const { tools, flow, agent, crew, skipUnsupported, allowCommand, allowPrivate } = flags;
   const identity = { target: relative(".", path) || ".", flow, agent, crew, conversation };
-  const options: RunOptions = { ...identity, tools, skipUnsupported, allowCommand };
+  const options: RunOptions = { ...identity, tools, skipUnsupported, allowCommand, allowPrivate };
 
   const input = ({ runnable }: Job) => runInput(runnable, text, flags);
   await startRun({ command: "run", options, identity, input }, flags);

@@ -11,6 +11,7 @@ interface Setup {
   given: Arguments;
   /** The project's folder, in which a path that the project itself names is looked for. */
   folder: string;
+  allowPrivate?: string[];
 }
 
 export interface BuiltInTool {
@@ -68,7 +69,7 @@ function searchTool(engine: EngineName, parameter: string): BuiltInTool {
   return { accepts, key: `${engine.toUpperCase()}_API_KEY`, make };
 }
 
-function scrapeTool({ given: { website_url: fixed } }: Setup): Runnable {
+function scrapeTool({ given: { website_url: fixed }, allowPrivate }: Setup): Runnable {
   return builtIn<Arguments, unknown>({
     name: "read_website_content",
     description: fixed ? `Read the web page ${fixed}.` : "Read a web page as text.",
@@ -77,7 +78,7 @@ function scrapeTool({ given: { website_url: fixed } }: Setup): Runnable {
     onCrash: "retry",
     async run(ctx, input) {
       const { readWebPage } = await import("../../tools/web-page.js");
-      return readWebPage(String(fixed ?? input.website_url), { signal: ctx.signal });
+      return readWebPage(String(fixed ?? input.website_url), { allowPrivate, signal: ctx.signal });
     },
   });
 }

@@ -1,4 +1,4 @@
-import { nearest } from "../names.js";
+import { closest } from "../../base/spelling.js";
 import type { Findings } from "./findings.js";
 import { type Call, type Entries, isNull, type Place, toJson, type Value } from "./values.js";
 
@@ -131,7 +131,7 @@ export class Fields {
         continue;
       }
 
-      const near = nearest(key, known);
+      const near = closest(key, known);
       const help = near && `Did you mean ${near}?`;
       const message = `${key} is not a setting of ${this.owner}.`;
       if (strict) this.findings.error("unknown-key", at, message, help);

@@ -18,6 +18,8 @@ import type { Value } from "./values.js";
 export interface ReadOptions extends SuppliedOptions {
   /** Which crew, by its class name, where a project has several. */
   crew?: string;
+  /** Private hosts that `ScrapeWebsiteTool` may read. */
+  allowPrivate?: string[];
 }
 
 /** The crews of a folder, or the one that `options.crew` names. Faults go to `findings`. */
@@ -137,6 +139,7 @@ async function build(
 
   const project: Project = {
     folder,
+    allowPrivate: options.allowPrivate,
     findings,
     source: { ...found.source, python: (path) => pythonValue(reader, path) },
     supplied: suppliedBy(options),

@@ -1,9 +1,10 @@
 import type { Toolset } from "../../agent/types.js";
 import { isRunError } from "../../base/errors.js";
+import { closest } from "../../base/spelling.js";
 import type { Runnable } from "../../runtime/types.js";
 import { compile } from "../../schema/compile.js";
 import type { JsonSchema, Schema } from "../../schema/types.js";
-import { choices, nearest } from "../names.js";
+import { choices } from "../names.js";
 import { BUILT_IN_TOOLS, type BuiltInTool } from "./built-in-tools.js";
 import type { Findings } from "./findings.js";
 import type { Supplied } from "./supplied.js";
@@ -21,6 +22,7 @@ import {
 /** All that the parts of one crew are built from. */
 export interface Project {
   folder: string;
+  allowPrivate?: string[];
   source: CrewSource;
   supplied: Supplied;
   findings: Findings;
@@ -91,7 +93,7 @@ function toolOf(project: Project, given: Value): (Runnable | Toolset)[] {
     ...supplied.toolNames,
     ...BUILT_IN_TOOLS.keys(),
   ];
-  const misspelt = written !== undefined && nearest(written, known);
+  const misspelt = written !== undefined && closest(written, known);
   const isPython = written === undefined ? names.length > 0 : /:|^[A-Z]\w*Tool$/.test(written);
 
   if (isPython && !/^[\p{L}\d_-]+$/u.test(name)) {
@@ -108,7 +110,8 @@ function toolOf(project: Project, given: Value): (Runnable | Toolset)[] {
   return [];
 }
 
-function builtInTool({ findings, folder }: Project, tool: BuiltInTool, made: Call): Runnable {
+function builtInTool(project: Project, tool: BuiltInTool, made: Call): Runnable {
+  const { findings, folder, allowPrivate } = project;
   const positional = made.args.map((value, index) => {
     return [tool.accepts[index] ?? "argument", { at: value.at, value }] as const;
   });
@@ -128,7 +131,7 @@ function builtInTool({ findings, folder }: Project, tool: BuiltInTool, made: Cal
     if (first) findings.warn("key", made.at, message, "A search will stop the run until it is.");
   }
 
-  const runnable = tool.make({ given, folder });
+  const runnable = tool.make({ given, folder, allowPrivate });
   return given.description ? { ...runnable, description: String(given.description) } : runnable;
 }
 

@@ -1,5 +1,5 @@
+import { closest } from "../../base/spelling.js";
 import type { Placeholder, PromptDeclaration } from "../syntax/ast.js";
-import { closest } from "../syntax/findings.js";
 import { textOf } from "../syntax/source.js";
 import { type Checker, lookUp } from "./checker.js";
 import { cycleIn } from "./cycles.js";

@@ -1,3 +1,4 @@
+import { closest } from "../../base/spelling.js";
 import type {
   Expression,
   OnEscalate,
@@ -7,7 +8,6 @@ import type {
   Statement,
   StatementOf,
 } from "../syntax/ast.js";
-import { closest } from "../syntax/findings.js";
 import { type Checker, lookUp } from "./checker.js";
 import { checkChoice, leniently, type Place, pathType, typeOf, wantList } from "./expressions.js";
 import { checkGuard } from "./guards.js";

@@ -35,9 +35,13 @@ const text = { type: "string" };
 const path = { type: "string", description: "Relative to the working folder" };
 
 /** Our tools, under the names and with the results that prompts written for StreetRace expect. */
-export function builtInTools(group: ToolGroup, root: string, allow?: string[]): Runnable[] {
-  if (group === "web") return [webSearchTool(), webPageTool()];
-  if (group === "cli") return [toTool(command(root, allow))];
+export function builtInTools(
+  group: ToolGroup,
+  root: string,
+  { allowCommands, allowPrivate }: { allowCommands?: string[]; allowPrivate?: string[] },
+): Runnable[] {
+  if (group === "web") return [webSearchTool(), webPageTool({ allowPrivate })];
+  if (group === "cli") return [toTool(command(root, allowCommands))];
   return [...reading(root), ...(group === "fs" ? writing(root) : [])].map(toTool);
 }
 

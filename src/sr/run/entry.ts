@@ -11,7 +11,7 @@ import { toText } from "./values.js";
 export type Entry = FlowDeclaration | AgentDeclaration;
 
 /** The name of the question that asks for the user's next message. An empty answer ends the run. */
-export const TURN = "message";
+const TURN = "message";
 
 const NO_RESULT = "The flow ended without a result.";
 
@@ -49,7 +49,8 @@ async function start(ctx: Context, loaded: Loaded, entry: Entry, text: string): 
   const run = {
     ...loaded,
     variables: new Map<string, unknown>([
-      ["session_id", ctx.runId],
+      // Recorded, since a fork has another id, and must still ask what its original asked.
+      ["session_id", await ctx.step("session", null, () => ctx.runId)],
       ["current_agent", ""],
     ]),
     hasHandlers: handlers.length > 0 || [...agent.values()].some((a) => a.handlers.length > 0),

@@ -1,7 +1,7 @@
 import { isRecord, setOwn } from "../../base/json.js";
+import { closest } from "../../base/spelling.js";
 import { FUNCTIONS } from "../program.js";
 import type { Expression, Name, Path, Placeholder } from "../syntax/ast.js";
-import { closest } from "../syntax/findings.js";
 import { textOf } from "../syntax/source.js";
 import { failure, located, ValueFault } from "./errors.js";
 import type { Frame } from "./frame.js";

@@ -122,8 +122,9 @@ async function callWatched(frame: Frame, watch: Watch, tool: Runnable, args: unk
   const denied = await inspect(frame, watch, call);
   if (denied) return { error: denied.reason };
 
+  const { forModel = (output) => output } = tool;
   // A failure's text goes to the model too, so the handlers must see it.
-  const result = await frame.ctx.run(tool, call.content as never).catch((error) => {
+  const result = await frame.ctx.run(tool, call.content as never).then(forModel, (error) => {
     const modelIsDown = isRunError(error) && error.code === "provider";
     if (endsTheRun(error) || modelIsDown || frame.ctx.signal.aborted) throw error;
     return { error: messageOf(error) };

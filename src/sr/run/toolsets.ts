@@ -1,4 +1,5 @@
 import type { Toolset } from "../../agent/types.js";
+import { isRecord } from "../../base/json.js";
 import type { Runnable } from "../../runtime/types.js";
 import { mcpTools } from "../../tools/mcp.js";
 import { toolGroup } from "../program.js";
@@ -8,6 +9,10 @@ import { builtInTools } from "./built-in-tools.js";
 export interface ToolOptions {
   /** Each stands in for the declared tool of the same name. */
   tools?: (Runnable | Toolset)[];
+  /** A module's exports. A tool, a toolset or a list of tools stands in by its exported name. */
+  exports?: Record<string, unknown>;
+  /** Private hosts that `streetrace.web` may read. */
+  allowPrivate?: string[];
   /** Commands that `streetrace.cli` runs without asking, such as `git status`. */
   allowCommands?: string[];
 }
@@ -22,12 +27,31 @@ export function toolsetFor(
   const name = declaration.name.text;
   const fixed = (tools: Runnable[]): Toolset => ({ name, tools: async () => tools });
 
-  const standIn = options.tools?.find((tool) => tool.name === name);
-  if (standIn) return "invoke" in standIn ? fixed([standIn]) : standIn;
+  const standIn = standInFor(name, options);
+  if (standIn) return Array.isArray(standIn) ? fixed(standIn) : standIn;
   if (declaration.type !== "builtin") return declaration.url ? remote(declaration) : fixed([]);
 
   const group = toolGroup(declaration);
-  return fixed(group ? builtInTools(group, root, options.allowCommands) : []);
+  return fixed(group ? builtInTools(group, root, options) : []);
+}
+
+export function standInFor(
+  name: string,
+  { tools, exports }: ToolOptions,
+): Runnable[] | Toolset | undefined {
+  const given = exports?.[name];
+  const exported = [given].flat();
+  if (exported.length > 0 && exported.every((each) => hasMethod(each, "invoke"))) {
+    return exported as Runnable[];
+  }
+  if (hasMethod(given, "tools")) return given as Toolset;
+
+  const named = tools?.find((tool) => tool.name === name);
+  return named && "invoke" in named ? [named] : named;
+}
+
+function hasMethod(value: unknown, name: string): boolean {
+  return isRecord(value) && typeof value[name] === "function";
 }
 
 function remote(declaration: ToolDeclaration): Toolset {
