@@ -17,6 +17,7 @@ export interface SessionFlags extends StoreFlags {
   rpm?: number;
   modelConcurrency?: number;
   acceptChanges?: boolean;
+  retryFailed?: boolean;
   json?: boolean;
   quiet?: boolean;
 }

@@ -65,8 +65,11 @@ function nextStep(id: string, error: ErrorData, flags: StoreFlags): string {
       return `To reuse what still matches and run the rest: ${resume} --accept-changes`;
     case "cancelled":
       return `Finished work is kept. Go on with: ${resume}`;
-    case "items_failed":
-      return `See what went wrong: ${commandLine("show", id, flags)} --failed\nRetry only those:    ${resume}`;
+    case "items_failed": {
+      // A split batch has its steps in its parts.
+      const show = commandLine("show", String(error.details?.part ?? id), flags);
+      return `See what went wrong: ${show} --failed\nRetry only those:    ${resume}`;
+    }
     default:
       return `See each step: ${commandLine("show", id, flags)}\nTry again:     ${resume}`;
   }

@@ -109,7 +109,7 @@ export function resumeOptions(job: Job, flags: RunFlags) {
   return {
     runnable: job.runnable,
     acceptChanges: isBatch || flags.acceptChanges,
-    retryFailed: isBatch,
+    retryFailed: isBatch || flags.retryFailed,
   };
 }
 
@@ -186,9 +186,6 @@ function resumption(
   if (run.status === "completed") note(`Run ${run.id} has completed, so its result is reused.`);
   else note(`Resuming run ${run.id}, which ${state}. --fresh starts anew.`);
 
-  // After a plain failure the user has most likely edited the code in order to fix it.
   const options = resumeOptions(job, flags);
-  if (run.status === "failed" && !stopped) options.acceptChanges = true;
-
   return { id: run.id, run: (given) => engine.resume(run.id, { ...given, ...options }) };
 }

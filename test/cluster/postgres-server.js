@@ -59,6 +59,7 @@ export async function startPostgres({ durable = false } = {}) {
   await start();
   return {
     port,
+    pid: () => server.pid,
     start,
     stop,
     async newDatabase(settings = "") {

@@ -98,7 +98,10 @@ export async function batchJob(options: BatchOptions, schema: Schema, terms: Ter
 
     // Written before the run ends, so that a run which has completed has also delivered.
     sheet.write();
-    if (sheet.failed > 0) throw new RunError("items_failed", sheet.describeFailures());
+    if (sheet.failed > 0) {
+      const details = split?.failedIn ? { part: split.failedIn } : {};
+      throw new RunError("items_failed", sheet.describeFailures(), { details });
+    }
     return { items: items.length };
   }
 

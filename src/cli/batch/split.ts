@@ -75,6 +75,9 @@ async function wholeOf(engine: Engine, id: string): Promise<Whole> {
  * and gathers the answers. It runs parts too, one at a time, so it needs no worker.
  */
 export class Split {
+  /** The first part in which a row has failed. */
+  failedIn?: string;
+
   readonly #batch: Batch;
   readonly #whole: Whole;
   readonly #ctx: Context;
@@ -312,7 +315,9 @@ export class Split {
 
       if (ended.error) {
         const { code, message } = ended.error;
-        if (part.tried) rows.close(key, { error: { code, message } });
+        if (!part.tried) continue;
+        rows.close(key, { error: { code, message } });
+        this.failedIn ??= part.id;
       } else if (!(await rows.answer(key, ended.value)) && !part.outdated) {
         if (part.local && part.tried) throw setupError(FICKLE_SCHEMA);
 

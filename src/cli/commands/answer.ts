@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import type { Engine } from "../../engine/types.js";
 import { emptyView, fold } from "../../journal/fold.js";
+import { questionOf } from "../../runtime/questions.js";
 import type { Question } from "../../runtime/types.js";
 import { addContinueFlags, type ContinueFlags } from "../continue.js";
 import { oneLine, shellWord } from "../format.js";
@@ -12,7 +13,6 @@ import { withStore } from "../store.js";
 import { resume } from "./resume.js";
 
 type AnswerFlags = ContinueFlags & { question?: string };
-type OpenQuestion = Pick<Question, "id" | "name" | "question" | "schema">;
 
 export function define(command: Command): void {
   command
@@ -43,7 +43,7 @@ async function answer(id: string, text: string, flags: AnswerFlags): Promise<voi
   if (goesOnHere) await resume(id, flags);
 }
 
-async function openQuestions(engine: Engine, id: string): Promise<OpenQuestion[]> {
+async function openQuestions(engine: Engine, id: string): Promise<Question[]> {
   const result = await engine.get(id);
   if (result.status === "waiting") return result.questions;
   if (result.status !== "running") return [];
@@ -51,17 +51,12 @@ async function openQuestions(engine: Engine, id: string): Promise<OpenQuestion[]
   // One branch can wait while the others work.
   const view = emptyView();
   for await (const entry of engine.events(id, { follow: false })) fold(view, entry);
-  return [...view.open]
-    .filter((step) => step.kind === "question")
-    .map(({ key, name, started }) => ({
-      id: key,
-      name,
-      question: (started?.input as { question?: string } | undefined)?.question ?? name,
-      schema: JSON.parse(started?.schema ?? "{}"),
-    }));
+  return [...view.open].flatMap(({ key, started }) =>
+    started?.kind === "question" ? questionOf(key, started) : [],
+  );
 }
 
-function choose(open: OpenQuestion[], id: string, status: string, which?: string): OpenQuestion {
+function choose(open: Question[], id: string, status: string, which?: string): Question {
   if (open.length === 0) throw invalidInput(`Run ${id} has no open question: it is ${status}.`);
 
   const matching = open.filter((one) => which === undefined || [one.id, one.name].includes(which));
@@ -71,7 +66,7 @@ function choose(open: OpenQuestion[], id: string, status: string, which?: string
   throw invalidInput(["Say which question this answers:", ...choices].join("\n"));
 }
 
-function readAnswer(text: string, { schema }: OpenQuestion): unknown {
+function readAnswer(text: string, { schema }: Question): unknown {
   const value = jsonOrText(text);
   const types = typesOf(schema);
 

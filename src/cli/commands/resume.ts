@@ -11,6 +11,7 @@ import { withStore } from "../store.js";
 export function define(command: Command): void {
   command.argument("<id>", "the run, as `surety runs` lists it");
   addContinueFlags(command)
+    .option("--retry-failed", "also retry the failures that the code caught and went on from")
     .option("--detach", "queue the run for a worker, and print its id")
     .action((id: string, flags: ContinueFlags & { detach?: boolean }) =>
       flags.detach ? queueAgain(id, flags) : resume(id, flags),
@@ -24,7 +25,9 @@ function queueAgain(id: string, flags: ContinueFlags): Promise<void> {
     if (isRecord(meta) && meta.command === "ask") {
       throw invalidInput(`Run ${id} is an ask, which no worker takes. Resume it without --detach.`);
     }
-    const options = { ...sessionOptions(flags), acceptChanges: flags.acceptChanges, detach: true };
+
+    const { acceptChanges, retryFailed } = flags;
+    const options = { ...sessionOptions(flags), acceptChanges, retryFailed, detach: true };
     reportQueued(await engine.resume(id, options), runnable, flags);
   });
 }

@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { digest, mail } from "../briefing/support.js";
+import { project, surety } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
+import { testEngine } from "../support/scenes.js";
+import { noPostgres, startWorker, until, usePostgres } from "./support.js";
+
+const PAUSING = `
+  import { workflow } from "surety";
+  export default workflow({ name: "pausing", run: (ctx) => ctx.human({ question: "Well?" }) });`;
+
+describe.skipIf(noPostgres)("on Postgres", { timeout: 120_000 }, () => {
+  const postgres = usePostgres();
+
+  test("a scheduled briefing --new writes its file, and summarises a mail only once", async () => {
+    const store = await postgres.newDatabase();
+    const server = await modelServer(() => JSON.stringify(digest()));
+    const cwd = project({ "inbox/one.eml": mail() });
+    const options = { cwd, env: { ...server.env, SURETY_STORE: store } };
+
+    const briefing = ["briefing", "inbox", "--new", "--out", "today.md", "-m", "openai/mock"];
+    const added = await surety(
+      ["schedule", "add", "mail", "*/2 * * * * *", "--", ...briefing],
+      options,
+    );
+    expect(added.stderr).toContain("It needs a worker that has briefing.");
+    await startWorker(["briefing", "--concurrency", "1"], options);
+
+    // Ticks that come before the first briefing has ended still find the mail new.
+    const engine = testEngine({ store });
+    await until(async () => {
+      const calls = (await engine.list({ status: "completed" })).map(({ usage }) => usage.calls);
+      expect(calls[0]).toBe(0);
+      expect(calls.at(-1)).toBeGreaterThan(0);
+    });
+    expect(existsSync(join(cwd, "today.md"))).toBe(true);
+  });
+
+  test("a server that only queues follows and answers a run in a worker", async () => {
+    const env = { SURETY_STORE: await postgres.newDatabase() };
+    const options = { cwd: project({ "pausing.mjs": PAUSING }), env };
+    const server = surety(["serve", "pausing.mjs", "--port", "0", "--concurrency", "0"], options);
+    onTestFinished(() => void server.child.kill("SIGKILL"));
+    await startWorker(["pausing.mjs"], options);
+
+    const runs = `${await until(() => /http:\S+/.exec(server.output.stderr)[0])}/api/runs`;
+    const headers = { "content-type": "application/json" };
+    const post = (url, body) => fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+    const reaches = (status) =>
+      until(async () => {
+        const run = await (await fetch(`${runs}/r`)).json();
+        expect(run.status).toBe(status);
+        return run;
+      });
+
+    expect((await post(runs, { runnable: "pausing", input: {}, id: "r" })).status).toBe(202);
+    const { questions } = await reaches("waiting");
+    await post(`${runs}/r/answer`, { question: questions[0].id, value: "fine" });
+    expect((await reaches("completed")).output).toBe("fine");
+    expect(await (await fetch(`${runs}/r/events`)).text()).toContain("run.ended");
+  });
+});
