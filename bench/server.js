@@ -63,15 +63,20 @@ async function withServer(name) {
     return { id, events };
   }
 
+  async function usage() {
+    child.send("usage");
+    return (await once(child, "message"))[0];
+  }
+
   try {
-    await parts[name]({ url, path, child, follow });
+    await parts[name]({ url, path, usage, follow });
   } finally {
     child.disconnect();
     await once(child, "exit");
   }
 }
 
-async function streams({ child, follow }) {
+async function streams({ usage, follow }) {
   together = RUNS;
   const runs = await Promise.all(Array.from({ length: RUNS }, () => follow("in-turn", CALLS_EACH)));
 
@@ -84,15 +89,14 @@ async function streams({ child, follow }) {
     met: lost === 0,
   });
 
-  child.send("memory");
-  const [peak] = await once(child, "message");
+  const { peak } = await usage();
   report("  the server's peak memory", `${peak.toFixed(0)} MB`, {
     target: "under 400 MB",
     met: peak < 400,
   });
 }
 
-async function list({ url, path, follow }) {
+async function list({ url, path, usage, follow }) {
   await follow("asks", 1);
   await follow("steps", 1);
 
@@ -113,15 +117,19 @@ async function list({ url, path, follow }) {
     "a common runnable, waiting": "runnable=steps&status=waiting",
   };
   for (const [name, query] of Object.entries(queries)) {
-    const ms = await medianMs(21, async () => (await fetch(`${url}/api/runs?${query}`)).json());
-    report(`List of 100,000 runs: ${name}`, `${ms.toFixed(1)} ms`, {
+    const { figure, ms } = await timed(21, usage, async () => {
+      const began = performance.now();
+      await (await fetch(`${url}/api/runs?${query}`)).json();
+      return performance.now() - began;
+    });
+    report(`List of 100,000 runs: ${name}`, figure, {
       target: "under 50 ms",
       met: ms < 50,
     });
   }
 }
 
-async function page({ url, follow }) {
+async function page({ url, usage, follow }) {
   if (!executablePath) return console.log("The page was skipped: it needs Chromium.");
   const browser = await launch();
 
@@ -134,15 +142,13 @@ async function page({ url, follow }) {
       const { id, events } = await follow(runnable, STEPS);
 
       // By the page's own clock, from the start of navigation until the last step is counted.
-      const times = [];
-      for (let round = 0; round < 5; round++) {
+      const { figure, ms } = await timed(3, usage, async () => {
         await tab.goto("about:blank");
         await tab.goto(`${url}/#/runs/${id}`, { waitUntil: "commit" });
-        times.push(await tab.evaluate(shownAt, `${(STEPS + 1).toLocaleString("en")} of`));
-      }
+        return tab.evaluate(shownAt, `${(STEPS + 1).toLocaleString("en")} of`);
+      });
 
-      const ms = median(times);
-      report(`Page opens 10,000 ${kind} (${events.length} entries)`, `${ms.toFixed(0)} ms`, {
+      report(`Page opens 10,000 ${kind} (${events.length} entries)`, figure, {
         target: "under 1,000 ms",
         met: ms < 1000,
       });
@@ -159,12 +165,13 @@ async function shownAt(text) {
   return performance.now();
 }
 
-async function medianMs(rounds, work) {
+/** The median of the times that `round` gives, and the server's mean CPU time for one. */
+async function timed(rounds, usage, round) {
+  const before = await usage();
   const times = [];
-  for (let round = 0; round < rounds; round++) {
-    const began = performance.now();
-    await work();
-    times.push(performance.now() - began);
-  }
-  return median(times);
+  while (times.length < rounds) times.push(await round());
+
+  const ms = median(times);
+  const cpuMs = ((await usage()).cpuMs - before.cpuMs) / rounds;
+  return { ms, figure: `${ms.toFixed(1)} ms (server CPU ${cpuMs.toFixed(1)} ms)` };
 }

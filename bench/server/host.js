@@ -29,5 +29,8 @@ serve(
   process.send.bind(process),
 );
 
-process.on("message", () => process.send(peakMegabytes()));
+process.on("message", () => {
+  const { user, system } = process.cpuUsage();
+  process.send({ peak: peakMegabytes(), cpuMs: (user + system) / 1000 });
+});
 process.on("disconnect", () => process.exit());

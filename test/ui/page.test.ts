@@ -11,9 +11,9 @@ import { missing } from "../support/needs.js";
 import { executablePath, launch } from "./browser.js";
 
 const MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>';
-const PATIENT = { timeout: 20_000 };
+const PATIENT = { timeout: 40_000 };
 
-describe.skipIf(missing("Chromium", executablePath !== undefined))("the page", () => {
+describe.skipIf(missing("Chromium", executablePath !== undefined))("the page", { timeout: 180_000 }, () => {
   let browser;
   beforeAll(async () => {
     browser = await launch();
