@@ -40,19 +40,20 @@ export async function readBody(c: Context): Promise<unknown> {
 
 /** Hono's own limit copies the request, which fails on the light one of its Node server. */
 async function bodyText({ headers, body }: Request): Promise<string> {
-  function checkSize(bytes: number): void {
-    if (bytes > MOST_BODY_BYTES) throw new RunError("too_large", "The body is over 10 MB.");
-  }
-  checkSize(Number(headers.get("content-length")));
-
   const chunks: Uint8Array[] = [];
   let size = 0;
+  const isTooLarge = () => Math.max(size, Number(headers.get("content-length"))) > MOST_BODY_BYTES;
 
-  // Cancelling would close the connection before the refusal is sent.
-  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    checkSize(size);
-    chunks.push(chunk);
+  if (body && !isTooLarge()) {
+    for await (const chunk of body.values({ preventCancel: true })) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (isTooLarge()) break;
+    }
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  if (!isTooLarge()) return new TextDecoder().decode(Buffer.concat(chunks));
+
+  // The rest is thrown away as it comes: closing the connection could lose the refusal.
+  body?.pipeTo(new WritableStream()).catch(() => {});
+  throw new RunError("too_large", "The body is over 10 MB.");
 }

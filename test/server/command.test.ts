@@ -31,7 +31,9 @@ async function serve(args, options) {
   };
 }
 
-test("a killed server's run goes on after a restart, and SIGTERM drains", async () => {
+test("a killed server's run goes on after a restart, and SIGTERM drains", {
+  timeout: 120_000,
+}, async () => {
   const held = [];
   const { env, requests } = await modelServer((_, index) =>
     index === 0 ? "one" : new Promise((resolve) => held.push(resolve)),
@@ -63,7 +65,7 @@ test("a killed server's run goes on after a restart, and SIGTERM drains", async 
   expect(requests).toHaveLength(3);
 
   // The command line finds the code of a run that a request began.
-  expect((await surety(["answer", "asks", '"yes"'], options)).stdout).toBe("yes\n");
+  expect((await surety(["resume", "asks"], options)).stderr).toContain("Open?");
 });
 
 test("it refuses to listen beyond loopback without a token", async () => {

@@ -114,14 +114,20 @@ test.each([
   else expect(body.error.message).toMatch(field);
 });
 
-test("bodies that are too large, too deep or not JSON are refused", async () => {
+test.each([
+  ["with its length", (text) => text],
+  ["in chunks", (text) => new Blob([text]).stream()],
+])("a body over 10 MB, sent %s, gets 413", async (_, send) => {
+  const api = await server({ runnables: [double] });
+  const body = send(JSON.stringify({ ...RUN, id: "x".repeat(10_100_000) }));
+  expect((await api.raw("/api/runs", { method: "POST", body, duplex: "half" })).status).toBe(413);
+});
+
+test("a body may come in chunks, but not too deep or as anything but JSON", async () => {
   const api = await server({ runnables: [double] });
   const statusOf = async (body, headers) =>
     (await api.raw("/api/runs", { method: "POST", body, headers, duplex: "half" })).status;
-  const large = JSON.stringify({ ...RUN, id: "x".repeat(11e6) });
 
-  expect(await statusOf(large)).toBe(413);
-  expect(await statusOf(new Blob([large]).stream())).toBe(413);
   expect(await statusOf(new Blob([JSON.stringify(RUN)]).stream())).toBe(202);
   expect(await statusOf("{")).toBe(400);
   expect(await statusOf(`{"runnable":"double","input":${"[".repeat(1e5)}${"]".repeat(1e5)}}`)).toBe(

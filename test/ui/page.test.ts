@@ -13,229 +13,236 @@ import { executablePath, launch } from "./browser.js";
 const MARKUP = '<img src="x" onerror="document.title=1"><b>bold</b>';
 const PATIENT = { timeout: 40_000 };
 
-describe.skipIf(missing("Chromium", executablePath !== undefined))("the page", { timeout: 180_000 }, () => {
-  let browser;
-  beforeAll(async () => {
-    browser = await launch();
-  });
-  afterAll(() => browser?.close());
-
-  /** Fails the test on a script error, a breach of the policy, or a request to another server. */
-  async function open(url, options = {}) {
-    const page = await browser.newPage(options);
-    page.setDefaultTimeout(PATIENT.timeout);
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("console", (line) => /Policy|Trusted/.test(line.text()) && faults.push(line.text()));
-    if (!options.foreign) {
-      const isOwn = (request) => new URL(request.url()).origin === new URL(url).origin;
-      page.on("request", (request) => isOwn(request) || faults.push(request.url()));
-    }
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
+describe.skipIf(missing("Chromium", executablePath !== undefined))(
+  "the page",
+  { timeout: 180_000 },
+  () => {
+    let browser;
+    beforeAll(async () => {
+      browser = await launch();
     });
+    afterAll(() => browser?.close());
 
-    await page.goto(url);
-    const role = (kind) => (name) => page.getByRole(kind, { name, exact: true });
-    return {
-      page,
-      button: role("button"),
-      link: role("link"),
-      sees: (text) => page.getByText(text).first().waitFor(),
-      hasStatus: (text) => page.locator(".title .badge", { hasText: text }).waitFor(),
-    };
-  }
+    /** Fails the test on a script error, a breach of the policy, or a request to another server. */
+    async function open(url, options = {}) {
+      const page = await browser.newPage(options);
+      page.setDefaultTimeout(PATIENT.timeout);
+      const faults = [];
+      page.on("pageerror", (error) => faults.push(error.stack));
+      page.on("console", (line) => /Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+      if (!options.foreign) {
+        const isOwn = (request) => new URL(request.url()).origin === new URL(url).origin;
+        page.on("request", (request) => isOwn(request) || faults.push(request.url()));
+      }
+      onTestFinished(async () => {
+        await page.close();
+        expect(faults).toEqual([]);
+      });
 
-  test("a run is started from its form, and each attempt can be read", async () => {
-    const input = z.object({
-      topic: z.string().min(3),
-      depth: z.enum(["light", "deep"]).default("light"),
-      words: z.int().optional(),
-      urgent: z.boolean(),
-      tags: z.array(z.string()),
-      lines: z.array(z.object({ price: z.number() })),
-      extra: z.record(z.string(), z.number()).optional(),
-    });
-    const output = z.object({ score: z.int().max(5), note: z.string() });
-    const rate = workflow({
-      name: "rate",
-      input,
-      run: (ctx, { topic }) => ctx.ask({ name: "judge", prompt: `Rate ${topic}`, output }),
-    });
-    const second = `{"score": 4, "note": ${JSON.stringify(MARKUP)},}`;
-    const model = scripted(['{"score": 9, "note": ""}', second]);
-    const api = await server({ runnables: [rate], model });
-    const { page, button, link, sees, hasStatus } = await open(api.url);
-
-    await link("Start the first run").click();
-    await page.getByLabel("Topic").fill("x");
-    await page.getByLabel("Depth").selectOption("Deep");
-    await page.getByLabel("No", { exact: true }).check();
-    await page.getByLabel("Tags").fill("one\n\n two \n");
-    await page.getByLabel("Extra").fill('{"a": 1}');
-    for (const price of ["1.5", "2.05"]) {
-      await button("Add to Lines").click();
-      await page.getByLabel("Price").last().pressSequentially(price);
+      await page.goto(url);
+      const role = (kind) => (name) => page.getByRole(kind, { name, exact: true });
+      return {
+        page,
+        button: role("button"),
+        link: role("link"),
+        sees: (text) => page.getByText(text).first().waitFor(),
+        hasStatus: (text) => page.locator(".title .badge", { hasText: text }).waitFor(),
+      };
     }
-    await button("Remove Item 1").click();
-    await page.getByLabel("Tokens").fill("50000");
-    await button("Start run").click();
 
-    await page.locator('[aria-invalid="true"]').fill(MARKUP);
-    await page.keyboard.press("Control+Enter");
-    await hasStatus("Completed");
-    await sees("of 50,000");
+    test("a run is started from its form, and each attempt can be read", async () => {
+      const input = z.object({
+        topic: z.string().min(3),
+        depth: z.enum(["light", "deep"]).default("light"),
+        words: z.int().optional(),
+        urgent: z.boolean(),
+        tags: z.array(z.string()),
+        lines: z.array(z.object({ price: z.number() })),
+        extra: z.record(z.string(), z.number()).optional(),
+      });
+      const output = z.object({ score: z.int().max(5), note: z.string() });
+      const rate = workflow({
+        name: "rate",
+        input,
+        run: (ctx, { topic }) => ctx.ask({ name: "judge", prompt: `Rate ${topic}`, output }),
+      });
+      const second = `{"score": 4, "note": ${JSON.stringify(MARKUP)},}`;
+      const model = scripted(['{"score": 9, "note": ""}', second]);
+      const api = await server({ runnables: [rate], model });
+      const { page, button, link, sees, hasStatus } = await open(api.url);
 
-    await page.getByRole("tree").press("ArrowDown");
-    await sees("Raw reply");
-    await page.reload();
-    await sees("Raw reply");
-    const shown = await page.getByRole("region", { name: "Step", exact: true }).textContent();
-    for (const text of [`Rate ${MARKUP}`, '{"score": 9', "Rejectedscore", second, "Repaired"]) {
-      expect(shown).toContain(text);
-    }
-    expect(await page.locator("main img, main b").count()).toBe(0);
+      await link("Start the first run").click();
+      await page.getByLabel("Topic").fill("x");
+      await page.getByLabel("Depth").selectOption("Deep");
+      await page.getByLabel("No", { exact: true }).check();
+      await page.getByLabel("Tags").fill("one\n\n two \n");
+      await page.getByLabel("Extra").fill('{"a": 1}');
+      for (const price of ["1.5", "2.05"]) {
+        await button("Add to Lines").click();
+        await page.getByLabel("Price").last().pressSequentially(price);
+      }
+      await button("Remove Item 1").click();
+      await page.getByLabel("Tokens").fill("50000");
+      await button("Start run").click();
 
-    const [download] = await Promise.all([page.waitForEvent("download"), button("Export").click()]);
-    expect(readFileSync(await download.path(), "utf8")).toContain("run.ended");
+      await page.locator('[aria-invalid="true"]').fill(MARKUP);
+      await page.keyboard.press("Control+Enter");
+      await hasStatus("Completed");
+      await sees("of 50,000");
 
-    await link("Run again").click();
-    await expect.poll(() => page.getByLabel("Topic").inputValue(), PATIENT).toBe(MARKUP);
-    await button("JSON").click();
-    expect(JSON.parse(await page.getByLabel("Input").inputValue())).toEqual({
-      topic: MARKUP,
-      depth: "deep",
-      urgent: false,
-      tags: ["one", "two"],
-      lines: [{ price: 2.05 }],
-      extra: { a: 1 },
-    });
+      await page.getByRole("tree").press("ArrowDown");
+      await sees("Raw reply");
+      await page.reload();
+      await sees("Raw reply");
+      const shown = await page.getByRole("region", { name: "Step", exact: true }).textContent();
+      for (const text of [`Rate ${MARKUP}`, '{"score": 9', "Rejectedscore", second, "Repaired"]) {
+        expect(shown).toContain(text);
+      }
+      expect(await page.locator("main img, main b").count()).toBe(0);
 
-    await link("Stats").click();
-    await sees("100% re-asked");
-    await link("API").click();
-    await sees("/api/runs/{id}/events");
-  });
-
-  test("on a phone, behind a token and a path, runs are answered, resumed and deleted", async () => {
-    const options = { token: "s3cret", basePath: "/agents", model: centModel() };
-    const api = await server({ runnables: [review, spender], ...options });
-    await api.finish("review", MARKUP, { id: "asks" });
-    await api.finish("spender", 3, { id: "poor", budget: { usd: 0.02 } });
-    const phone = { viewport: { width: 360, height: 740 }, colorScheme: "dark" };
-    const { page, button, link, sees, hasStatus } = await open(api.url, phone);
-    const width = () => page.evaluate(() => document.documentElement.scrollWidth);
-
-    for (const token of ["wrong", "s3cret"]) {
-      await page.getByLabel("Token").fill(token);
-      await button("Sign in").click();
-      await sees(token === "wrong" ? "The token is wrong" : "poor");
-    }
-    expect(await width()).toBe(360);
-
-    await link("Waiting").click();
-    await link("spender poor").waitFor({ state: "detached" });
-    await link("review asks").click();
-    await page.getByLabel("Yes").check();
-    expect(await width()).toBe(360);
-    await button("Send answer").click();
-    await hasStatus("Completed");
-    expect((await api.stopped("asks")).output).toEqual({ approved: true });
-
-    await page.goto(`${api.url}#/runs/poor`);
-    await sees("Stopped by its budget");
-    await button("Resume").click();
-    await hasStatus("Completed");
-    await sees("$0.03 of $0.04");
-
-    await button("Delete").click();
-    await button("Delete run").click();
-    await link("review asks").waitFor();
-    await page.goto(`${api.url}#/runs/poor`);
-    await sees("There is no such run");
-  });
-
-  test("a live run is followed through a cancel and a restart of the server", async () => {
-    const { runnable, open: letThrough } = gated();
-    const options = { runnables: [runnable], store: `sqlite:${project()}/runs.db` };
-    const api = await server(options);
-    await api.start("gated", null, { id: "r" });
-    const { page, button, sees, hasStatus } = await open(`${api.url}/#/runs/r`);
-    const step = (name) => page.getByRole("treeitem", { name }).waitFor();
-
-    await step("held, running");
-    await button("Cancel run").click();
-    await hasStatus("Cancelled");
-    await button("Resume").click();
-    await step("held, running");
-
-    api.stop();
-    await api.handler.close({ drainSeconds: 0 });
-    await sees("Trying again");
-
-    letThrough();
-    await server(options, Number(new URL(api.url).port));
-    await hasStatus("Completed");
-    await step("held, completed");
-    expect(await page.getByRole("treeitem").count()).toBe(3);
-  });
-
-  test("a long run draws only the rows in view, and all can be reached", async () => {
-    const api = await server({ runnables: [double] });
-    const { id } = await api.finish("double", { numbers: [...Array(1500).keys()] });
-    const { page, sees } = await open(`${api.url}/#/runs/${id}`);
-
-    await sees("1,501 of 1,501");
-    expect(await page.getByRole("treeitem").count()).toBeLessThan(100);
-    await page.getByRole("tree").press("End");
-    await page.getByRole("treeitem", { name: "[1499] twice", selected: true }).waitFor();
-    await sees("2998");
-
-    await page.getByLabel("Find a step").fill("[700]");
-    await expect.poll(() => page.getByRole("treeitem").count(), PATIENT).toBe(3);
-  });
-
-  test("the briefing and the article are shown as documents", async () => {
-    const mailbox = folder([mail({ Subject: MARKUP })]);
-    const research = { sources: [], workers: [shelf()] };
-    const model = scripted({ ...replies, "*": () => digest() });
-    const api = await server({ briefing: { mailbox }, research, model });
-    await api.finish("briefing", {}, { id: "mail" });
-    const { output } = await api.finish("research", BRIEF, { id: "article" });
-
-    const { page, link } = await open(`${api.url}/#/runs/mail`);
-    const frame = page.frameLocator("iframe");
-    await frame.getByText(MARKUP).first().waitFor();
-    expect(await frame.locator("img").count()).toBe(0);
-
-    await page.goto(`${api.url}/#/runs/article`);
-    await frame.getByRole("heading", { name: output.article.title, level: 1 }).waitFor();
-    await link("Steps").click();
-    await page.getByRole("tree").waitFor();
-  });
-
-  test("a page of another origin can start nothing and read nothing", async () => {
-    const briefing = { mailbox: folder([mail()]) };
-    const api = await server({ runnables: [double], briefing, model: modelThat() });
-    const html = { headers: { "content-type": "text/html" } };
-    const other = await listen(() => new Response("<title>Another site</title>", html));
-    const { page } = await open(other.url, { foreign: true });
-
-    const outcomes = await page.evaluate(async (url) => {
-      const body = JSON.stringify({ runnable: "double", input: { numbers: [] } });
-      const stream = `${url}/api/flows/gmail-read/stream?sender_emails=team@example.com`;
-      const image = Object.assign(new Image(), { referrerPolicy: "no-referrer", src: stream });
-      const tries = await Promise.allSettled([
-        fetch(`${url}/api/runs`),
-        fetch(`${url}/api/runs`, { method: "POST", mode: "no-cors", body }),
-        fetch(stream),
-        image.decode(),
+      const [download] = await Promise.all([
+        page.waitForEvent("download"),
+        button("Export").click(),
       ]);
-      return tries.map(({ status }) => status);
-    }, api.url);
+      expect(readFileSync(await download.path(), "utf8")).toContain("run.ended");
 
-    expect(new Set(outcomes)).toEqual(new Set(["rejected"]));
-    expect((await api.get("/api/runs")).body.runs).toEqual([]);
-  });
-});
+      await link("Run again").click();
+      await expect.poll(() => page.getByLabel("Topic").inputValue(), PATIENT).toBe(MARKUP);
+      await button("JSON").click();
+      expect(JSON.parse(await page.getByLabel("Input").inputValue())).toEqual({
+        topic: MARKUP,
+        depth: "deep",
+        urgent: false,
+        tags: ["one", "two"],
+        lines: [{ price: 2.05 }],
+        extra: { a: 1 },
+      });
+
+      await link("Stats").click();
+      await sees("100% re-asked");
+      await link("API").click();
+      await sees("/api/runs/{id}/events");
+    });
+
+    test("on a phone, behind a token and a path, runs are answered, resumed and deleted", async () => {
+      const options = { token: "s3cret", basePath: "/agents", model: centModel() };
+      const api = await server({ runnables: [review, spender], ...options });
+      await api.finish("review", MARKUP, { id: "asks" });
+      await api.finish("spender", 3, { id: "poor", budget: { usd: 0.02 } });
+      const phone = { viewport: { width: 360, height: 740 }, colorScheme: "dark" };
+      const { page, button, link, sees, hasStatus } = await open(api.url, phone);
+      const width = () => page.evaluate(() => document.documentElement.scrollWidth);
+
+      for (const token of ["wrong", "s3cret"]) {
+        await page.getByLabel("Token").fill(token);
+        await button("Sign in").click();
+        await sees(token === "wrong" ? "The token is wrong" : "poor");
+      }
+      expect(await width()).toBe(360);
+
+      await link("Waiting").click();
+      await link("spender poor").waitFor({ state: "detached" });
+      await link("review asks").click();
+      await page.getByLabel("Yes").check();
+      expect(await width()).toBe(360);
+      await button("Send answer").click();
+      await hasStatus("Completed");
+      expect((await api.stopped("asks")).output).toEqual({ approved: true });
+
+      await page.goto(`${api.url}#/runs/poor`);
+      await sees("Stopped by its budget");
+      await button("Resume").click();
+      await hasStatus("Completed");
+      await sees("$0.03 of $0.04");
+
+      await button("Delete").click();
+      await button("Delete run").click();
+      await link("review asks").waitFor();
+      await page.goto(`${api.url}#/runs/poor`);
+      await sees("There is no such run");
+    });
+
+    test("a live run is followed through a cancel and a restart of the server", async () => {
+      const { runnable, open: letThrough } = gated();
+      const options = { runnables: [runnable], store: `sqlite:${project()}/runs.db` };
+      const api = await server(options);
+      await api.start("gated", null, { id: "r" });
+      const { page, button, sees, hasStatus } = await open(`${api.url}/#/runs/r`);
+      const step = (name) => page.getByRole("treeitem", { name }).waitFor();
+
+      await step("held, running");
+      await button("Cancel run").click();
+      await hasStatus("Cancelled");
+      await button("Resume").click();
+      await step("held, running");
+
+      api.stop();
+      await api.handler.close({ drainSeconds: 0 });
+      await sees("Trying again");
+
+      letThrough();
+      await server(options, Number(new URL(api.url).port));
+      await hasStatus("Completed");
+      await step("held, completed");
+      expect(await page.getByRole("treeitem").count()).toBe(3);
+    });
+
+    test("a long run draws only the rows in view, and all can be reached", async () => {
+      const api = await server({ runnables: [double] });
+      const { id } = await api.finish("double", { numbers: [...Array(1500).keys()] });
+      const { page, sees } = await open(`${api.url}/#/runs/${id}`);
+
+      await sees("1,501 of 1,501");
+      expect(await page.getByRole("treeitem").count()).toBeLessThan(100);
+      await page.getByRole("tree").press("End");
+      await page.getByRole("treeitem", { name: "[1499] twice", selected: true }).waitFor();
+      await sees("2998");
+
+      await page.getByLabel("Find a step").fill("[700]");
+      await expect.poll(() => page.getByRole("treeitem").count(), PATIENT).toBe(3);
+    });
+
+    test("the briefing and the article are shown as documents", async () => {
+      const mailbox = folder([mail({ Subject: MARKUP })]);
+      const research = { sources: [], workers: [shelf()] };
+      const model = scripted({ ...replies, "*": () => digest() });
+      const api = await server({ briefing: { mailbox }, research, model });
+      await api.finish("briefing", {}, { id: "mail" });
+      const { output } = await api.finish("research", BRIEF, { id: "article" });
+
+      const { page, link } = await open(`${api.url}/#/runs/mail`);
+      const frame = page.frameLocator("iframe");
+      await frame.getByText(MARKUP).first().waitFor();
+      expect(await frame.locator("img").count()).toBe(0);
+
+      await page.goto(`${api.url}/#/runs/article`);
+      await frame.getByRole("heading", { name: output.article.title, level: 1 }).waitFor();
+      await link("Steps").click();
+      await page.getByRole("tree").waitFor();
+    });
+
+    test("a page of another origin can start nothing and read nothing", async () => {
+      const briefing = { mailbox: folder([mail()]) };
+      const api = await server({ runnables: [double], briefing, model: modelThat() });
+      const html = { headers: { "content-type": "text/html" } };
+      const other = await listen(() => new Response("<title>Another site</title>", html));
+      const { page } = await open(other.url, { foreign: true });
+
+      const outcomes = await page.evaluate(async (url) => {
+        const body = JSON.stringify({ runnable: "double", input: { numbers: [] } });
+        const stream = `${url}/api/flows/gmail-read/stream?sender_emails=team@example.com`;
+        const image = Object.assign(new Image(), { referrerPolicy: "no-referrer", src: stream });
+        const tries = await Promise.allSettled([
+          fetch(`${url}/api/runs`),
+          fetch(`${url}/api/runs`, { method: "POST", mode: "no-cors", body }),
+          fetch(stream),
+          image.decode(),
+        ]);
+        return tries.map(({ status }) => status);
+      }, api.url);
+
+      expect(new Set(outcomes)).toEqual(new Set(["rejected"]));
+      expect((await api.get("/api/runs")).body.runs).toEqual([]);
+    });
+  },
+);
