@@ -31,6 +31,7 @@ const model = createServer((request, response) => {
   together = 0;
   for (const one of held.splice(0)) one.setHeader("content-type", "application/json").end(REPLY);
 });
+model.keepAliveTimeout = 75_000;
 await once(model.listen({ port: 0, host: "127.0.0.1", backlog: 2 * RUNS }), "listening");
 
 const folder = mkdtempSync(join(tmpdir(), "surety-bench-"));

@@ -22,10 +22,11 @@ const runnables = [
 ];
 
 const [store, concurrency] = process.argv.slice(2);
+const serverOptions = { keepAliveTimeout: 75_000 };
 const model = "openai/gpt-4o-mini";
 const fetch = createHandler({ runnables, store, model, concurrency: +concurrency, token: "" });
 serve(
-  { fetch, port: 0, hostname: "127.0.0.1", overrideGlobalObjects: false },
+  { fetch, port: 0, hostname: "127.0.0.1", overrideGlobalObjects: false, serverOptions },
   process.send.bind(process),
 );
 

@@ -9,6 +9,7 @@ import { eventsOf } from "./events.js";
 
 export async function listen(fetch, port = 0) {
   const server = serve({ fetch, port, hostname: "127.0.0.1", overrideGlobalObjects: false });
+  server.keepAliveTimeout = 75_000;
   await once(server, "listening");
 
   function stop() {

@@ -30,6 +30,9 @@ interface Flags extends ServedFlags {
 const ECHO_MS = 150;
 const LAST_BYTES_MS = 1000;
 
+/** Longer than proxies keep an idle connection, so that none is closed just as it is reused. */
+const KEEP_ALIVE_MS = 75_000;
+
 const EXAMPLES = `
 Examples:
   surety serve report.ts support.sr --budget-usd 2
@@ -91,7 +94,7 @@ async function serveHttp(targets: string[], flags: Flags): Promise<void> {
 }
 
 async function listen({ port, host }: Flags): Promise<Server> {
-  const server = createServer();
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
   await once(server.listen(port, host.replace(/^\[(.*)\]$/, "$1")), "listening").catch((error) => {
     const reason = error.code === "EADDRINUSE" ? "another program has it" : messageOf(error);
     throw invalidInput(`Cannot listen on port ${port} of ${host}: ${reason}. Try another --port.`);
