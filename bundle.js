@@ -1,11 +1,13 @@
-import { chmodSync, readdirSync, readFileSync } from "node:fs";
-import { isAbsolute } from "node:path";
+// Node takes about a millisecond to load a module, which would be most of our start-up time.
+// So the package ships as a few chunks, in which lazy imports stay lazy. Its `dependencies` stay
+// outside. Libraries of which we use a small part are `devDependencies`, and that part goes in.
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { build } from "rolldown";
 
-// Node takes about a millisecond to load a module, which would be most of our start-up time.
-// So the package ships as a few chunks. Dependencies stay outside, and lazy imports stay lazy.
+const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+const { exports, bin, dependencies } = manifestIn(".");
 
-const { exports, bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = [...Object.values(exports), `./${bin.surety}`]
   .filter((file) => file.endsWith(".js"))
   .map((file) => file.slice("./dist/".length, -".js".length))
@@ -20,10 +22,24 @@ const byPath = [
   ]),
 ];
 
-await build({
+const { output } = await build({
   input: Object.fromEntries([...entries, ...byPath]),
   platform: "node",
-  external: (id) => !id.startsWith(".") && !id.startsWith("src/") && !isAbsolute(id),
+  external: (id) => Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`)),
   output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name].js", comments: false },
 });
 chmodSync(bin.surety, 0o755);
+
+/** The licences of the libraries inside the package, the page's among them, ask for this. */
+function notice(folder) {
+  const { name, version, license } = manifestIn(folder);
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const texts = files.map((file) => readFileSync(join(folder, file), "utf8"));
+  return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+}
+
+const folders = output
+  .flatMap((chunk) => chunk.moduleIds ?? [])
+  .flatMap((id) => id.replaceAll("\\", "/").match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+const notices = [...new Set([...folders, "node_modules/preact"])].map(notice);
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", [...new Set(notices)].sort().join("\n\n---\n\n"));

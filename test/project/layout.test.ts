@@ -71,9 +71,7 @@ test("importing surety loads no provider, database, parser of documents or Zod",
   const loaded = execFileSync(process.execPath, ["--input-type=module", "-e", script], {
     cwd: packageRoot,
   });
-  expect(new Set(String(loaded).trim().split("\n"))).toEqual(
-    new Set(["surety", "@cfworker/json-schema"]),
-  );
+  expect(new Set(String(loaded).trim().split("\n"))).toEqual(new Set(["surety"]));
 });
 
 test("every dependency is used, and the lock file records no download address", () => {
