@@ -52,7 +52,10 @@ export async function parseMail(source: Uint8Array | string, name = "The mail"):
 
   const headers = new Map(email.headers.toReversed().map(({ key, value }) => [key, value]));
   if (!["from", "to", "subject", "date", "content-type"].some((key) => headers.has(key))) {
-    throw invalidInput(`${name} is not a mail: it has no From, To, Subject or Date header.`);
+    throw invalidInput(
+      `${name} is not a mail: it has no From, To, Subject or Date header. ` +
+        "If it was saved as UTF-16, or as Outlook's .msg, save it again as a UTF-8 .eml file.",
+    );
   }
 
   const time = Date.parse(email.date ?? "");

@@ -9,7 +9,7 @@ import {
 import { guest, type Host } from "./guest.js";
 import { MAX_DEPTH } from "./limits.js";
 import { moduleFinder } from "./modules.js";
-import { FINAL_ANSWER } from "./rewrite.js";
+import { HIDDEN } from "./rewrite.js";
 import type { SandboxOptions } from "./types.js";
 import { cappedMemory } from "./wasm.js";
 
@@ -18,7 +18,7 @@ const STACK_BYTES = 1 << 20;
 /** QuickJS's own flag for a global script that may `await`. */
 const EVAL_ASYNC = 128;
 
-export type Listener = Pick<Host, "print" | "call" | "answer" | "settle"> & {
+export type Listener = Pick<Host, "print" | "call" | "answer" | "settle" | "fail"> & {
   shouldStop(): boolean;
   /** An allocation failed. The code could catch that and go on, slowly, for a long time. */
   outOfMemory(): void;
@@ -54,7 +54,7 @@ export async function startEngine(
   const host = hostObject(vm, { ...listener, answer }, modules);
   const { tools, maxOutput } = options;
   const settings = vm.newString(
-    JSON.stringify({ tools, maxOutput, maxDepth: MAX_DEPTH, finalAnswer: FINAL_ANSWER }),
+    JSON.stringify({ tools, maxOutput, maxDepth: MAX_DEPTH, hidden: HIDDEN }),
   );
   const setUp = vm.evalCode(`(${guest})`, "sandbox").unwrap();
   const driver = vm.callFunction(setUp, vm.undefined, host, settings).unwrap();
@@ -118,6 +118,7 @@ function hostObject(
     print: listener.print,
     answer: listener.answer,
     settle: listener.settle,
+    fail: listener.fail,
     call: (tool = "", json = "") => vm.newNumber(listener.call(tool, json)),
     resolve: (specifier = "", from = "") =>
       vm.newString(modules.resolve(specifier, from, "require")),

@@ -3,7 +3,8 @@ export interface Host {
   print(text: string): void;
   call(tool: string, json: string): number;
   answer(json: string): void;
-  settle(value: string, error?: string, stack?: string): void;
+  settle(value: string): void;
+  fail(error: string, stack: string): void;
   resolve(specifier: string, from: string): string;
   /** A function that runs the CommonJS file. It is made inside the sandbox. */
   compile(path: string): (module: object, exports: object, require: unknown) => void;
@@ -15,54 +16,68 @@ export interface Host {
  */
 export function guest(host: Host, settings: string) {
   const { stringify, parse } = JSON;
-  const { tools, maxOutput, maxDepth, finalAnswer } = parse(settings);
+  const { tools, maxOutput, maxDepth, hidden } = parse(settings);
   const globals = globalThis as Record<string, unknown>;
   const waiting = new Map<number, (value: unknown, error?: string) => void>();
   const modules = new Map<string, { exports: object }>();
 
-  function plain(value: unknown): unknown {
+  function plain(value: object): unknown {
     if (value instanceof Set) return [...value];
-    if (value instanceof Map) return Object.fromEntries(value);
     if (value instanceof Error) return String(value);
-    return value;
+    if (!(value instanceof Map)) return value;
+
+    // As an object's keys, all objects would be one and the same.
+    const hasObjectKeys = [...value.keys()].some((key) => typeof key === "object");
+    return hasObjectKeys ? [...value] : Object.fromEntries(value);
   }
 
-  /** JSON would quietly turn these into `{}` or `null`, which could pass for an answer. */
-  function toJson(value: unknown): string {
-    const depths = new Map<unknown, number>();
-    const json = stringify(value, function (this: unknown, _key, item) {
-      if (item instanceof Promise) throw new TypeError("This is a promise: await it first");
-      if (typeof item === "function") throw new TypeError("A function cannot leave the sandbox");
-      if (typeof item === "number" && !Number.isFinite(item)) {
-        throw new TypeError(`${item} cannot leave the sandbox`);
+  /** JSON, with whatever `odd` gives for what JSON would quietly turn into `{}` or `null`. */
+  function encode(value: unknown, odd: (shown: string, fault: string) => string): string {
+    const holders: unknown[] = [];
+    const originals: unknown[] = [];
+
+    return stringify(value, function (this: unknown, _key, item) {
+      if (typeof item === "function") {
+        return odd(`[function ${item.name}]`, "A function cannot leave the sandbox");
       }
-      if (typeof item !== "object") return item;
+      if (typeof item === "number" && !Number.isFinite(item)) {
+        return odd(`${item}`, `${item} cannot leave the sandbox`);
+      }
+      if (typeof item === "bigint") {
+        if (Number.isSafeInteger(Number(item))) return Number(item);
+        return odd(`${item}`, "This BigInt is too large for a number: pass it as a string");
+      }
+      if (typeof item !== "object" || item === null) return item;
+      if (item instanceof RegExp) return String(item);
+      if (item instanceof Promise) {
+        return odd("[a promise: await it first]", "This is a promise: await it first");
+      }
+
+      const depth = holders.lastIndexOf(this) + 1;
+      holders.length = depth;
+      originals.length = depth;
+      if (originals.includes(item)) return odd("[circular]", "The value holds itself");
+      if (depth >= maxDepth) return odd("[…]", "The value is nested too deeply");
 
       const copy = plain(item);
-      const depth = (depths.get(this) ?? 0) + 1;
-      if (depth > maxDepth) throw new RangeError("The value is nested too deeply");
-      depths.set(copy, depth);
+      holders.push(copy);
+      originals.push(item);
       return copy;
+    });
+  }
+
+  function toJson(value: unknown): string {
+    const json = encode(value, (_shown, fault) => {
+      throw new TypeError(fault);
     });
     if (json === undefined) throw new TypeError("The value is undefined");
     return json;
   }
 
   function show(value: unknown): string {
-    const readable = (_key: string, item: unknown) => {
-      if (item instanceof Promise) return "[a promise: await it first]";
-      if (typeof item === "function") return `[function ${item.name}]`;
-      const isOdd = typeof item === "number" ? !Number.isFinite(item) : typeof item === "bigint";
-      return isOdd || item instanceof RegExp ? String(item) : plain(item);
-    };
-
-    const shown = readable("", value);
-    if (typeof shown !== "object") return String(shown);
-    try {
-      return stringify(shown, readable);
-    } catch {
-      return `[an object that holds itself, with the keys ${Object.keys(shown ?? {})}]`;
-    }
+    if (Object(value) !== value) return String(value);
+    const json = encode(value, (shown) => shown) ?? "undefined";
+    return json[0] === '"' ? parse(json) : json;
   }
 
   function clip(text: string): string {
@@ -110,17 +125,42 @@ export function guest(host: Host, settings: string) {
     return module.exports;
   }
 
-  for (const tool of tools) globals[tool] = (...args: unknown[]) => callTool(tool, args);
+  function fail(error: unknown): void {
+    const stack = error instanceof Error ? String(error.stack) : "";
+    host.fail(quote(show(error) || "An empty text was thrown"), stack);
+  }
+
+  /** QuickJS tells nobody of a rejection that is not handled. */
+  function dropped(value: unknown): unknown {
+    if (value instanceof Promise) value.catch(fail);
+    return value;
+  }
+
+  function dropping(callback: (...args: unknown[]) => unknown) {
+    return function (this: unknown, ...args: unknown[]) {
+      return dropped(callback.apply(this, args));
+    };
+  }
+
+  for (const tool of tools) {
+    const call = (...args: unknown[]) => callTool(tool, args);
+    const refuse = () => {
+      throw new TypeError(`"${tool}" is a tool. Call it, and give your variable another name`);
+    };
+    Object.defineProperty(globals, tool, { get: () => call, set: refuse });
+  }
+
+  const printers = ["log", "info", "warn", "error", "debug", "table", "dir", "group", "groupEnd"];
+  globals.console = {
+    ...Object.fromEntries(printers.map((name) => [name, print])),
+    assert: (holds: unknown, ...values: unknown[]) =>
+      holds ? undefined : print("Assertion failed", ...values),
+  };
   globals.print ??= print;
-  globals.console = { log: print, info: print, warn: print, error: print, debug: print };
   globals.require = (specifier: string) => load(host.resolve(specifier, ""));
   globals.global = globalThis;
   globals.final_answer = answer;
-  Object.defineProperty(globals, finalAnswer, { value: answer });
-
-  function fail(error: unknown): void {
-    host.settle('""', quote(show(error)), error instanceof Error ? String(error.stack) : "");
-  }
+  Object.defineProperty(globals, hidden, { value: Object.freeze({ answer, dropped, dropping }) });
 
   return {
     fail,

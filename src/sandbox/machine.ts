@@ -11,7 +11,10 @@ interface Cell {
   callCount: number;
   argumentLength: number;
   openCalls: number;
-  settled?: { value: string; error?: string };
+  /** Of its last statement, once it has got there. */
+  value?: string;
+  /** The first, which later ones tend to follow from. */
+  error?: string;
   /** Its result has been sent. Whatever it still does has no effect outside. */
   ended?: true;
 }
@@ -47,9 +50,11 @@ export async function startMachine(
   function output(last = ""): string {
     const text = [...cell.printed, ...(last ? [last] : [])].join("\n");
     const half = Math.floor(options.maxOutput / 2);
-    if (text.length <= options.maxOutput) return text;
+    if (text.length <= options.maxOutput) return wellFormed(text);
     const lost = text.length - 2 * half;
-    return `${text.slice(0, half)}\n[${lost} characters left out]\n${text.slice(-half)}`;
+    return wellFormed(
+      `${text.slice(0, half)}\n[${lost} characters left out]\n${text.slice(-half)}`,
+    );
   }
 
   function withLine(error: string, step: number, line: number): string {
@@ -82,12 +87,12 @@ export async function startMachine(
       // Sent at once, so that nothing the code does afterwards can lose it.
       if (!shouldStop()) report({ output: output(), answer: json });
     },
-    settle(value, error, stack = "") {
+    settle(value) {
+      cell.value = JSON.parse(value);
+    },
+    fail(error, stack) {
       const [, step, line] = /\bcell-(\d+):(\d+)/.exec(stack) ?? [];
-      cell.settled = {
-        value: JSON.parse(value),
-        error: error && withLine(JSON.parse(error), Number(step), Number(line)),
-      };
+      cell.error ??= wellFormed(withLine(JSON.parse(error), Number(step), Number(line)));
     },
   });
   engine.start(options.setUp, "variables");
@@ -105,8 +110,7 @@ export async function startMachine(
       engine.start(rewrite(move.code, options.tools), `cell-${step}`);
     } catch (error) {
       if (!(error instanceof CellSyntaxError)) throw error;
-      const message = withLine(`SyntaxError: ${error.message}`, step, error.line);
-      cell.settled = { value: "", error: message };
+      cell.error = withLine(`SyntaxError: ${error.message}`, step, error.line);
     }
   }
 
@@ -114,8 +118,9 @@ export async function startMachine(
     // Calls that nobody awaits still finish, and so does the code that follows from them.
     if (cell.openCalls > 0) return undefined;
 
-    const { value, error } = cell.settled ?? { error: "The code waits for a promise for ever" };
-    return { output: output(value), ...(error && { error }) };
+    const isStuck = cell.value === undefined;
+    const error = cell.error ?? (isStuck && "The code waits for a promise for ever");
+    return { output: output(cell.value), ...(error && { error }) };
   }
 
   return (move, seconds) => {
@@ -135,4 +140,9 @@ export async function startMachine(
 
 function newCell(): Cell {
   return { printed: [], printedLength: 0, callCount: 0, argumentLength: 0, openCalls: 0 };
+}
+
+/** A cut, ours or the code's, may fall inside a surrogate pair, which providers refuse. */
+function wellFormed(text: string): string {
+  return Buffer.from(text).toString();
 }

@@ -1,7 +1,10 @@
-import { type ImportDeclaration, type Node, type Pattern, parse, type Token } from "acorn";
+import { type AnyNode, type ImportDeclaration, type Node, type Pattern, parse } from "acorn";
 
-/** Code can shadow `final_answer` with a variable, so its calls go to this name. */
-export const FINAL_ANSWER = "__finalAnswer";
+/** The global through which rewritten code reaches the guest, whatever names it has shadowed. */
+export const HIDDEN = "__sandbox";
+
+/** The methods that give promises. Watching every method call would slow loops down. */
+const PROMISE_METHODS = new Set(["then", "catch", "finally", "all", "any", "race"]);
 
 interface Edit {
   start: number;
@@ -23,8 +26,8 @@ export class CellSyntaxError extends Error {
  * declare again, and imports become dynamic. Every line keeps its number.
  */
 export function rewrite(code: string, tools: string[]): string {
-  const { body, tokens } = parseCell(code);
-  const edits = finalAnswerCalls(code, tokens);
+  const program = parseCell(code);
+  const edits: Edit[] = [];
   const insert = (at: number, text: string) => edits.push({ start: at, end: at, text });
   const declare = (name: string, node: Node) => {
     if (!tools.includes(name)) return;
@@ -32,7 +35,7 @@ export function rewrite(code: string, tools: string[]): string {
     throw new CellSyntaxError(message, node.loc?.start.line ?? 1);
   };
 
-  for (const node of body) {
+  for (const node of program.body) {
     if (node.type === "VariableDeclaration") {
       edits.push({ start: node.start, end: node.start + node.kind.length, text: "var" });
       for (const { id, init } of node.declarations) {
@@ -52,39 +55,64 @@ export function rewrite(code: string, tools: string[]): string {
       edits.push({ start: node.start, end: node.end, text: dynamicImport(node) + lineBreaks });
     }
   }
-  return apply(code, edits);
+  return apply(code, [...edits, ...[...nodesIn(program)].flatMap(callEdits)]);
 }
 
 function parseCell(code: string) {
-  const tokens: Token[] = [];
   try {
-    const { body } = parse(code, {
+    return parse(code, {
       ecmaVersion: "latest",
       allowAwaitOutsideFunction: true,
       allowImportExportEverywhere: true,
       locations: true,
-      onToken: tokens,
     });
-    return { body, tokens };
   } catch (error) {
-    const { message, loc } = error as SyntaxError & { loc?: { line: number } };
-    throw new CellSyntaxError(message.replace(/ \(\d+:\d+\)$/, ""), loc?.line ?? 1);
+    const { message, loc, pos } = error as SyntaxError & { loc?: { line: number }; pos?: number };
+    // Tools are described in TypeScript, which tempts a model to write it.
+    const isTyped = /^(:|as\s)/.test(code.slice(pos));
+    const hint = isTyped ? ". If this is a type, leave it out: write plain JavaScript" : "";
+    throw new CellSyntaxError(message.replace(/ \(\d+:\d+\)$/, "") + hint, loc?.line ?? 1);
   }
 }
 
-function finalAnswerCalls(code: string, tokens: Token[]): Edit[] {
-  const textAt = (index: number) => {
-    const token = tokens[index];
-    return token ? code.slice(token.start, token.end) : "";
-  };
-  const isCall = (index: number) =>
-    textAt(index) === "final_answer" &&
-    textAt(index + 1) === "(" &&
-    ![".", "?.", "function"].includes(textAt(index - 1));
+function* nodesIn(root: AnyNode): Generator<AnyNode> {
+  const pending = [root];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    yield node;
+    for (const child of Object.values(node).flat()) {
+      if (typeof child?.type === "string") pending.push(child);
+    }
+  }
+}
 
-  return tokens
-    .filter((_, index) => isCall(index))
-    .map(({ start, end }) => ({ start, end, text: FINAL_ANSWER }));
+/** Sends `final_answer` to the guest, and has it watch the promises that the code throws away. */
+function callEdits(node: AnyNode): Edit[] {
+  if (node.type === "ExpressionStatement" && node.expression.type === "CallExpression") {
+    const method = methodName(node.expression.callee);
+    const mayBePromise = method === undefined || PROMISE_METHODS.has(method);
+    return mayBePromise ? passedTo("dropped", node.expression) : [];
+  }
+  if (node.type !== "CallExpression") return [];
+
+  const { callee } = node;
+  if (callee.type === "Identifier" && callee.name === "final_answer") {
+    return [{ start: callee.start, end: callee.end, text: `${HIDDEN}.answer` }];
+  }
+  const [callback] = node.arguments;
+  const isAsync = callback && "async" in callback && callback.async;
+  return isAsync && methodName(callee) === "forEach" ? passedTo("dropping", callback) : [];
+}
+
+function methodName(callee: AnyNode): string | undefined {
+  if (callee.type !== "MemberExpression") return undefined;
+  return callee.property.type === "Identifier" ? callee.property.name : "";
+}
+
+function passedTo(helper: "dropped" | "dropping", { start, end }: Node): Edit[] {
+  return [
+    { start, end: start, text: ` ${HIDDEN}.${helper}(` },
+    { start: end, end, text: ")" },
+  ];
 }
 
 function namesIn(pattern: Pattern | null): string[] {

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { LONGEST_TIMER_MS } from "../base/async.js";
 import { messageOf, setupError } from "../base/errors.js";
 import { stoppedAt } from "./limits.js";
 import type { Advance, Move, SandboxOptions } from "./types.js";
@@ -7,9 +8,6 @@ import { quickJsModule } from "./wasm.js";
 
 /** The engine stops most code itself, keeping what it printed. It cannot stop a slow built-in. */
 const GRACE_SECONDS = 0.3;
-
-/** The longest delay that a timer takes. */
-const LONGEST_MS = 2 ** 31 - 1;
 
 export interface Thread {
   /** After an advance that ends at a limit, the thread is of no more use. */
@@ -40,7 +38,7 @@ export async function startThread(options: SandboxOptions): Promise<Thread> {
     signal.throwIfAborted();
     const over = new AbortController();
     const abort = () => over.abort();
-    const timer = setTimeout(abort, Math.min((seconds + GRACE_SECONDS) * 1000, LONGEST_MS));
+    const timer = setTimeout(abort, Math.min((seconds + GRACE_SECONDS) * 1000, LONGEST_TIMER_MS));
     signal.addEventListener("abort", abort);
 
     try {

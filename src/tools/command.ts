@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { messageOf, RunError } from "../base/errors.js";
 import type { Runnable } from "../runtime/types.js";
@@ -72,6 +73,8 @@ export async function runCommand(
 ): Promise<CommandResult> {
   const { cwd, timeoutSeconds = 60, maxOutput = 50_000, signal } = options;
   signal?.throwIfAborted();
+  // Node would report this as a missing program.
+  if (cwd && !existsSync(cwd)) throw new RunError("error", `There is no folder ${cwd} to run in`);
 
   const inherited = Object.entries(process.env).filter(([name]) => !SECRET_VARIABLE.test(name));
   const child = spawn(program, args, {

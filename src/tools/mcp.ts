@@ -1,5 +1,6 @@
 import type { CallToolResult, Client, Transport } from "@modelcontextprotocol/client";
 import type { Toolset } from "../agent/types.js";
+import { abortable } from "../base/async.js";
 import { messageOf, RunError, setupError } from "../base/errors.js";
 import { scopeOf } from "../runtime/scope.js";
 import { tool } from "../runtime/tool.js";
@@ -31,6 +32,7 @@ interface Listed {
   readOnly: boolean;
 }
 
+const TIMEOUT_SECONDS = 60;
 const STDERR_KEPT = 1000;
 
 /**
@@ -42,7 +44,7 @@ const STDERR_KEPT = 1000;
  */
 export function mcpTools(options: McpOptions): Toolset {
   const name = options.name ?? defaultName(options);
-  const { prefix = "", timeoutSeconds = 60 } = options;
+  const { prefix = "", timeoutSeconds = TIMEOUT_SECONDS } = options;
   const connections = new WeakMap<AbortSignal, Promise<Client>>();
 
   /** One for each run, whichever of its agents asks. */
@@ -111,7 +113,10 @@ async function connect(
   signal.addEventListener("abort", () => void client.close(), { once: true });
   client.onclose = onClose;
   try {
-    await client.connect(transport, { signal, timeout: (options.timeoutSeconds ?? 60) * 1000 });
+    // The SDK's own limit starts only once the transport is open, which over SSE may be never.
+    const timeout = Math.ceil((options.timeoutSeconds ?? TIMEOUT_SECONDS) * 1000);
+    const opening = abortable(client.connect(transport, { signal, timeout }), signal);
+    await abortable(opening, AbortSignal.timeout(timeout));
     return client;
   } catch (error) {
     await client.close();

@@ -136,6 +136,15 @@ test("plans come before steps 1 and 6, from the planning model", async () => {
   expect(told.at(-1)).toContain("Plan:\nFinish.");
 });
 
+test("the wording of a plan's prompt is not in its key", async () => {
+  const planKey = async (maxSteps) => {
+    const options = { maxSteps, planningInterval: 5, planningModel: scripted({ plan: ["Go."] }) };
+    const { engine, id } = await solve([js("final_answer(1)")], options);
+    return (await engine.export(id)).match(/plan@\w+/)[0];
+  };
+  expect(await planKey(3)).toBe(await planKey(4));
+});
+
 test("onStep can replace an observation, and onText streams", async () => {
   let streamed = "";
   const replies = [js("'card 1234'"), js("final_answer(1)")];

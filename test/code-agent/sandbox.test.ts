@@ -49,6 +49,61 @@ test("an error names its line, and keeps what ran before it", async () => {
   ]);
 });
 
+test("a failure that nobody awaits is still reported", async () => {
+  const outputs = await runCells(
+    [
+      "double({ n: -1 }); console.log('sent')",
+      "async function main() { (await double({ n: 1 })).a.b }\nmain()\nconsole.log('begun')",
+      "[1, -2].forEach(async (n) => console.log(await double({ n })))",
+      "if (!main) 0; else(async () => { throw new Error('inside') })(); 1",
+      "double({ n: -1 }).then(print); 1",
+      "double({ n: -1 }).catch(() => print('handled')); const later = double({ n: 2 })",
+      "await later",
+    ],
+    { tools: [doubler().double] },
+  );
+  expect(outputs).toEqual([
+    expect.stringContaining("double failed: No negatives\nLine 1"),
+    expect.stringMatching(/^TypeError.*\nLine 1: async function main/),
+    expect.stringContaining("No negatives"),
+    expect.stringContaining("Error: inside"),
+    expect.stringContaining("No negatives"),
+    "handled",
+    "4",
+  ]);
+});
+
+test("awkward code gets its true result, or words that say what to change", async () => {
+  const cells = [
+    ["const { a, b: [c], ...r } = { a: 1, b: [2], d: 4 }; [a, c, r]", '[1,2,{"d":4}]'],
+    ["const set = new Set([1]); set.add(set)", '[1,"[circular]"]'],
+    ["const o = { r, again: r }; o.self = o", '{"r":{"d":4},"again":{"d":4},"self":"[circular]"}'],
+    ["final_answer(set)", /holds itself/],
+    ["new Map([[[0, 1], 'x'], [[0, 2], 'y']])", '[[[0,1],"x"],[[0,2],"y"]]'],
+    ["print(await double({ n: 21n }), [2n ** 70n])", '42 ["1180591620717411303424"]'],
+    ["final_answer(2n ** 70n)", /pass it as a string/],
+    ["console.table([r]); console.assert(a > 1, 'small')", '[{"d":4}]\nAssertion failed small'],
+    ["({ final_answer(x) { return x } }).final_answer(3)", "3"],
+    ["double = 5", /"double" is a tool/],
+    ["await double({ n: 1 })", "2"],
+    ["const n: number = 1", /write plain JavaScript/],
+    ["throw ''", /empty text/],
+    ["'😀'.slice(0, 1)", "\ufffd"],
+  ];
+  const outputs = await runCells(
+    cells.map(([code]) => code),
+    { tools: [doubler().double] },
+  );
+  expect(outputs).toEqual(
+    cells.map(([, seen]) => (seen instanceof RegExp ? expect.stringMatching(seen) : seen)),
+  );
+});
+
+test("a variable cannot have a tool's name", async () => {
+  const { error } = await solve([js("1")], { tools: [doubler().double], variables: { double: 2 } });
+  expect(error.message).toMatch(/both called double/);
+});
+
 test("the code reaches nothing of the host", async () => {
   const names = "process, fetch, setTimeout, Buffer, WebAssembly, std, os".split(", ");
   const outputs = await runCells(

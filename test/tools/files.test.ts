@@ -2,6 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileTools } from "surety/tools";
 import { expect, test } from "vitest";
+import { pdfFile } from "../documents/pdf-file.ts";
 import { project } from "../support/cli.ts";
 import { call } from "./support.ts";
 
@@ -81,6 +82,22 @@ test("listing and searching honour .gitignore and globs", async () => {
   expect(await paths({ text: "Pump", ignoreCase: true })).toEqual(["docs/a.md", "docs/keep.log"]);
   expect(await paths({ text: "p", glob: "*.log" })).toEqual(["docs/keep.log"]);
   expect(await paths({ text: "p", glob: "docs/**/*.md" })).toEqual(["docs/a.md"]);
+});
+
+test("a search reads PDFs, and names the files that it could not read", async () => {
+  const { use } = setUp({
+    "root/a.pdf": pdfFile(["One pump"]),
+    "root/excel.csv": Buffer.from("pump,café", "latin1"),
+    "root/notepad.txt": Buffer.from("\ufeffpump", "utf16le"),
+  });
+  expect(await use("search_files", { text: "pump" })).toEqual({
+    matches: [{ path: "a.pdf", line: 1, snippet: "One pump" }],
+    truncated: false,
+    skipped: [
+      expect.stringMatching(/^excel.csv is not UTF-8/),
+      expect.stringMatching(/^notepad.txt is not UTF-8.*UTF-16/),
+    ],
+  });
 });
 
 test("a search says when it stopped short", async () => {

@@ -74,6 +74,38 @@ test("over HTTP: sends headers, records none, and retries only read-only tools",
   expect(journal.match(/(?<="onCrash":")\w+/g)).toEqual(["retry", "ask", "ask"]);
 });
 
+/** The SDK no longer ships the server's half of this transport. */
+async function sseShop() {
+  let events;
+  const send = async (message) => void events.write(`data: ${JSON.stringify(message)}\n\n`);
+  const transport = { send, async start() {}, async close() {} };
+  await shop().connect(transport);
+
+  return serve(({ method, body }, response) => {
+    if (method === "GET") {
+      events = response.writeHead(200, { "content-type": "text/event-stream" });
+      events.write("event: endpoint\ndata: /messages\n\n");
+    } else {
+      response.writeHead(202).end();
+      transport.onmessage(JSON.parse(body));
+    }
+  });
+}
+
+test("over SSE: the stream and the messages both carry the headers", async () => {
+  const { url, requests } = await sseShop();
+  const toolset = mcpTools({ url, transport: "sse", headers: { authorization: "Bearer hush" } });
+
+  expect(await call(shopping(toolset), null)).toEqual(RESULTS);
+  expect(requests.every(({ headers }) => headers.authorization === "Bearer hush")).toBe(true);
+});
+
+test.each(["http", "sse"])("a silent %s server is given up on", async (transport) => {
+  const { url } = await serve(() => undefined);
+  const error = await call(shopping(mcpTools({ url, transport, timeoutSeconds: 0.2 })), null);
+  expect(error.message).toMatch(/Could not connect.*(timed out|timeout)/i);
+});
+
 test("writes can need approval, and an unknown tool is named", async () => {
   const { url } = await httpShop();
 

@@ -52,6 +52,23 @@ test("Brave: markup is removed, and no web section is no results", async () => {
   expect(brave.requests[0].headers["x-subscription-token"]).toBe("b-key");
 });
 
+test("Brave: a bad key comes as a 422, and is not tried again", async () => {
+  const body = '{"type":"ErrorResponse","error":{"code":"SUBSCRIPTION_TOKEN_INVALID"}}';
+  const { search, brave } = await setUp({ brave: refusal(422, {}, body) });
+
+  await search();
+  expect((await search()).message).toMatch(/Check BRAVE_API_KEY/);
+  expect(brave.requests).toHaveLength(1);
+});
+
+test("SearXNG: no results from failed engines is a failure", async () => {
+  const blocked = { results: [], unresponsive_engines: [["google", "CAPTCHA"]] };
+  const { search, searxng } = await setUp({ searxng: blocked });
+
+  expect((await search({ recency: "week" })).message).toMatch(/engines failed: google,CAPTCHA/);
+  expect(searxng.requests[0].url.searchParams.get("time_range")).toBe("week");
+});
+
 test("Serper: news, with domains enforced", async () => {
   const row = { title: "Pumps", link: HIT.url, snippet: "They save", date: "2 days ago" };
   const stray = { ...row, link: "https://notexample.com/" };

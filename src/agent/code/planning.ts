@@ -32,7 +32,7 @@ export function makePlan(
     try {
       const { maxOutputTokens } = settings;
       const asked = { name: "plan", model, instructions: PLANNER, prompt, maxOutputTokens };
-      return await ctx.ask({ ...asked, attempts: 1 });
+      return await ctx.ask({ ...asked, identity: steps + 1, attempts: 1 });
     } catch (error) {
       if (!isRunError(error) || !PASSING_FAULTS.has(error.code)) throw error;
       ctx.note({ warning: `Going on without a plan. ${error.message}` });

@@ -1,4 +1,5 @@
 import { onAbort } from "../../base/async.js";
+import { setupError } from "../../base/errors.js";
 import type { Message, Model } from "../../model/types.js";
 import type { Context } from "../../runtime/types.js";
 import { Sandbox } from "../../sandbox/sandbox.js";
@@ -39,6 +40,9 @@ export class CodeProtocol implements Protocol {
   constructor(settings: CodeSettings, tools: OfferedTool[], now: number, signal: AbortSignal) {
     this.#settings = settings;
     this.#functions = functionsOf(tools);
+    const clash = settings.variableNames.find((name) => this.#functions.has(name));
+    if (clash) throw setupError(`A variable and a tool are both called ${clash}. Rename one.`);
+
     this.#signatures = signatures(this.#functions, settings.answer);
     this.#sandbox = new Sandbox({ ...settings.sandbox, tools: [...this.#functions.keys()], now });
     // A run that pauses never comes back to close it.

@@ -55,6 +55,7 @@ export function settingsOf(options: CodeAgentOptions<Schema | undefined, Schema 
     verbosityLevel,
     onStep: options.onStep,
     onText: options.onText,
+    variableNames: Object.keys(variables),
     variables: Object.entries(variables).map(
       ([name, value]) => `${name} = ${clip(literal(value, name), VARIABLE_SHOWN)}`,
     ),

@@ -1,6 +1,6 @@
 import { appendFile, mkdir, readFile, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { RunError } from "../../base/errors.js";
+import { messageOf, RunError } from "../../base/errors.js";
 import { decodeText } from "../../documents/file.js";
 import { pdfText } from "../../documents/pdf.js";
 import { locate, type Place } from "./root.js";
@@ -9,6 +9,7 @@ import { walk } from "./walk.js";
 const MAX_FILE_BYTES = 10_000_000;
 const MAX_ENTRIES = 1000;
 const MAX_MATCHES = 100;
+const MAX_SKIPPED = 10;
 const MAX_SNIPPET = 200;
 
 export interface ReadInput {
@@ -19,12 +20,7 @@ export interface ReadInput {
 
 export async function readText(root: string, input: ReadInput): Promise<string> {
   const { path } = await existing(root, input.path, "file");
-  if ((await stat(path)).size > MAX_FILE_BYTES) {
-    throw new RunError("too_large", `${input.path} is larger than ${MAX_FILE_BYTES} bytes`);
-  }
-
-  const bytes = await readFile(path);
-  const text = await (/\.pdf$/i.test(path) ? pdfText : decodeText)(bytes, input.path);
+  const text = await textAt(path, input.path);
 
   const { startLine = 1, lineCount = Number.POSITIVE_INFINITY } = input;
   const lines = text.split(/(?<=\n)/);
@@ -32,6 +28,13 @@ export async function readText(root: string, input: ReadInput): Promise<string> 
     throw new RunError("not_found", `${input.path} has only ${lines.length} lines`);
   }
   return lines.slice(startLine - 1, startLine - 1 + lineCount).join("");
+}
+
+async function textAt(path: string, name: string): Promise<string> {
+  if ((await stat(path)).size > MAX_FILE_BYTES) {
+    throw new RunError("too_large", `${name} is larger than ${MAX_FILE_BYTES} bytes`);
+  }
+  return (/\.pdf$/i.test(path) ? pdfText : decodeText)(await readFile(path), name);
 }
 
 export interface ListInput {
@@ -66,6 +69,8 @@ export interface SearchInput {
 export interface Matches {
   matches: { path: string; line: number; snippet: string }[];
   truncated: boolean;
+  /** Why files could not be searched, so that no match does not pass for proof. */
+  skipped?: string[];
 }
 
 export async function searchFiles(
@@ -80,25 +85,29 @@ export async function searchFiles(
   const wanted = fold(input.text);
   const start = await locate(root, ".");
   const matches: Matches["matches"] = [];
+  const skipped: string[] = [];
+  const found = (truncated: boolean) => ({ matches, truncated, ...(skipped[0] && { skipped }) });
 
   for await (const { name, kind } of walk(start, true)) {
     signal?.throwIfAborted();
-    const path = join(start.root, name);
-    if (kind !== "file" || !isWanted(name) || (await stat(path)).size > MAX_FILE_BYTES) continue;
+    if (kind !== "file" || !isWanted(name)) continue;
 
-    const bytes = await readFile(path);
-    const lines = bytes.includes(0) ? [] : new TextDecoder().decode(bytes).split("\n");
-    for (const [index, line] of lines.entries()) {
+    const text = await textAt(join(start.root, name), name).catch((error) => {
+      if (skipped.length < MAX_SKIPPED) skipped.push(messageOf(error));
+      else skipped[MAX_SKIPPED] = "More files were skipped.";
+      return "";
+    });
+    for (const [index, line] of text.split("\n").entries()) {
       const at = fold(line).indexOf(wanted);
       if (at === -1) continue;
-      if (matches.length === MAX_MATCHES) return { matches, truncated: true };
+      if (matches.length === MAX_MATCHES) return found(true);
 
       const from = line.length > MAX_SNIPPET ? Math.max(0, at - MAX_SNIPPET / 2) : 0;
       const snippet = line.slice(from, from + MAX_SNIPPET).trim();
       matches.push({ path: name, line: index + 1, snippet });
     }
   }
-  return { matches, truncated: false };
+  return found(false);
 }
 
 export interface WriteInput {

@@ -69,7 +69,15 @@ function readingTools(root: string): Runnable[] {
         ignoreCase: boolean,
       },
       required: ["text"],
-      output: objectOf({ matches: { type: "array", items: match }, truncated: boolean }),
+      output: {
+        type: "object",
+        properties: {
+          matches: { type: "array", items: match },
+          truncated: boolean,
+          skipped: strings,
+        },
+        required: ["matches", "truncated"],
+      },
       onCrash: "retry",
       run: (ctx, input: SearchInput) => searchFiles(root, input, ctx.signal),
     }),

@@ -78,7 +78,10 @@ function brave(settings: Settings): SearchEngine {
     name: "brave",
     hasNews: true,
     rate: { requests: 50, seconds: 1 },
-    advice: { 401: "Check BRAVE_API_KEY" },
+    advice: {
+      401: "Check BRAVE_API_KEY",
+      422: "Check BRAVE_API_KEY, the language and the country",
+    },
     request: (query) => ({
       url: `${base}/res/v1/${query.news ? "news" : "web"}/search`,
       headers: { "x-subscription-token": key },
@@ -136,15 +139,18 @@ function searxng({ base, language }: Settings): SearchEngine {
         q: withSites(query),
         format: "json",
         categories: query.news ? "news" : "general",
-        // Its API documents no range of a week.
-        time_range: query.recency === "week" ? "month" : query.recency,
+        time_range: query.recency,
         language,
       },
     }),
-    read: (body) =>
-      rows(JSON.parse(body).results).map((row) =>
-        result(row.title, row.url, row.content, row.publishedDate),
-      ),
+    read(body) {
+      const { results, unresponsive_engines: failed } = JSON.parse(body);
+      // It answers 200 even when the engines behind it have all blocked it.
+      if (rows(results).length === 0 && rows(failed).length > 0) {
+        throw new Error(`no results, and its engines failed: ${failed.join("; ")}`);
+      }
+      return rows(results).map((row) => result(row.title, row.url, row.content, row.publishedDate));
+    },
   };
 }
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../../base/async.js";
 import { messageOf, RunError } from "../../base/errors.js";
 import { type Fetched, guardedFetch } from "../fetch.js";
 import type { Search, SearchEngine, SearchQuery, SearchRequest, SearchResult } from "./types.js";
@@ -13,6 +13,9 @@ const LONGEST_WAIT_SECONDS = 20;
 /** A bad key or spent credit will not mend soon, but a server outlives a top-up. */
 const REFUSAL_REST_SECONDS = 600;
 const REFUSALS = new Set([401, 402, 403, 432, 433]);
+
+/** Serper tells of spent credit with a 400, and Brave of a bad key with a 422. */
+const REFUSAL_IN_WORDS = /not enough credits|SUBSCRIPTION_TOKEN_INVALID/i;
 
 interface Line<Result extends SearchResult> {
   engine: SearchEngine<Result>;
@@ -73,13 +76,13 @@ async function ask(
     const said = body.startsWith("<") ? "" : body.replace(/\s+/g, " ").slice(0, 200);
     const advice = line.engine.advice?.[status];
     const reason = `status ${status}${said && ` ${said}`}${advice ? `. ${advice}` : ""}`;
-    const isRefused = REFUSALS.has(status) || (status === 400 && /credits/i.test(body));
+    const isRefused = REFUSALS.has(status) || REFUSAL_IN_WORDS.test(body);
     const wait = isRefused ? REFUSAL_REST_SECONDS : (waitAsked(reply) ?? attempt / 2);
 
     if (wait > LONGEST_WAIT_SECONDS) line.rest = { until: Date.now() + wait * 1000, reason };
     const mayPass = (status === 429 || status >= 500) && wait <= LONGEST_WAIT_SECONDS;
     if (!mayPass || attempt === TRIES) throw new Error(reason);
-    await sleep(wait * 1000, undefined, { signal });
+    await sleep(wait, signal);
   }
 }
 
@@ -91,7 +94,7 @@ async function takeTurn({ engine, sent }: Line<SearchResult>, signal?: AbortSign
   const oldest = sent.length < engine.rate.requests ? undefined : sent.shift();
   const due = oldest === undefined ? now : Math.max(now, oldest + engine.rate.seconds * 1000);
   sent.push(due);
-  if (due > now) await sleep(due - now, undefined, { signal });
+  if (due > now) await sleep((due - now) / 1000, signal);
 }
 
 function send(request: SearchRequest, signal?: AbortSignal): Promise<Fetched> {
