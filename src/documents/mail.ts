@@ -95,7 +95,7 @@ export function mailText(mail: Mail): string {
   return tidyText([headers.join("\n"), mail.body, ...inline].join("\n\n"));
 }
 
-export function addressText({ name, address }: MailAddress): string {
+function addressText({ name, address }: MailAddress): string {
   return name && address && name !== address ? `${name} <${address}>` : address || name;
 }
 

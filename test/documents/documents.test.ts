@@ -35,6 +35,11 @@ describe("files", () => {
     expect(await textOf("a.TXT", "\ufeffone\r\ntwo")).toBe("one\ntwo");
     await expect(textOf("a.docx", [0x50, 0x4b, 3, 4, 0, 0])).rejects.toThrow(/not UTF-8 text/);
     await expect(textOf("a.txt", Buffer.from("café", "latin1"))).rejects.toThrow(/not UTF-8/);
+
+    const fromNotepad = Buffer.from("\ufeffSubject: Hello\r\n\r\nHello", "utf16le");
+    for (const name of ["a.txt", "a.html", "a.eml"]) {
+      await expect(textOf(name, fromNotepad)).rejects.toThrow(/UTF-16/);
+    }
   });
 });
 
