@@ -220,6 +220,22 @@ test("a pause for approval inside a step keeps its variables, and the order of r
   expect((await replay(agent, await engine.export(id))).output).toEqual(output);
 });
 
+test("a resume and a replay rebuild variables that JSON could not hold", async () => {
+  const { double, calls } = doubler({ approve: ({ n }) => n === 9 });
+  const cells = [
+    "class Box { n = 2n ** 70n }; const box = new Box(); box.self = box",
+    "class Box {}; const later = double({ n: 4 }); double({ n: -1 })",
+    "await double({ n: 9 }); final_answer([String(box.self.n), await later, box instanceof Box])",
+  ];
+  const { agent, engine, id, questions } = await solve(cells.map(js), { tools: [double] });
+  await engine.answer(id, questions[0].id, true);
+
+  const expected = ["1180591620717411303424", 8, false];
+  expect((await engine.resume(id)).output).toEqual(expected);
+  expect((await replay(agent, await engine.export(id))).output).toEqual(expected);
+  expect(calls).toEqual([4, -1, 9]);
+});
+
 test("an old history is summarised, and the variables stay", async () => {
   const long = [1, 2, 3].map((n) => js(`const v${n} = ${n}; "x".repeat(3000)`));
   const { output, told } = await solve(
