@@ -75,3 +75,18 @@ test("an invalid brief exits with 2 and spends nothing", async () => {
   expect(stderr).toMatch(/tone_style must be one of .*, but is "angry"/);
   expect(server.requests).toEqual([]);
 });
+
+test("the example worker's source is cited", async () => {
+  const { run } = await setUp();
+  const input = ["topic=heat pump noise", "max_iterations=1"].flatMap((pair) => ["--input", pair]);
+  const { stdout } = await run(
+    "run",
+    join(EXAMPLES, "own-worker.ts"),
+    ...input,
+    "-m",
+    "openai/mock",
+  );
+  expect(JSON.parse(stdout).sources).toMatchObject([
+    { number: 1, url: "https://helpdesk.example.com/41" },
+  ]);
+});

@@ -282,6 +282,22 @@ describe("documents", () => {
     expect(JSON.stringify(output)).not.toContain(folder);
   });
 
+  test("with docs as the only source, no service is asked, whatever the brief prefers", async () => {
+    const server = await site({});
+    const docs = [join(project({ "docs/a.txt": sourceText(1) }), "docs")];
+    const everything = using(
+      ["searxng", "wikipedia", "gdelt", "arxiv", "openalex", "crossref"],
+      server,
+    );
+    const { output } = await investigate({
+      options: { ...everything, sources: ["docs"], docs },
+      brief: { research_depth: "deep", preferred_sources: ["web"] },
+    });
+
+    expect(urlsOf(output)).toEqual(["docs/a.txt"]);
+    expect(server.requests).toEqual([]);
+  });
+
   test("the one passage that matters is found at the end of a long file", async () => {
     const needle = "The glycol in a borehole collector must be tested every third year.";
     const folder = project({ "docs/book.txt": `${sourceText(1, 700)}\n\n${needle}` });
