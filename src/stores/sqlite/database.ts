@@ -28,6 +28,7 @@ const TABLES = `
   );
   CREATE INDEX runs_by_status ON runs (status);
   CREATE INDEX runs_by_runnable ON runs (runnable);
+  CREATE INDEX runs_by_both ON runs (runnable, status);
   CREATE INDEX runs_by_fingerprint ON runs (fingerprint) WHERE fingerprint IS NOT NULL;
   CREATE TABLE entries (
     run INTEGER NOT NULL,
