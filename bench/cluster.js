@@ -1,5 +1,5 @@
 // Real worker processes and a Postgres that syncs to disk, all on this machine.
-// BENCH_RUNS sets the number of runs.
+// BENCH_RUNS sets the number of runs, and BENCH_CONCURRENCY how many each worker has at once.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
@@ -15,7 +15,8 @@ import { report } from "./support.js";
 const RUNS = Number(process.env.BENCH_RUNS ?? 1000);
 const CALLS = RUNS * STEPS;
 const MODEL_MS = 200;
-const CONCURRENCY = 8;
+/** Low, so that four workers wait on the model, and not on cores that they would have to share. */
+const CONCURRENCY = Number(process.env.BENCH_CONCURRENCY ?? 4);
 const KILL_EVERY_MS = 3000;
 
 const pathOf = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -62,9 +63,14 @@ async function counters(store) {
        sum(pg_total_relation_size(relid)) FILTER (WHERE schemaname = 'surety')::float8 AS size
      FROM pg_stat_user_tables`,
   );
-  const stat = `/proc/${postgres.pid()}/stat`;
+  return { ...row, cpuMs: cpuMsOf(postgres.pid()) };
+}
+
+/** Of a process and its ended children. Zero on a system other than Linux. */
+function cpuMsOf(pid) {
+  const stat = `/proc/${pid}/stat`;
   const ticks = existsSync(stat) ? readFileSync(stat, "utf8").split(" ").slice(13, 17) : [];
-  return { ...row, cpuMs: 10 * ticks.reduce((sum, each) => sum + Number(each), 0) };
+  return 10 * ticks.reduce((sum, each) => sum + Number(each), 0);
 }
 
 /** From the first run's start, with the workers ready, to the last run's end. */
@@ -75,31 +81,38 @@ async function trial(count, { kill = false } = {}) {
   await Promise.all(workers.map(({ ready }) => ready));
 
   const engine = createEngine({ store });
-  const before = await counters(store);
+  const workerMs = () => workers.reduce((sum, { child }) => sum + cpuMsOf(child.pid), 0);
+  const before = { ...(await counters(store)), workerMs: workerMs() };
   const began = Date.now();
 
   let kills = 0;
-  function replaceOne() {
-    workers.shift().child.kill("SIGKILL");
-    workers.push(startWorker(store, model));
-    kills++;
+  const over = new AbortController();
+  async function killInTurn() {
+    for (;;) {
+      await delay(KILL_EVERY_MS, undefined, { signal: over.signal });
+      workers.shift().child.kill("SIGKILL");
+      kills++;
+      workers.push(startWorker(store, model));
+      await workers.at(-1).ready;
+    }
   }
-  const killer = kill && setInterval(replaceOne, KILL_EVERY_MS);
+  if (kill) killInTurn().catch(() => {});
 
   for (let n = 0; n < RUNS; n++) {
     await engine.start(steps, `r${n}`, { id: `r${n}`, model: "openai/mock" });
   }
   const has = async (status) => (await engine.list({ status, limit: 1 })).length > 0;
   while ((await has("queued")) || (await has("running")) || (await has("queued"))) await delay(200);
-  clearInterval(killer);
+  over.abort();
 
   const runs = await engine.list({ limit: RUNS });
   const seconds = (Math.max(...runs.map(({ updatedAt }) => updatedAt)) - began) / 1000;
+  const spent = { workerMs: workerMs() };
   for (const { child } of workers) child.kill("SIGKILL");
   await Promise.all(workers.map(({ exited }) => exited));
   await engine.close();
   await delay(500);
-  const after = await counters(store);
+  const after = { ...(await counters(store)), ...spent };
 
   model.server.closeAllConnections();
   model.server.close();
@@ -149,6 +162,10 @@ try {
   );
   if (perCall("cpuMs"))
     report("Postgres's CPU, per model call", `${perCall("cpuMs").toFixed(1)} ms`);
+
+  if (perCall("workerMs")) {
+    report("The workers' CPU, per model call", `${perCall("workerMs").toFixed(1)} ms`);
+  }
 
   const killed = await trial(4, { kill: true });
   const { right, repeated, sent, billed } = await audit(killed);

@@ -10,7 +10,7 @@ import { isSuspect, offerAgain, queueOf, RUN_WORKFLOW } from "./offers.js";
 import { fire, type ScheduledRun, TICK_WORKFLOW } from "./schedules.js";
 import { heartbeat, sweepIfDue } from "./sweep.js";
 
-/** Queues are polled quickly for a while after a run has begun or ended. */
+/** A queue is polled quickly for a while after one of its runs has begun or ended. */
 const POLL_MS = { busy: 100, idle: 400, busyFor: 3000 };
 const FAULT_PAUSE_SECONDS = 30;
 const HEAD_START_SECONDS = 10;
@@ -44,7 +44,7 @@ class Worker {
   readonly #stopping = sharedController();
   readonly #room: Slots;
   readonly #suspects = new Slots(1);
-  #busyAt = 0;
+  readonly #busyAt = new Map<string, number>();
 
   constructor(store: PostgresStore, order: WorkOrder) {
     this.#store = store;
@@ -79,7 +79,7 @@ class Worker {
       return this.#order.concurrency - elsewhere.length;
     };
     const pollMs = (): number =>
-      Date.now() - this.#busyAt < POLL_MS.busyFor ? POLL_MS.busy : POLL_MS.idle;
+      Date.now() - (this.#busyAt.get(name) ?? 0) < POLL_MS.busyFor ? POLL_MS.busy : POLL_MS.idle;
 
     Object.defineProperties(registerInternalQueue(name), {
       workerConcurrency: { get: limit },
@@ -90,9 +90,9 @@ class Worker {
   /** Work that fails leaves its workflow pending, and the sweep hands that to another worker. */
   async #hold(queue: string, work: Promise<void>): Promise<void> {
     this.#inHand.set(work, queue);
-    this.#busyAt = Date.now();
+    this.#busyAt.set(queue, Date.now());
     await work.finally(() => this.#inHand.delete(work)).catch(never);
-    this.#busyAt = Date.now();
+    this.#busyAt.set(queue, Date.now());
   }
 
   /** An offer is used up when this returns, so a run that was not taken is offered again. */

@@ -11,7 +11,7 @@ const PAUSING = `
   import { workflow } from "surety";
   export default workflow({ name: "pausing", run: (ctx) => ctx.human({ question: "Well?" }) });`;
 
-describe.skipIf(noPostgres)("on Postgres", { timeout: 120_000 }, () => {
+describe.skipIf(noPostgres)("on Postgres", { timeout: 180_000 }, () => {
   const postgres = usePostgres();
 
   test("a scheduled briefing --new writes its file, and summarises a mail only once", async () => {

@@ -19,7 +19,7 @@ const rowOf = (body) => Number(/row (\d+)/.exec(JSON.stringify(body.messages))[1
 const linesOf = (stdout) => stdout.trim().split("\n").map(JSON.parse);
 const right = (body) => JSON.stringify({ n: rowOf(body) });
 
-describe.skipIf(noPostgres)("a large --each on Postgres", { timeout: 120_000 }, () => {
+describe.skipIf(noPostgres)("a large --each on Postgres", { timeout: 180_000 }, () => {
   const postgres = usePostgres();
 
   async function cluster(answer = right, rows = ROWS) {

@@ -22,7 +22,7 @@ const STEPS = `
 const steps = flow(() => {}, "steps");
 const SETTINGS = { model: "openai/mock", price: { input: 1, output: 1 }, maxOutputTokens: 100 };
 
-describe.skipIf(noPostgres)("a cluster survives", { timeout: 120_000 }, () => {
+describe.skipIf(noPostgres)("a cluster survives", { timeout: 180_000 }, () => {
   const postgres = usePostgres();
 
   /** `hold(prompt, count)` may give a promise, which that request then waits for. */

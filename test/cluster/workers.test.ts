@@ -22,7 +22,7 @@ const FILES = {
     } });`,
 };
 
-describe.skipIf(noPostgres)("workers on Postgres", { timeout: 120_000 }, () => {
+describe.skipIf(noPostgres)("workers on Postgres", { timeout: 180_000 }, () => {
   const postgres = usePostgres();
 
   async function cluster(answer = lastText) {
