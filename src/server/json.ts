@@ -15,7 +15,10 @@ export function jsonText(value: unknown): string {
 
 function holdsBytes(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return value instanceof Uint8Array || Object.values(value).some(holdsBytes);
+  if (value instanceof Uint8Array) return true;
+
+  for (const key in value) if (holdsBytes(value[key as never])) return true;
+  return false;
 }
 
 export function json(c: Context, value: unknown, status: ContentfulStatusCode = 200): Response {

@@ -5,6 +5,7 @@ import { useVisible } from "../hooks.js";
 import { RunRecord } from "./record.js";
 
 const DRAW_MS = 200;
+const PARTIAL_DRAW_MS = 400;
 const LOOK_AGAIN_MS = 1500;
 
 export interface LiveRun {
@@ -45,10 +46,18 @@ export function useRun(id: string): LiveRun {
 
     async function follow(): Promise<void> {
       const before = await refresh();
+      let drawnAt = performance.now();
+
       for await (const batch of entries(id, record.lastSeq, signal)) {
         if (signal.aborted) return;
         for (const entry of batch) record.add(entry);
         if (isWorking(before) && batch.some(({ type }) => type === "run.resumed")) await refresh();
+
+        // The start of a very long run can be read while the rest arrives.
+        if (!isWorking(before) && performance.now() - drawnAt > PARTIAL_DRAW_MS) {
+          setState({ result: before });
+          drawnAt = performance.now();
+        }
       }
 
       const after = isWorking(before) ? await refresh() : before;
