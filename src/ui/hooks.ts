@@ -33,7 +33,7 @@ export function useLoad<T>(path: string | undefined, everySeconds?: number): Loa
     function settle(outcome: { data?: T; error?: ApiError }): void {
       if (stop.signal.aborted) return;
       setState((old) => ({ data: old.path === path ? old.data : undefined, path, ...outcome }));
-      if (repeats) timer = setTimeout(reload, (everySeconds ?? 0) * 1000);
+      if (repeats) timer = window.setTimeout(reload, (everySeconds ?? 0) * 1000);
     }
 
     get<T>(path, stop.signal).then(

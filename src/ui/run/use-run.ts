@@ -65,7 +65,7 @@ export function useRun(id: string): LiveRun {
       setState({ result: after });
 
       // Another person or process may answer it, or resume it.
-      if (after.status !== "completed") timer = setTimeout(reload, LOOK_AGAIN_MS);
+      if (after.status !== "completed") timer = window.setTimeout(reload, LOOK_AGAIN_MS);
     }
 
     follow().catch((thrown) => {
@@ -73,7 +73,7 @@ export function useRun(id: string): LiveRun {
       const lost = { code: "offline", message: "The connection was lost." };
       const error = thrown instanceof ApiError ? thrown : new ApiError(lost);
       setState(({ result }) => ({ result, error }));
-      if (error.code !== "not_found") timer = setTimeout(reload, LOOK_AGAIN_MS);
+      if (error.code !== "not_found") timer = window.setTimeout(reload, LOOK_AGAIN_MS);
     });
 
     return () => {
