@@ -158,6 +158,7 @@ export async function* events(
   { after = 0, follow = true, signal }: { after?: number; follow?: boolean; signal?: AbortSignal },
 ): AsyncGenerator<Entry> {
   const source = store.journal(id);
+  const texts = new Map<unknown, string>();
   let position = after;
 
   while (!signal?.aborted) {
@@ -165,7 +166,7 @@ export async function* events(
     const row = await rowOf(store, id);
     for await (const page of row.lastSeq > position ? pages(source, position) : []) {
       for (const stored of page) {
-        yield await toEntry(stored, source);
+        yield await toEntry(stored, source, texts);
         position = stored.seq;
       }
     }

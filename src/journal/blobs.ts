@@ -82,7 +82,12 @@ export function hasReferences(text: string): boolean {
   return text.includes('{"$');
 }
 
-export async function unpack<T>(text: string, source: Pick<JournalSource, "blob">): Promise<T> {
+/** `texts` remembers the latest texts by hash, for a reader of many entries. */
+export async function unpack<T>(
+  text: string,
+  source: Pick<JournalSource, "blob">,
+  texts = new Map<unknown, string>(),
+): Promise<T> {
   const data = parsePacked<T>(text);
   if (!hasReferences(text)) return data;
 
@@ -90,6 +95,13 @@ export async function unpack<T>(text: string, source: Pick<JournalSource, "blob"
     const content = await source.blob(String(hash));
     if (!content || sha256(content) !== hash) throw damaged(`blob ${hash} is missing or changed`);
     return content;
+  }
+
+  async function loadText(hash: unknown): Promise<string> {
+    const loaded: string = JSON.parse(new TextDecoder().decode(await load(hash)));
+    if (texts.size >= MOST_REMEMBERED) texts.clear();
+    texts.set(hash, loaded);
+    return loaded;
   }
 
   async function visitFields(holder: Record<string, unknown>): Promise<unknown> {
@@ -103,7 +115,7 @@ export async function unpack<T>(text: string, source: Pick<JournalSource, "blob"
     const record = value as Record<string, unknown>;
     switch (isRecord(value) && tagOf(value)) {
       case "$text":
-        return JSON.parse(new TextDecoder().decode(await load(record.$text)));
+        return texts.get(record.$text) ?? loadText(record.$text);
       case "$bytes":
         return new Uint8Array(await load(record.$bytes));
       case "$plain":

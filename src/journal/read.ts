@@ -14,9 +14,13 @@ export async function* pages(source: JournalSource, after = 0): AsyncGenerator<S
   }
 }
 
-export async function toEntry(stored: StoredEntry, source: JournalSource): Promise<Entry> {
+export async function toEntry(
+  stored: StoredEntry,
+  source: JournalSource,
+  texts?: Map<unknown, string>,
+): Promise<Entry> {
   const { seq, at, type, key } = stored;
-  return { seq, at, type, key, data: await unpack(stored.data, source) } as Entry;
+  return { seq, at, type, key, data: await unpack(stored.data, source, texts) } as Entry;
 }
 
 export async function dataAt<Type extends EntryType>(
