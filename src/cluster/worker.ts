@@ -124,12 +124,18 @@ class Worker {
     await this.#suspects.take(this.#stopping.signal);
     const taking = this.#takeWithRoom(id);
 
-    const over = new AbortController();
-    await Promise.race([taking, sleep(HEAD_START_SECONDS, over.signal)]).finally(() => {
-      over.abort();
-      this.#suspects.give();
-    });
+    await Promise.race([taking, this.#headStart(id)]).finally(() => this.#suspects.give());
     await taking;
+  }
+
+  /** It is over as soon as the run has finished a step. */
+  async #headStart(id: string): Promise<void> {
+    const { signal } = this.#stopping;
+    const deadline = Date.now() + HEAD_START_SECONDS * 1000;
+    const isUncleared = () => isSuspect(this.#store.db, id).catch(() => true);
+
+    do await sleep(0.1);
+    while (Date.now() < deadline && !signal.aborted && (await isUncleared()));
   }
 
   #fire(at: Date, run: ScheduledRun): Promise<void> {

@@ -35,7 +35,7 @@ const TABLES = `
     epoch integer NOT NULL DEFAULT 1,
     turn integer NOT NULL DEFAULT 0,
     renewed_at timestamptz NOT NULL DEFAULT now(),
-    -- Claims in a row that found the owner dead.
+    -- Claims that found the owner dead, since a step last ended.
     takeovers integer NOT NULL DEFAULT 0,
     -- The size of its inbox. It is here so that a post and a release meet on one row.
     letters integer NOT NULL DEFAULT 0,
@@ -46,6 +46,7 @@ const TABLES = `
   ) WITH (fillfactor = 70);
   CREATE INDEX runs_by_status ON surety.runs (status, n);
   CREATE INDEX runs_by_runnable ON surety.runs (runnable, n);
+  CREATE INDEX runs_by_both ON surety.runs (runnable, status, n);
   CREATE INDEX runs_by_fingerprint ON surety.runs (fingerprint, n) WHERE fingerprint IS NOT NULL;
   CREATE INDEX runs_to_offer ON surety.runs (offer_after) WHERE ${FOR_WORKERS};
   CREATE TABLE surety.entries (
