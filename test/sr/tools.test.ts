@@ -58,6 +58,14 @@ test("the file tools have StreetRace's names and results, and stay in the workin
   expect(readFileSync("new/x.txt", "utf8")).toBe("ab");
 });
 
+test("a search says which files it could not read", async () => {
+  const files = { "old.txt": Buffer.from("cl\u00e9 key", "latin1") };
+  const search = ["find_in_files", { pattern: "*.txt", search_string: "key" }];
+  const { results } = await calling("tool fs = streetrace.fs", [search], { files });
+
+  expect(results()).toMatchObject([{ output: [], skipped: [expect.stringContaining("old.txt")] }]);
+});
+
 test("the read-only group cannot write, and an unknown group is empty", async () => {
   const { requests } = await calling(
     "tool fs = streetrace.fs_readonly\ntool k = builtin streetrace.kendra",

@@ -113,7 +113,8 @@ function reading(root: string): Definition[] {
           line_number: line,
           snippet,
         }));
-        return { ...succeeded(matches), truncated: found.truncated };
+        const { truncated, skipped } = found;
+        return { ...succeeded(matches), truncated, ...(skipped && { skipped }) };
       },
     },
   ];
