@@ -313,7 +313,7 @@ describe("documents", () => {
       const { output } = await fromFolder(sharedPath("articles"), {
         topic: "Mozilla's history and software",
       });
-      expect(urlsOf(output)).toEqual([expect.stringContaining("articles/wikipedia")]);
+      expect(urlsOf(output)).toEqual(["articles/wikipedia.html"]);
     },
   );
 });

@@ -55,7 +55,7 @@ export class Library {
     });
 
     const best = Math.max(this.bestRelevance, ...candidates.map(({ relevance }) => relevance));
-    for (const { pieces, ...about } of candidates) {
+    for (const { pieces, ...about } of candidates.sort((a, b) => known(b) - known(a))) {
       if (about.relevance < Math.max(LEAST_RELEVANCE, best / 2)) continue;
 
       const fresh = this.#unseen(pieces);
@@ -98,6 +98,11 @@ export class Library {
     });
     return Math.round(Math.max(...shares) * 100) / 100;
   }
+}
+
+/** Of two copies, the one that says more about itself is nearer the original, and is kept. */
+function known({ title, url, authors, publisher, date }: Omit<FoundSource, "text">): number {
+  return [!url.includes(title), authors?.length, publisher, date].filter(Boolean).length;
 }
 
 export interface Evidence {

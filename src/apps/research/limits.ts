@@ -30,7 +30,8 @@ export function eachLimit(
 
 /** Stops a little early, so that the code around it still has time to hand its work in. */
 export function earlier(seconds: number): number {
-  return Math.max(0, seconds - Math.min(2, 0.2 + seconds * 0.05));
+  const margin = Math.min(2, 0.2 + seconds * 0.05);
+  return Math.max(0, Math.floor((seconds - margin) * 10) / 10);
 }
 
 export interface Partly<Output> {

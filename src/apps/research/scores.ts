@@ -86,13 +86,11 @@ function completeness({ brief, outline }: Knowledge, draft: Draft): number {
   const written = draft.sections.map(({ heading }) => heading);
   const missing = missingPoints(brief, draft);
 
-  return mean([
-    Math.min(1, wordsIn(draft.sections) / (LONG_ENOUGH * brief.target_length)),
-    shareOf<{ heading: string }>(outline?.sections ?? draft.sections, ({ heading }) =>
-      written.includes(heading),
-    ),
-    ...(brief.key_points.length > 0 ? [1 - missing.length / brief.key_points.length] : []),
-  ]);
+  const length = Math.min(1, wordsIn(draft.sections) / (LONG_ENOUGH * brief.target_length));
+  const planned: { heading: string }[] = outline?.sections ?? draft.sections;
+  const sections = shareOf(planned, ({ heading }) => written.includes(heading));
+  const points = 1 - missing.length / Math.max(1, brief.key_points.length);
+  return length * sections * points;
 }
 
 /** The source of each citation, in the order of the text. */

@@ -21,7 +21,7 @@ export const synthesizer: ResearchWorker = {
     const count = sectionCount(brief);
 
     const subjects = [brief.topic, ...((data.sub_topics as string[] | undefined) ?? [])];
-    const glimpses = Math.min(runsHere(facts) ? 8 : 40, Math.floor((contextOf(facts) - 900) / 130));
+    const glimpses = Math.min(runsHere(facts) ? 6 : 40, Math.floor((contextOf(facts) - 900) / 130));
     const needs = Array.from({ length: glimpses }, (_, index) => {
       return { about: subjects[index % subjects.length] as string, characters: 1 };
     });

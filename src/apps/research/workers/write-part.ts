@@ -5,7 +5,7 @@ import type { Evidence } from "../library.js";
 import type { Brief } from "../schemas/brief.js";
 import type { Paragraph, Section, Sentence } from "../schemas/output.js";
 import { sentences } from "../text/sentences.js";
-import { oneLine } from "../text/words.js";
+import { oneLine, wordCount } from "../text/words.js";
 import type { Outline } from "../types.js";
 import { commission, FORMS, passageLabel, showPassages, UNTRUSTED, VOICES } from "./prompts.js";
 
@@ -30,6 +30,7 @@ type Written = { passage: string; quote: string; text: string };
 type Reply = { paragraphs: { kind?: Kind; sentences: Written[] }[] };
 
 const WORDS_A_SENTENCE = 20;
+const LEAST_UNSTOPPED_WORDS = 7;
 const MOST_SENTENCES = 15;
 const MOST_PARAGRAPHS = 15;
 const NO_PASSAGE = "none";
@@ -149,7 +150,7 @@ function paragraphsOf({ paragraphs }: Reply, evidence: Evidence[]): Paragraph[] 
       if (!citation) return one === link && texts[0] ? [{ text: texts[0], citation, verdict }] : [];
       if (kind === "code") return [{ text: citation.quote, citation, verdict }];
       // Each sentence is judged by itself. An item of a list stays one item.
-      return (kind === "text" ? texts : [texts.join(" ")]).map((text) => ({
+      return (kind === "text" ? texts.flatMap(asSentence) : [texts.join(" ")]).map((text) => ({
         text,
         citation,
         verdict,
@@ -157,4 +158,10 @@ function paragraphsOf({ paragraphs }: Reply, evidence: Evidence[]): Paragraph[] 
     });
     return { kind, sentences: kept };
   });
+}
+
+/** A few words with no full stop are a label from a table or a menu. */
+function asSentence(text: string): string[] {
+  if (/[.!?:…。！？]["'”’)]?$/.test(text)) return [text];
+  return wordCount(text) >= LEAST_UNSTOPPED_WORDS ? [`${text}.`] : [];
 }
