@@ -33,6 +33,35 @@ test("a mail about unsubscribing is not a footer", async () => {
 });
 
 test.each([
+  "Hi,\n\nPlease sign the attached form. Do not reply to this email.",
+  "Hi,\n\nThis is an automated message. Your backup failed.",
+  "Hi,\n\nThis is an automated message to say that your backup failed.",
+  "Hi,\n\nYour message was automatically rejected.",
+  "Hi,\n\nThe new server is not monitored.",
+  "Hi,\n\nThe unsubscribe link is broken.",
+  "Hi,\n\nTwo things.\n\nThe unsubscribe link is broken.\n\nRegards\nSales",
+  "The draft is ready.\n\nOpen it in your browser and approve it.",
+  "The draft is ready.\n\nPlease review the disclaimer before printing.",
+  "The draft is ready.\n\nIt is intended for the board, so post nothing on LinkedIn or Twitter.",
+  "The scheme has changed.\n\nSign the form to opt out of the pension.",
+  "Lunch is booked.\n\nPlease update your dietary preferences.",
+  "I am leaving.\n\nPlease unsubscribe me from the list.",
+])("nothing is taken from %j", async (body) => {
+  expect(await cleaned(body)).toBe(body);
+});
+
+test.each([
+  "This is an automated message. Please do not reply.",
+  "This email was generated automatically. This mailbox is not monitored.",
+  "CAUTION: This email originated from outside. Do not click links or open attachments.",
+  "Having trouble viewing this email? Click here.",
+  "Facebook | LinkedIn | YouTube",
+  "Please consider the environment before printing.",
+])("%j is template text", async (text) => {
+  expect(await cleaned(`Hi,\n\nSign the form.\n\n${text}`)).toBe("Hi,\n\nSign the form.");
+});
+
+test.each([
   "Yes.\n\nOn Mon, 21 Dec 2026 at 10:00, Team <team@example.com>\nwrote:\n> Old?",
   "On 21/12/2026, Team wrote:\n> Old?\n\nYes.",
   "Yes.\n\nAm 21.12.2026 um 10:00 schrieb Team:\n\nOld?",

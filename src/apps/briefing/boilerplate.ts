@@ -1,21 +1,31 @@
-/** Template text wherever it stands. */
+/** Sentences that are template text wherever they stand. */
 const TEMPLATE = [
-  /\b(?:view|read|open) (?:this|it|in|online)\b.{0,30}\b(?:browser|web ?page)|trouble viewing/i,
+  /\b(?:view|read) (?:this|it|in|online)\b.{0,30}\b(?:browser|web ?page)|trouble viewing/i,
+  /^open (?:this e-?mail )?in (?:\w+ )?browser|^click here\W*$/i,
   /^\[? ?external(?: email| sender)? ?\]?$|\be-?mail originated (?:from )?outside/i,
-  /\b(?:e-?mail|mail|message|notification) (?:was|has been|is) (?:\w+ )?(?:automatically|auto-?generated)/i,
-  /\bthis is an automat(?:ed|ic) (?:e-?mail|message|notification)|\b(?:do not|don't) reply (?:directly )?to this|\bis not monitored/i,
+  /^do not (?:click|open)\b.{0,20}\b(?:links|attachments)/i,
+  /\b(?:mail|email|message|notification) (?:was|has been|is) (?:automatically |auto-?)(?:generated|created|sent)/i,
+  /\b(?:mail|email|message|notification) (?:was|has been|is) (?:generated|created|sent) automatically/i,
+  /\bthis is an automat(?:ed|ic) (?:e-?mail|message|notification)\b(?!:| to\b| about\b)/i,
+  /\b(?:do not|don't) reply(?: directly)?(?: to this|\W*$)/i,
+  /\b(?:mailbox|inbox|address) is not monitored/i,
   /^sent from my \w+|^get outlook for/i,
 ];
 
-/** Template text only in the lower part of a mail. */
+/** Marks of a footer, which count only in the lower part of a mail. */
 const FOOTER = [
-  /\bunsubscribe\b|\bopt[- ]out\b|\b(?:manage|update|change) (?:your )?(?:\w+ )?preferences/i,
-  /\b(?:abmelden|abbestellen|désabonner|désinscrire|darse de baja)\b/i,
-  /\byou(?: are|'re| have)? receiv(?:ed|ing) this\b|\bview this discussion on\b/i,
-  /\bintended (?:only |solely )?(?:recipient|for the)|\bconfidential (?:and|or|and\/or) (?:legally )?privileged|\bdisclaimer\b/i,
-  /\ball rights reserved|©|\bregistered (?:in|office)\b|\bprivacy (?:policy|notice) ?[|·•]|\bbefore printing\b/i,
-  /\bfollow us\b|(?:\b(?:facebook|twitter|linkedin|instagram|youtube|mastodon)\b.{0,20}){2}/i,
+  /\bunsubscribe\b(?! (?:me|us)\b)|\bopt[- ]out\b.{0,40}\b(?:e-?mails|messages|communications|here)\b/i,
+  /\b(?:manage|update|change) (?:your )?(?:e-?mail |subscription |notification )?preferences/i,
+  /\b(?:abbestellen|désabonner|désinscrire|darse de baja)\b|(?:^|\b(?:newsletter|hier) )abmelden\b/i,
+  /\byou(?: are|'re| have)? receiv(?:ed|ing) this (?:e-?mail|message|newsletter|notification|because)\b/i,
+  /\bintended (?:recipient|(?:only |solely )?for the (?:\w+ )?(?:use|addressee|recipient|individual))/i,
+  /\bconfidential (?:and|or|and\/or) (?:legally )?privileged|^\W*disclaimer\b/i,
+  /\ball rights reserved|©|\bregistered (?:office:|in (?:England|Scotland|Ireland))/i,
+  /\bprivacy (?:policy|notice) ?[|·•]|\benvironment before printing\b|\bview this discussion on\b/i,
+  /^follow us\b|(?:\b(?:facebook|twitter|linkedin|instagram|youtube|mastodon)\W+){2}/i,
 ];
+
+const GREETING = /^.{0,40}[,:!]$/;
 
 const SIGN_OFF =
   /^(?:--|(?:(?:kind|best|warm) )?regards|sincerely|best(?: wishes)?|cheers|mit freundlichen grüßen|cordialement)[,.]?$/im;
@@ -33,23 +43,33 @@ const MAX_FOOTER_LENGTH = 900;
 /** Removes banners, legal text, footers and contact details, by whole paragraphs and lines. */
 export function dropBoilerplate(body: string): string {
   const paragraphs = body.split(/\n{2,}/);
-  const isTemplate = (text: string) =>
-    text.length <= MAX_TEMPLATE_LENGTH && TEMPLATE.some((pattern) => pattern.test(text));
-  const isFooter = (text: string) =>
-    text.length <= MAX_FOOTER_LENGTH && FOOTER.some((pattern) => pattern.test(text));
+  const signOff = paragraphs.findIndex((paragraph) => SIGN_OFF.test(paragraph));
 
-  let signedOff = false;
+  // What stands between the greeting and the sign-off is the message, whatever its words.
+  const opening = paragraphs.findIndex((paragraph) => !GREETING.test(paragraph));
+  const middle = Math.min(paragraphs.length / 2, 6);
+  const footerFrom = Math.max(opening + 1, signOff < 0 ? middle : signOff);
+
   const kept = paragraphs.flatMap((paragraph, index) => {
     const text = paragraph.replaceAll("\n", " ").trim();
-    const low = signedOff || index >= Math.max(1, Math.min(paragraphs.length / 2, 6));
-    signedOff ||= SIGN_OFF.test(paragraph);
-
-    if ((isTemplate(text) || (low && isFooter(text))) && !MATTERS.test(text)) return [];
-    if (!signedOff) return paragraph;
+    const isBoilerplate = isTemplate(text) || (index >= footerFrom && isFooter(text));
+    if (isBoilerplate && !MATTERS.test(text)) return [];
+    if (signOff < 0 || index < signOff) return paragraph;
 
     const lines = paragraph.split("\n").filter((line) => !CONTACT.test(line) || MATTERS.test(line));
     return lines.join("\n") || [];
   });
 
   return kept.join("\n\n").trim() || body;
+}
+
+function isTemplate(text: string): boolean {
+  return (
+    text.length <= MAX_TEMPLATE_LENGTH &&
+    text.split(/(?<=[.!?]) +/).every((sentence) => TEMPLATE.some((mark) => mark.test(sentence)))
+  );
+}
+
+function isFooter(text: string): boolean {
+  return text.length <= MAX_FOOTER_LENGTH && FOOTER.some((mark) => mark.test(text));
 }
