@@ -90,6 +90,18 @@ describe("bad input", () => {
     expect((await failure(`${path}/notes.txt`)).message).toContain("not a mail");
   });
 
+  test("a mail with CR line ends is selected by its headers alone", async () => {
+    const text = mail({ From: "Team\n <team@example.com>", body: "Pay now.\nStatus: RO" });
+    const input = { sender_emails: ["example.com"] };
+    const { prompts } = await brief(folder([text.replaceAll("\n", "\r")]), { input });
+    expect(prompts).toEqual([expect.stringContaining("Pay now.\nStatus: RO")]);
+  });
+
+  test("an mbox with CR line ends is not taken for one mail", async () => {
+    const path = folder({ "a.mbox": mbox([mail(), mail()]).replaceAll("\n", "\r") });
+    expect((await failure(`${path}/a.mbox`)).message).toContain("lines end in CR");
+  });
+
   test.each([
     ["iso-8859-1", "4772fcdf65", "Grüße"],
     ["koi8-r", "f0d2c9d7c5d4", "Привет"],

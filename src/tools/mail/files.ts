@@ -2,7 +2,7 @@ import { type FileHandle, open, readdir, stat } from "node:fs/promises";
 import { basename, join, relative, resolve } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import { fileError } from "../../documents/file.js";
-import { looksLikeMail } from "./head.js";
+import { endsLinesWithCr, looksLikeMail } from "./head.js";
 import { mboxMessages, readRange, startsMbox } from "./mbox.js";
 import { MAX_HEAD_BYTES, type Mailbox, type MailStream } from "./types.js";
 
@@ -10,6 +10,7 @@ import { MAX_HEAD_BYTES, type Mailbox, type MailStream } from "./types.js";
 const MAIL_NAME = /\.(?:eml|mbox|mbx|msg)$/i;
 
 const NOT_MAIL = "It is not a mail or an mbox. Export it from your mail program as .eml or mbox.";
+const CR_MBOX = "It is an mbox whose lines end in CR alone. Save it with LF or CRLF line ends.";
 
 /** An `.eml` file, an mbox, a Maildir, or a folder that holds any of them. */
 export function fileMailbox(given: string): Mailbox {
@@ -78,6 +79,9 @@ async function* fileMessages(
 
     if (startsMbox(head)) {
       yield* mboxMessages(opened, place, signal);
+    } else if (endsLinesWithCr(head) && head.toString("latin1", 0, 5) === "From ") {
+      // Taken for one mail, it would hide all the others.
+      if (expected) yield { place, fault: CR_MBOX };
     } else if (looksLikeMail(head) || (expected && /^(?:from|to|subject):/im.test(`${head}`))) {
       yield { place, head, size, arrived: mtimeMs, load: () => readRange(opened, 0, size) };
     } else if (size === 0) {

@@ -9,9 +9,15 @@ export function trimStart(message: Buffer): Buffer {
   return message.subarray(LEADING_BLANKS.exec(start)?.[0].length ?? 0);
 }
 
+export function endsLinesWithCr(start: Buffer): boolean {
+  return !start.includes("\n") && start.includes("\r");
+}
+
 /** The header block alone. Much quicker than parsing a mail that may not be wanted. */
 export function headerBlock(message: Buffer): string {
   const head = trimStart(message).subarray(0, MAX_HEAD_BYTES);
+  if (endsLinesWithCr(head)) return head.toString().split("\r\r")[0]?.replaceAll("\r", "\n") ?? "";
+
   const unix = head.indexOf("\n\n");
   const before = unix < 0 ? head : head.subarray(0, unix + 1);
   const wire = before.indexOf("\n\r\n");
