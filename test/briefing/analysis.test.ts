@@ -5,7 +5,7 @@ import { AnalysisTaskOutput, briefing, CleanupTaskOutput } from "surety/apps";
 import { replay } from "surety/testing";
 import { expect, test } from "vitest";
 import { splitText } from "#internal/apps/briefing/parts.js";
-import { brief, digest, engineWith, folder, mail, modelThat } from "./support.js";
+import { brief, daysAgo, digest, engineWith, folder, mail, modelThat } from "./support.js";
 
 const numbered = (count) =>
   Array.from({ length: count }, (_, at) => mail({ Subject: `Mail ${at}`, body: "Sign the form." }));
@@ -161,6 +161,27 @@ test("a model that answers nothing fails the run, which then resumes whole", asy
 
   down = false;
   expect((await engine.resume(run.id)).output.structured_result.total_count).toBe(3);
+});
+
+test("a bad first mail does not sink a run that resumes after an outage", async () => {
+  let down = true;
+  const engine = engineWith(
+    modelThat((prompt) => {
+      if (down) throw new RunError("provider", "Out of order");
+      return prompt.includes("Oldest") ? "Nonsense" : digest();
+    }),
+  );
+  const mailbox = folder([mail({ Subject: "Oldest", Date: daysAgo(3) }), mail()]);
+  const { id } = await engine.run(briefing({ mailbox }), {});
+
+  down = false;
+  const { output } = await engine.resume(id);
+  expect(output?.structured_result.counts).toMatchObject({ summarised: 1, skipped: 1 });
+});
+
+test("mail that could not be read is not called no mail", async () => {
+  const { data } = await brief(folder([""]));
+  expect(data.priority_assessment).toBe("Low: Summarised 0");
 });
 
 test("an interrupted briefing resumes and replays, without its mailbox or a second payment", async () => {

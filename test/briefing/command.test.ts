@@ -51,6 +51,7 @@ test.each([
   [["nowhere"], "no file or folder nowhere"],
   [["a.eml", "--time-zone", "Mars/Base"], "not a time zone"],
   [["a.eml", "--out", "a.eml"], "the mailbox itself"],
+  [["a.eml", "--from", ""], "needs an address"],
   [["a.eml", "--from", "someone"], "must be an address"],
 ])("%j is wrong usage", async (args, message) => {
   const { run, server } = await setUp({ "a.eml": mail() });

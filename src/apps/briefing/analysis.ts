@@ -25,26 +25,28 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
     return digests;
   }
 
-  async function attempt(ctx: Context, mail: Item): Promise<Outcome> {
+  async function attempt(ctx: Context, mail: Item, isProbe = false): Promise<Outcome> {
     try {
       return { digests: await read(ctx, mail) };
     } catch (error) {
-      if (stopsAllWork(error)) throw error;
+      if (stopsAllWork(error) || (isProbe && isOutage(error))) throw error;
       return { fault: `The model gave no summary. ${messageOf(error)}`, outage: isOutage(error) };
     }
   }
 
   // A local model answers one call at a time, and rereads a mail if another came in between.
   const concurrency = model.id.startsWith("local/") ? 1 : undefined;
-  const options = { concurrency, key: ({ id }: Item) => id };
-  const outcomes = await ctx.map("mails", mails, attempt, options);
+  const attemptAll = (name: string, items: Item[]) =>
+    ctx.map(name, items, (ctx, mail) => attempt(ctx, mail), { concurrency, key: ({ id }) => id });
+
+  const outcomes = await attemptAll("mails", mails);
   const [first, ...rest] = mails;
   if (!first || !outcomes.every((outcome) => "fault" in outcome && outcome.outage)) return outcomes;
 
   // A model that answered nothing is not bad mail. If it is still down, the run fails and can be
   // resumed, where it would otherwise complete with every mail skipped.
-  const digests = await ctx.scope("probe", {}, (ctx) => read(ctx, first));
-  return [{ digests }, ...(await ctx.map("again", rest, attempt, options))];
+  const probed = await ctx.scope("probe", {}, (ctx) => attempt(ctx, first, true));
+  return [probed, ...(await attemptAll("again", rest))];
 }
 
 function isOutage(error: unknown): boolean {

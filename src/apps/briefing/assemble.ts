@@ -5,7 +5,7 @@ import type { Digest } from "./digest.js";
 import { highest } from "./priority.js";
 import { type Letter, type Post, skip } from "./read.js";
 import { labelsFor } from "./render/labels.js";
-import type { Action, Priority, Shown, Summary } from "./schemas.js";
+import type { Action, Priority, Shown, Skipped, Summary } from "./schemas.js";
 import { threadIds } from "./threads.js";
 import { DAY_MS, endOf, isoInZone } from "./time-zone.js";
 
@@ -56,7 +56,7 @@ export function assemble(post: Post, mails: Worked[], language: string): Shown {
     total_count: summarised,
     email_summaries,
     action_items: actions.map(({ text }) => text),
-    priority_assessment: assessment(email_summaries, language),
+    priority_assessment: assessment(email_summaries, skipped, language),
     actions,
     counts: {
       found: summarised + skipped.length,
@@ -106,14 +106,15 @@ function summarise(mail: Worked, digests: Digest[], thread_id: string, zone: str
 }
 
 /** The highest priority, and the newest mails that have it. */
-function assessment(summaries: Summary[], language: string): string {
+function assessment(summaries: Summary[], skipped: Skipped[], language: string): string {
   const labels = labelsFor(language);
   const level = highest(summaries);
   const subjects = summaries.filter(({ priority }) => priority === level).map((s) => s.subject);
   const named = [...new Set(subjects.reverse())];
 
   const reason = named.slice(0, 3).join("; ") + (named.length > 3 ? ` (+${named.length - 3})` : "");
-  return `${labels[level]}: ${reason || labels.empty}`;
+  const none = skipped.length > 0 ? `${labels.summarised} 0` : labels.empty;
+  return `${labels[level]}: ${reason || none}`;
 }
 
 function droppedNote(count: number): string[] {

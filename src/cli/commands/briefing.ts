@@ -77,7 +77,7 @@ export function define(command: Command): void {
 
     const identity = { mailbox, timeZone: flags.timeZone, images: imageSettings(flags) };
     const input = {
-      sender_emails: flags.from?.flatMap((list) => list.split(/[,;]/)).filter((s) => s.trim()),
+      sender_emails: sendersOf(flags),
       days: flags.days,
       language: flags.language,
       all: flags.all,
@@ -118,6 +118,13 @@ function mailboxName(given = process.env.SURETY_MAILBOX): string {
   const { name, remote } = mailboxAt(given);
   if (!remote && !existsSync(name)) throw invalidInput(`There is no file or folder ${given}.`);
   return name;
+}
+
+function sendersOf({ from }: Flags): string[] | undefined {
+  const senders = from?.flatMap((list) => list.split(/[,;]/)).filter((sender) => sender.trim());
+  // An unset shell variable must not send everyone's mail to the model.
+  if (senders?.length === 0) throw invalidInput("--from needs an address or a domain.");
+  return senders;
 }
 
 /** Before the run, so that no briefing is paid for and then cannot be written. */
