@@ -73,6 +73,10 @@ test.each([
     "2027-01-09T13:00",
   ],
   ["1/9/2027 | 3:00 AM | 1/9/2027 | 5:00 AM | Central", "2027-01-09T10:00", "2027-01-09T12:00"],
+  ["Down on 9 January at 23:00 for 2 hours.", "2027-01-09T23:00", "2027-01-10T01:00"],
+  ["We meet on 9 January at 3pm CET for an hour.", "2027-01-09T15:00", "2027-01-09T16:00"],
+  ["Start: 9 Jan 10:00\nDuration: 1 hour 30 minutes", "2027-01-09T10:00", "2027-01-09T11:30"],
+  ["It starts on 9 Jan at 10:00. It will last 1.5 hours.", "2027-01-09T10:00", "2027-01-09T11:30"],
   ["Closed from 4 to 8 January.", "2027-01-04", "2027-01-08"],
 ])("the window in %j", async (body, start, end) => {
   const { data } = await brief(folder([mail({ Date: MONDAY, body })]), options);
@@ -82,9 +86,20 @@ test.each([
   });
 });
 
-test("an invitation's time comes from its calendar part", async () => {
-  const event =
-    "BEGIN:VEVENT\nDTSTART;TZID=Europe/London:20270105T090000\nDTEND:20270105T100000Z\nEND:VEVENT";
+test.each([
+  "Answer by 9 January at 10:00. Duration: 20 minutes.",
+  "Talks are on 9 January at 10:00 and on 20 February at 14:00. Duration: 2 hours.",
+  "It starts on 9 January at 10:00. Duration: 4 hours. Downtime: 5 minutes.",
+  "It starts on 9 January at 10:00. We waited for 2 hours, and the last 5 minutes were bad.",
+  "It starts on 9 January at 10:00. Duration: 99999999999999 hours.",
+])("no end is made up for %j", async (body) => {
+  const { data } = await brief(folder([mail({ Date: MONDAY, body })]), options);
+  const ends = data.email_summaries[0].dates.map(({ end }) => end);
+  expect(new Set(ends)).toEqual(new Set([null]));
+});
+
+test.each(["DTEND:20270105T100000Z", "DURATION:PT1H"])("an invitation with %s", async (end) => {
+  const event = `BEGIN:VEVENT\nDTSTART;TZID=Europe/London:20270105T090000\n${end}\nEND:VEVENT`;
   const text = multipart([["Content-Type: text/calendar", event]], { Date: MONDAY });
   expect((await brief(folder([text]), options)).data.email_summaries[0].dates).toMatchObject([
     { start: "2027-01-05T10:00:00+01:00", end: "2027-01-05T11:00:00+01:00" },
@@ -113,8 +128,8 @@ describe.skipIf(missingShared("emails"))("real mail", () => {
     },
   );
 
-  test.each(["netflix1", "netflix2"])("%s states a start and no end", async (name) => {
-    expect(await windows(name)).toEqual([[labelled(name)[0][0], null]]);
+  test.each(["netflix1", "netflix2"])("%s states a start and a duration", async (name) => {
+    expect(await windows(name)).toEqual(labelled(name));
   });
 
   test("cogent3, whose label is wrong, runs from 22:00 to 05:00 in Chicago", async () => {

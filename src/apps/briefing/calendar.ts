@@ -1,5 +1,6 @@
 import type { DateContext, FoundDate } from "./dates.js";
-import { DAY_MS, instantOf, isoInZone, isTimeZone } from "./time-zone.js";
+import { laterBy } from "./durations.js";
+import { DAY_MS, instantOf, isDay, isoInZone, isTimeZone } from "./time-zone.js";
 
 /** The events of an attached invitation. One in a zone that is not known is left to the text. */
 export function calendarDates(calendar: string, context: DateContext): FoundDate[] {
@@ -9,12 +10,22 @@ export function calendarDates(calendar: string, context: DateContext): FoundDate
     const start = timeOf(event, "DTSTART", context);
     if (!start) return [];
 
-    const last = timeOf(event, "DTEND", context);
+    const last = timeOf(event, "DTEND", context) ?? endByDuration(event, start, context);
     const title = /^SUMMARY[^:\n]*:(.*)/m.exec(event)?.[1]?.replaceAll(/\\([,;\\])/g, "$1");
     const end = last && Date.parse(last) > Date.parse(start) ? last : null;
     const text = title?.trim() || "Calendar entry";
     return { start, end, text, guessed: false, sentence: "", due: false };
   });
+}
+
+function endByDuration(event: string, start: string, { readerZone }: DateContext): string | null {
+  // A reminder has a duration of its own.
+  const [own = ""] = event.split(/^BEGIN:VALARM/m);
+  const [, days = 0, hours = 0, minutes = 0] =
+    /^DURATION:P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?)?/m.exec(own) ?? [];
+
+  const length = (Number(days) * 24 + Number(hours)) * 60 + Number(minutes);
+  return isDay(start) ? null : laterBy(start, length, readerZone);
 }
 
 function timeOf(event: string, name: string, context: DateContext): string | undefined {

@@ -1,6 +1,7 @@
 import type { ParsedComponents, ParsedResult } from "chrono-node";
 import { dateOrder, isTwoWay } from "./date-order.js";
 import { dateParser, languageOf } from "./date-parsers.js";
+import { oneLine } from "./parts.js";
 import type { MailDate } from "./schemas.js";
 import { DAY_MS, instantOf, isoInZone, offsetAt, type Zone } from "./time-zone.js";
 
@@ -180,7 +181,7 @@ function resolve(mention: Mention, passage: string, context: DateContext): Found
   return {
     start: write(start),
     end: end && wallClock(end) > wallClock(start) ? write(end) : null,
-    text: text.replaceAll(/\s+/g, " ").trim(),
+    text: oneLine(text),
     guessed: false,
     sentence: `${opening?.slice(-300)}${text}${closing?.slice(0, 300)}`,
     due,

@@ -1,5 +1,6 @@
 import { calendarDates } from "./calendar.js";
 import { type FoundDate, findDates } from "./dates.js";
+import { withDurations } from "./durations.js";
 import type { Letter } from "./read.js";
 import type { MailDate } from "./schemas.js";
 import { dayInZone, endOf, isDay, offsetAt } from "./time-zone.js";
@@ -14,9 +15,10 @@ export async function datesOf(letter: Letter, text: string, readerZone: string) 
   const writerZone = !offset || offset === offsetAt(readerZone, sent) ? readerZone : offset;
   const context = { sent, writerZone, readerZone };
 
+  const written = await findDates(`${text}\n\n${letter.subject}`, context);
   const found = [
     ...letter.calendars.flatMap((calendar) => calendarDates(calendar, context)),
-    ...(await findDates(`${text}\n\n${letter.subject}`, context)),
+    ...withDurations(written, text, readerZone),
   ];
   const today = dayInZone(sent, writerZone);
   return found.filter(

@@ -4,6 +4,7 @@ import { type SelectedMail, selectMail } from "../../tools/mail/select.js";
 import { MAX_MAIL_BYTES, type Mailbox } from "../../tools/mail/types.js";
 import { findImages, type ImageLimits, type MailImage } from "./find-images.js";
 import { kindOf } from "./kind.js";
+import { oneLine } from "./parts.js";
 import type { BriefingRequest, MailKind, Skipped } from "./schemas.js";
 import { DAY_MS, parseOffset } from "./time-zone.js";
 
@@ -98,7 +99,7 @@ function faultOf({ mail, cut }: SelectedMail): string | undefined {
 function letterOf({ mail, time, dated, answered, cut, link }: SelectedMail): Letter {
   const { messageId, inReplyTo, references, headers, attachments } = mail;
   const body = mail.body.normalize();
-  const subject = mail.subject.replaceAll(/\s+/g, " ").trim().slice(0, MAX_SUBJECT_LENGTH);
+  const subject = oneLine(mail.subject).slice(0, MAX_SUBJECT_LENGTH);
   const sender = (mail.from?.address || mail.from?.name)?.slice(0, MAX_SUBJECT_LENGTH);
   const date = headers.get("date") ?? "";
   const identity = [messageId ?? "", sender ?? "", subject, parseMailDate(date) ?? 0, body];

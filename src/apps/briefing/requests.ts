@@ -1,5 +1,6 @@
 import type { FoundDate } from "./dates.js";
 import type { Digest } from "./digest.js";
+import { oneLine } from "./parts.js";
 
 const ASKS = /\b(?:please|kindly|(?:can|could|would|will) you|you (?:must|need to|have to))\b/i;
 const WANTS_REPLY =
@@ -27,8 +28,4 @@ export function mayWantReply(text: string): boolean {
 
 function overlap(a: string, b: string): boolean {
   return a.includes(b) || b.includes(a);
-}
-
-function oneLine(text: string): string {
-  return text.replaceAll(/\s+/g, " ").trim();
 }

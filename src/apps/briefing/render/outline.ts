@@ -1,3 +1,4 @@
+import { oneLine } from "../parts.js";
 import { highest, PRIORITIES } from "../priority.js";
 import type { Action, MailDate, Shown, Skipped, Summary } from "../schemas.js";
 import { endOf, isDay } from "../time-zone.js";
@@ -58,7 +59,7 @@ export function outline(briefing: Shown): Outline {
     }),
     threads: byThread(email_summaries).map((members) => thread(members, view)),
     skipped: briefing.skipped.map(skipped),
-    notes: briefing.notes.map(line),
+    notes: briefing.notes.map(oneLine),
   };
 }
 
@@ -68,11 +69,11 @@ function task({ text, quote, deadline }: Action, mail: Summary, view: View): Tas
   const overdue = deadline !== null && view.hasPassed(deadline);
   const label = overdue ? view.labels.overdue : view.labels.due;
   return {
-    text: line(text),
+    text: oneLine(text),
     due: deadline ? `${label}: ${view.span(deadline)}` : undefined,
     overdue,
-    quote: line(quote),
-    source: line(`${mail.sender} · ${mail.subject}`),
+    quote: oneLine(quote),
+    source: oneLine(`${mail.sender} · ${mail.subject}`),
     threadId: mail.thread_id,
   };
 }
@@ -97,7 +98,7 @@ function thread(members: Summary[], view: View): Thread {
   const { labels } = view;
   const [first, last] = [members[0], members.at(-1)] as [Summary, Summary];
   const all = (pick: (mail: Summary) => string | string[]) => [
-    ...new Set(members.flatMap(pick).map(line)),
+    ...new Set(members.flatMap(pick).map(oneLine)),
   ];
 
   const dates = all((mail) => mail.dates.map(view.span));
@@ -106,7 +107,7 @@ function thread(members: Summary[], view: View): Thread {
 
   return {
     id: first.thread_id,
-    subject: line(first.subject),
+    subject: oneLine(first.subject),
     byline: `${all((mail) => mail.sender).join(", ")} · ${view.moment(last.timestamp)}${size}`,
     link: /^https:\/\/[\w./#%-]+$/.test(last.link ?? "") ? (last.link ?? undefined) : undefined,
     tags: [
@@ -122,9 +123,9 @@ function thread(members: Summary[], view: View): Thread {
 
 function skipped({ subject, sender, reason, excerpt }: Skipped): Outline["skipped"][number] {
   return {
-    subject: line(sender ? `${subject} (${sender})` : subject),
-    reason: line(reason),
-    excerpt: excerpt ? line(excerpt) : undefined,
+    subject: oneLine(sender ? `${subject} (${sender})` : subject),
+    reason: oneLine(reason),
+    excerpt: excerpt ? oneLine(excerpt) : undefined,
   };
 }
 
@@ -155,15 +156,11 @@ function dateWriter({ language, time_zone, generated_at }: Shown) {
   function span({ start, end, text, guessed }: MailDate): string {
     const sameDay = end && !isDay(end) && end.slice(0, 10) === start.slice(0, 10);
     const until = end ? ` – ${sameDay ? end.slice(11, 16) : moment(end)}` : "";
-    return `${moment(start)}${until}${guessed ? ` (“${line(text)}”?)` : ""}`;
+    return `${moment(start)}${until}${guessed ? ` (“${oneLine(text)}”?)` : ""}`;
   }
 
   const hasPassed = ({ start, end }: MailDate) =>
     endOf(end ?? start, time_zone) < Date.parse(generated_at);
 
   return { moment, span, hasPassed };
-}
-
-function line(text: string): string {
-  return text.replaceAll(/[\s\u0085]+/g, " ").trim();
 }
