@@ -57,13 +57,14 @@ test("a made-up quote loses its sentence, and a true one under the wrong id is c
   );
 });
 
-test("a label that is copied from a passage is not taken for a sentence", async () => {
-  const section = writerAdding((passages) => [
-    { ...lastOf(passages), text: "Heat pumps overview" },
-  ]);
-  const { output } = await investigate({ script: { section } });
-  expect(output.article.content).not.toContain("overview");
-});
+test.each(["Heat pumps overview", "Heat pumps are an overview..."])(
+  "%j is not taken for a sentence",
+  async (text) => {
+    const section = writerAdding((passages) => [{ ...lastOf(passages), text }]);
+    const { output } = await investigate({ script: { section } });
+    expect(output.article.content).not.toContain("overview");
+  },
+);
 
 test("a sentence with no citation may link others, but not say anything new", async () => {
   const link = (text) => writerAdding(() => [{ passage: "none", quote: "", text }]);

@@ -160,8 +160,9 @@ function paragraphsOf({ paragraphs }: Reply, evidence: Evidence[]): Paragraph[] 
   });
 }
 
-/** A few words with no full stop are a label from a table or a menu. */
+/** A few words with no full stop are a label from a table or a menu, and "…" ends a stump. */
 function asSentence(text: string): string[] {
-  if (/[.!?:…。！？]["'”’)]?$/.test(text)) return [text];
+  if (/(\.\.\.|…)$/.test(text)) return [];
+  if (/[.!?:。！？]["'”’)]?$/.test(text)) return [text];
   return wordCount(text) >= LEAST_UNSTOPPED_WORDS ? [`${text}.`] : [];
 }
