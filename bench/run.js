@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 const folder = new URL(".", import.meta.url);
 const NOT_BENCHMARKS = ["run", "support"];
-/** It runs a local model for most of an hour, so it has to be named. */
+/** It runs a local model for over ten minutes, so it has to be named. */
 const ONLY_BY_NAME = ["fact-check"];
 
 const all = readdirSync(folder)

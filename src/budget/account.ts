@@ -79,7 +79,7 @@ function dollars(nanoUsd: number): string {
 export function budgetError(account: Account, limit: keyof Budget, needed = 0): RunError {
   const { key, name, limits, spent } = account;
   const whose = key === "" ? "The run's budget" : `The budget of "${name}"`;
-  const advice = key === "" ? "Resume with a larger one" : "Raise it in the code and resume";
+  const advice = key === "" ? " Resume with a larger one to go on." : "";
   const facts = {
     usd: () =>
       `of $${limits.usd} cannot cover the next call: ${dollars(spent.nanoUsd)} is spent, ` +
@@ -91,7 +91,7 @@ export function budgetError(account: Account, limit: keyof Budget, needed = 0): 
   };
   const assumed =
     spent.assumed > 0 && limit !== "seconds" ? " Interrupted calls count at their worst case." : "";
-  return new RunError("budget", `${whose} ${facts[limit]()}.${assumed} ${advice} to go on.`, {
+  return new RunError("budget", `${whose} ${facts[limit]()}.${assumed}${advice}`, {
     details: { unit: limit, scope: key === "" ? null : name },
   });
 }

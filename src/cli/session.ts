@@ -4,17 +4,15 @@ import type { Entry } from "../journal/entries.js";
 import { flushSpans } from "../otel/flush.js";
 import type { Question } from "../runtime/types.js";
 import { isPostgresUrl } from "../stores/open.js";
-import { EXIT, exitCodeOf } from "./exit.js";
+import { exitCodeOf } from "./exit.js";
 import { type SessionFlags, sessionOptions } from "./flags.js";
 import type { Job } from "./job.js";
 import { reportOutcome } from "./outcome.js";
 import { isInteractive, printJson, printValue } from "./output.js";
 import { openScreen, type Screen } from "./progress/screen.js";
 import { watch } from "./progress/watch.js";
+import { onInterrupts } from "./signals.js";
 import { openEngine, storeUrl } from "./store.js";
-
-/** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
-const ECHO_MS = 150;
 
 /** One stretch of work on a run, from a start, resume or fork until it stops. */
 export interface Session {
@@ -64,13 +62,7 @@ async function work(
 ): Promise<RunResult> {
   const controller = new AbortController();
   const cancel = () => controller.abort();
-  let interruptedAt: number | undefined;
   const interrupt = () => {
-    if (interruptedAt !== undefined) {
-      if (Date.now() - interruptedAt > ECHO_MS) process.exit(EXIT.cancelled);
-      return;
-    }
-    interruptedAt = Date.now();
     screen.note("Stopping. Press Ctrl-C again to quit at once.");
     cancel();
   };
@@ -92,7 +84,7 @@ async function work(
   process.stdout.once("error", cancel);
 
   // These stay for the rest of the process: a late echo must not cut the results short.
-  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  onInterrupts(interrupt);
   try {
     job.batch?.begin(screen);
     return await session.run({

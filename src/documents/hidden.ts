@@ -23,11 +23,14 @@ const HIDES = new RegExp(
 );
 const NO_ROOM = new RegExp(`(?:^|;)(?:max-)?(?:height|width):${ZERO}`);
 const FONT_SIZE = /(?:^|;)font-size:([\d.]+)([a-z%]*)/;
+const COLOR = /(?:^|;)color:([^;!]+)/;
+const BACKGROUND = /(?:^|;)background(?:-color)?:([^;!]+)/;
 const SIMPLE_SELECTOR = /^[a-z0-9]*[.#][a-z_][\w-]*$/i;
 
 /**
  * Removes what a browser would not show, which is where instructions for a model get planted.
- * It reads attributes, inline styles and simple style rules. Colours are not compared.
+ * It reads attributes, inline styles and simple style rules.
+ * Colours are compared only where one style sets both the text's and the background's.
  */
 export function removeHidden(document: DomNode): void {
   const hidden = hiddenSelectors(document);
@@ -35,23 +38,45 @@ export function removeHidden(document: DomNode): void {
     for (const element of document.querySelectorAll(hidden.join(","))) element.remove();
   }
 
-  const pending = [{ parent: document, tiny: false }];
+  const pending = [{ parent: document, tiny: false, blends: false }];
   for (let next = pending.pop(); next; next = pending.pop()) {
     for (const node of [...next.parent.childNodes]) {
-      if (node.nodeType === COMMENT || (node.nodeType === TEXT && next.tiny)) node.remove();
+      const unreadable = node.nodeType === TEXT && (next.tiny || next.blends);
+      if (node.nodeType === COMMENT || unreadable) node.remove();
       if (node.nodeType !== ELEMENT) continue;
 
       const style = compact(attribute(node, "style") ?? "");
       const unseen =
         NEVER_SHOWN.has(node.localName ?? "") || attribute(node, "hidden") !== undefined;
       if (unseen || hides(style)) node.remove();
-      else pending.push({ parent: node, tiny: hasTinyFont(style, next.tiny) });
+      else
+        pending.push({
+          parent: node,
+          tiny: hasTinyFont(style, next.tiny),
+          blends: blendsIn(style, next.blends),
+        });
     }
   }
 }
 
 function hides(style: string): boolean {
-  return HIDES.test(style) || (NO_ROOM.test(style) && style.includes("overflow:hidden"));
+  const noRoom = NO_ROOM.test(style) && style.includes("overflow:hidden");
+  return HIDES.test(style) || noRoom;
+}
+
+/** Like a font's size, a colour is inherited until an element inside sets another. */
+function blendsIn(style: string, inherited: boolean): boolean {
+  const [text, background] = [COLOR, BACKGROUND].map((pattern) =>
+    plainColor(pattern.exec(style)?.[1]),
+  );
+  return text === undefined && background === undefined ? inherited : text === background;
+}
+
+function plainColor(color: string | undefined): string | undefined {
+  return color
+    ?.replace(/^white$/, "#fff")
+    .replace(/^black$/, "#000")
+    .replace(/^#(.)\1(.)\2(.)\3$/, "#$1$2$3");
 }
 
 /** Mail layouts set a size of 0 on a container and a real one inside it, so sizes are inherited. */

@@ -60,6 +60,8 @@ export async function parseMail(source: Uint8Array | string, name = "The mail"):
 
   const time = Date.parse(email.date ?? "");
   const visible = email.html ? await htmlText(email.html) : "";
+  // Otherwise the parser makes the plain text out of the HTML, with its hidden words.
+  const plainIsOwnPart = !email.html || /\/alternative/i.test(headers.get("content-type") ?? "");
   return {
     from: mailboxes(email.from && [email.from])[0],
     to: mailboxes(email.to),
@@ -70,7 +72,7 @@ export async function parseMail(source: Uint8Array | string, name = "The mail"):
     inReplyTo: email.inReplyTo,
     references: email.references?.match(/<[^<>]+>/g) ?? [],
     headers,
-    body: visible || tidyText(email.text ?? ""),
+    body: visible || (plainIsOwnPart ? tidyText(email.text ?? "") : ""),
     html: email.html,
     attachments: email.attachments.map(attachmentOf),
   };

@@ -172,7 +172,7 @@ export interface WorkflowOptions<S extends Schema | undefined, Output> {
   description?: string;
   input?: S;
   output?: Schema;
-  run: (ctx: Context, input: Infer<S>) => Output | Promise<Output>;
+  run(ctx: Context, input: Infer<S>): Output | Promise<Output>;
 }
 
 export interface ToolOptions<S extends Schema | undefined, Output>

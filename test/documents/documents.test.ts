@@ -175,3 +175,16 @@ describe("escaping", () => {
     expect(JSON.parse(terminalText(JSON.stringify(text)))).toBe(text);
   });
 });
+
+test("text in its background's colour is dropped, unless an element inside sets another", async () => {
+  const html =
+    '<p style="color:#FFF;background-color:white">PLANT <b style="color:red">Seen</b></p>';
+  expect(await htmlText(html)).toBe("Seen");
+});
+
+test("hidden HTML does not come back as a mail's plain text", async () => {
+  const part = (type, body) => `--b\nContent-Type: text/${type}\n\n${body}\n`;
+  const head = "Subject: Hello\nContent-Type: multipart/mixed; boundary=b\n\n";
+  const mail = `${head}${part("plain", "")}${part("html", "<div hidden>PLANT</div>")}--b--\n`;
+  expect(await textOf("a.eml", mail)).not.toContain("PLANT");
+});

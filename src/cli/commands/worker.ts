@@ -7,12 +7,13 @@ import { workflow } from "../../index.js";
 import { flushSpans } from "../../otel/flush.js";
 import type { Runnable } from "../../runtime/types.js";
 import { PART, partRunnable } from "../batch/part.js";
-import { EXIT, sayError } from "../exit.js";
+import { sayError } from "../exit.js";
 import { amount, positiveInteger, repeated, type SessionFlags } from "../flags.js";
 import { formatUsage, oneLine } from "../format.js";
 import { buildJob, type Job, type Meta, startOf } from "../job.js";
 import { say } from "../output.js";
 import { APPS, planOf } from "../plan.js";
+import { onInterrupts } from "../signals.js";
 import { openEngine, storeUrl } from "../store.js";
 import { loadTarget, type TargetOptions, targetKind } from "../target.js";
 
@@ -22,9 +23,6 @@ interface Flags extends SessionFlags, TargetOptions {
 }
 
 type Builders = NonNullable<WorkerHooks["builders"]>;
-
-/** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
-const ECHO_MS = 150;
 
 const EXAMPLES = `
 Every worker also takes parts of large "ask --each" batches.
@@ -162,12 +160,6 @@ function stopSignal(engine: Engine, { drainSeconds }: Flags): AbortSignal {
     void engine.close();
   }
 
-  const steps = [drain, handBack, () => process.exit(EXIT.cancelled)];
-  let lastAt = 0;
-  function onSignal(): void {
-    if (Date.now() - lastAt > ECHO_MS) steps.shift()?.();
-    lastAt = Date.now();
-  }
-  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  onInterrupts(drain, handBack);
   return stop.signal;
 }
