@@ -143,6 +143,12 @@ describe("bad input", () => {
     expect(data.email_summaries.at(-1).notes[0]).toContain("no readable date");
   });
 
+  test("a mail whose parts cannot be found is not summarised from its subject", async () => {
+    const { data } = await brief(folder([mail({ "Content-Type": "multipart/mixed; boundary=b" })]));
+    expect(data.counts).toMatchObject({ summarised: 0, skipped: 1 });
+    expect(data.skipped[0].reason).toContain("MIME parts");
+  });
+
   test("no damage to a mail sinks the run or escapes the count", async () => {
     const samples = `${packageRoot}examples/mailbox`;
     const texts = readdirSync(samples).map((name) => readFileSync(`${samples}/${name}`, "utf8"));

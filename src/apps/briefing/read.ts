@@ -92,8 +92,12 @@ function faultOf({ mail, cut }: SelectedMail): string | undefined {
   if (mail.body.length > MAX_BODY_LENGTH) {
     return `Its text is longer than ${MAX_BODY_LENGTH.toLocaleString("en")} characters.`;
   }
-  const isEmpty = !mail.body && !mail.html && !mail.subject && mail.attachments.length === 0;
-  return isEmpty && !cut ? "It has no subject and no readable text." : undefined;
+  if (mail.body || mail.html || mail.attachments.length > 0 || cut) return undefined;
+
+  if (/^\s*multipart\//i.test(mail.headers.get("content-type") ?? "")) {
+    return "No text was found in its MIME parts, which may be broken.";
+  }
+  return mail.subject ? undefined : "It has no subject and no readable text.";
 }
 
 function letterOf({ mail, time, dated, answered, cut, link }: SelectedMail): Letter {
