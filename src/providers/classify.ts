@@ -1,4 +1,5 @@
 import { isRecord } from "../base/json.js";
+import { retryAfterSeconds } from "../base/retry-after.js";
 import type { ProviderFault } from "../model/types.js";
 import type { Facts, ResponseHeaders } from "./failure.js";
 
@@ -112,13 +113,11 @@ function impliedStatus(error: unknown): number | undefined {
 }
 
 function waitIn(headers: ResponseHeaders, body: string): number | undefined {
-  const after = String(headers["retry-after"] || undefined);
   // The server's own clock is the one that its date goes by.
   const now = Date.parse(String(headers.date)) || Date.now();
   const waits = [
     Number(headers["retry-after-ms"] || undefined) / 1000,
-    Number(after),
-    (Date.parse(after.replace(/(:\d\d \d{4})$/, "$1 GMT")) - now) / 1000,
+    retryAfterSeconds(headers["retry-after"]?.toString(), now),
     Number(body.match(/"retryDelay":\s*"([\d.]+)s"/)?.[1]),
   ];
   const seconds = waits.find(Number.isFinite);

@@ -1,5 +1,6 @@
 import { sleep } from "../../base/async.js";
 import { messageOf, RunError, setupError } from "../../base/errors.js";
+import { retryAfterSeconds } from "../../base/retry-after.js";
 import { accessToken, SIGN_IN_ADVICE } from "./gmail-token.js";
 
 export type GmailGet = <T>(path: string, query: Record<string, string>) => Promise<T>;
@@ -49,7 +50,7 @@ export function gmailClient(signal: AbortSignal): GmailGet {
 
       const passing = status === 0 || status >= 500;
       const allowed = throttled ? THROTTLED_RETRIES : passing ? FAULT_RETRIES : 0;
-      const seconds = secondsToWait(retryAfter) ?? 2 ** retries + Math.random() / 2;
+      const seconds = retryAfterSeconds(retryAfter) ?? 2 ** retries + Math.random() / 2;
       if (retries++ >= allowed || seconds > MAX_WAIT_SECONDS) {
         const details = { oneMessage: !throttled && status !== 0 };
         throw new RunError("mailbox", `Gmail failed: ${problem}`, { details });
@@ -72,11 +73,4 @@ async function send(url: URL, token: string, signal: AbortSignal): Promise<Outco
     signal.throwIfAborted();
     return { status: 0, body: { error: { message: messageOf((error as Error).cause ?? error) } } };
   }
-}
-
-/** `Retry-After` is a number of seconds or a date. */
-function secondsToWait(header?: string | null): number | undefined {
-  if (!header) return undefined;
-  const seconds = /^\d+$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;
-  return Number.isNaN(seconds) ? undefined : Math.max(seconds, 0);
 }

@@ -1,5 +1,6 @@
 import { sleep } from "../../base/async.js";
 import { messageOf, RunError } from "../../base/errors.js";
+import { retryAfterSeconds } from "../../base/retry-after.js";
 import { type Fetched, guardedFetch } from "../fetch.js";
 import type { Search, SearchEngine, SearchQuery, SearchRequest, SearchResult } from "./types.js";
 
@@ -117,12 +118,7 @@ function send(request: SearchRequest, signal?: AbortSignal): Promise<Fetched> {
 /** `Retry-After`, or the end of each spent window: Brave lists its second and its month. */
 function waitAsked({ headers }: Fetched): number | undefined {
   const after = headers.get("retry-after");
-  if (after !== null) {
-    const seconds = /^[\d.]+$/.test(after)
-      ? Number(after)
-      : (Date.parse(after) - Date.now()) / 1000;
-    return Number.isNaN(seconds) ? undefined : Math.max(0, seconds);
-  }
+  if (after !== null) return retryAfterSeconds(after);
 
   const numbers = (name: string) =>
     headers.get(`x-ratelimit-${name}`)?.split(",").map(Number) ?? [];
