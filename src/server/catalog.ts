@@ -1,11 +1,14 @@
 import { createRequire } from "node:module";
+import { promptItems } from "../agent/prompt.js";
 import { briefing } from "../apps/briefing/index.js";
 import { research } from "../apps/research/index.js";
 import { invalidInput } from "../base/errors.js";
 import type { JsonSchema } from "../base/json.js";
+import type { Crew, Task } from "../crew/types.js";
 import { checkRunnable } from "../engine/context.js";
-import type { Runnable } from "../runtime/types.js";
+import type { Prompt, Runnable } from "../runtime/types.js";
 import { compile } from "../schema/compile.js";
+import { invalidRequest } from "./errors.js";
 import type { HandlerOptions } from "./types.js";
 
 export const PACKAGE_FILE = createRequire(import.meta.url).resolve("surety/package.json");
@@ -28,11 +31,37 @@ export function servedRunnables(options: HandlerOptions): Runnable[] {
       throw invalidInput(`Two runnables are called "${runnable.name}". Rename one of them.`);
     }
     names.add(runnable.name);
+    checkOutputFiles(runnable);
 
     // A broken schema stops the server now, not a request later.
     describe(runnable);
   }
   return runnables;
+}
+
+/** A crew fills its input into the paths that it saves to, so each needs a fixed beginning. */
+function checkOutputFiles(runnable: Runnable): void {
+  const { tasks = [runnable] } = runnable as Partial<Crew>;
+
+  for (const { spec } of tasks as Partial<Task>[]) {
+    const template = spec?.outputFile?.trim() ?? "";
+    if (!/^[./\\]*\{/.test(template)) continue;
+    throw invalidInput(
+      `"${runnable.name}" saves to ${template}, so a request could choose which file it replaces. ` +
+        `Give it a folder of its own, such as out/${template.slice(template.indexOf("{"))}`,
+    );
+  }
+}
+
+/** An agent with no schema would find out only in its run that the input is no prompt. */
+export function checkPrompt({ kind, input: schema }: Runnable, input: unknown): void {
+  if (kind !== "agent" || schema) return;
+  try {
+    promptItems((input ?? "") as Prompt);
+  } catch {
+    const message = "must be text, or a list of { role, content } messages";
+    throw invalidRequest([{ path: "", rule: "type", message }]);
+  }
 }
 
 export interface Description extends Pick<Runnable, "name" | "kind" | "description"> {

@@ -5,6 +5,7 @@ import { storable } from "../base/storable.js";
 import type { Engine, ResumeOptions, RunResult } from "../engine/types.js";
 import type { DataOf, Entry } from "../journal/entries.js";
 import type { Budget, Runnable } from "../runtime/types.js";
+import { checkPrompt } from "./catalog.js";
 import { log } from "./errors.js";
 import { checkTerms, DEFAULT_CONCURRENCY, settingsFor } from "./terms.js";
 import type { HandlerOptions } from "./types.js";
@@ -57,6 +58,7 @@ export class Service {
       const served = [...this.runnables.keys()].join(", ") || "none";
       throw new RunError("not_found", `No runnable is called "${name}". Served here: ${served}.`);
     }
+    checkPrompt(runnable, input);
 
     const settings = { ...settingsFor(this.options, budget), meta: this.options.meta?.get(name) };
     const start = () => this.engine.start(runnable, input as never, { ...settings, id });

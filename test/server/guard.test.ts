@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { crew, task } from "surety/crew";
 import { expect, test, vi } from "vitest";
 import { folder, mail, modelThat } from "../briefing/support.js";
 import { project } from "../support/cli.js";
@@ -37,6 +38,39 @@ test("a look ahead at the stream starts no run", async () => {
   await api.raw(STREAM, { method: "HEAD" });
   await api.raw(STREAM, { headers: { "sec-purpose": "prefetch" } });
   expect((await api.get("/api/runs")).body.runs).toEqual([]);
+});
+
+test("a link to the stream, in a mail or a document, starts no run", async () => {
+  const api = await mailServer();
+  for (const site of ["none", "same-origin"]) {
+    const link = { "sec-fetch-site": site, "sec-fetch-dest": "document" };
+    expect((await api.raw(STREAM, { headers: link })).status).toBe(403);
+  }
+  expect((await api.get("/api/runs")).body.runs).toEqual([]);
+
+  const script = { "sec-fetch-site": "same-origin", "sec-fetch-dest": "empty" };
+  expect(await (await api.raw(STREAM, { headers: script })).text()).toContain("event: complete");
+});
+
+function saving(outputFile) {
+  const agent = { role: "Writer", goal: "Write" };
+  return task({ description: "On {topic}", expectedOutput: "A page", agent, outputFile });
+}
+
+test.each(["{topic}", "{topic}.md", "./{topic}.md", " /{topic}/README.md", ".{topic}"])(
+  "a crew that saves to %j is not served, as a request would choose the file",
+  async (outputFile) => {
+    for (const runnable of [saving(outputFile), crew({ tasks: [saving(outputFile)] })]) {
+      await expect(server({ runnables: [runnable] })).rejects.toThrow("a request could choose");
+    }
+  },
+);
+
+test("a request cannot lead a crew's file out of the crew's own folder", async () => {
+  const tasks = ["out/{topic}.md", "report_{topic}.md", "report.md"].map(saving);
+  const api = await server({ runnables: [crew({ tasks })], concurrency: 0 });
+  expect((await api.start("crew", { topic: "../README" })).status).toBe(400);
+  expect((await api.start("crew", { topic: "tides" })).status).toBe(202);
 });
 
 test("an origin that is named may call, and is told so", async () => {

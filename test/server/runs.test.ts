@@ -1,4 +1,4 @@
-import { createEngine, workflow } from "surety";
+import { agent, createEngine, workflow } from "surety";
 import { createHandler } from "surety/server";
 import { replay } from "surety/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -92,6 +92,17 @@ test("bytes travel as base64, and line breaks stay inside their event", async ()
   expect(run.output).toEqual({ ...output, bytes: "AQID" });
   const events = await eventsOf(await api.raw(`/api/runs/${run.id}/events`));
   expect(events.at(-1).data.data.output).toEqual(run.output);
+});
+
+test("an agent with no schema takes a prompt, and nothing else", async () => {
+  const api = await server({ runnables: [agent({ name: "helper" })], model: centModel() });
+  for (const input of [{ topic: "tides" }, 3, [null]]) {
+    const { status, body } = await api.start("helper", input);
+    expect([status, body.error?.details.errors[0].path]).toEqual([400, "input"]);
+  }
+  for (const input of ["Hello", [{ role: "user", content: "Hello" }], undefined]) {
+    expect((await api.finish("helper", input)).output).toBe("ok");
+  }
 });
 
 test("an answer is checked, taken once, and lets the run go on", async () => {

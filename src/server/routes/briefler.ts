@@ -84,6 +84,11 @@ export function brieflerRoutes(service: Service): Route[] {
         // Link checkers and browsers that look ahead have not asked for a run.
         if (c.req.method === "HEAD" || c.req.header("sec-purpose")) return c.body(null, 204);
 
+        // A link in a mail, or in a document served here, does not count as another site's.
+        if ((c.req.header("sec-fetch-dest") ?? "empty") !== "empty") {
+          throw new RunError("forbidden", "A link cannot start a briefing. Use an EventSource.");
+        }
+
         // An EventSource reconnects by itself, and must not pay for a second briefing.
         const [, known, seen] =
           /^(.+)\/(\d{1,9}|end)$/.exec(c.req.header("last-event-id") ?? "") ?? [];
