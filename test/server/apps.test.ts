@@ -165,11 +165,36 @@ describe("AutoResearch's routes", () => {
     expect((await api.send("DELETE", path)).body.status).toBe("cancelled");
     expect(await api.get(`${path}/result`)).toMatchObject({
       status: 409,
-      body: { error_type: "cancelled" },
+      body: { error_type: "cancelled", failed_at_phase: "initialized", completed_tasks: 0 },
     });
 
     await api.start("double", { numbers: [] }, { id: "other" });
     expect((await api.send("DELETE", "/v1/research/other")).status).toBe(404);
+  });
+
+  test("one that failed says where, in AutoResearch's fields", async () => {
+    const empty = { sources: [], workers: [shelf([])], retryWaitSeconds: 0 };
+    const api = await server({ research: empty, model: scripted(replies) });
+    const id = (await api.post("/v1/research", { ...BRIEF, request_id: "q" })).body.execution_id;
+    const { error } = await api.stopped(id);
+
+    const { status, body } = await api.get(`/v1/research/${id}/result`);
+    expect([status, body]).toEqual([
+      409,
+      {
+        execution_id: id,
+        status: "failed",
+        request_id: "q",
+        error_type: error.code,
+        error_message: error.message,
+        error_details: error.details ?? {},
+        partial_output: null,
+        failed_at_phase: "executing",
+        attempted_iterations: 1,
+        completed_tasks: expect.any(Number),
+        failed_at: expect.stringMatching(/Z$/),
+      },
+    ]);
   });
 
   test("a brief is checked and estimated with no run", async () => {
@@ -181,7 +206,9 @@ describe("AutoResearch's routes", () => {
     const bad = { ...BRIEF, target_length: 5, docs: ["other"] };
     const { errors } = (await api.post("/v1/validate", bad)).body;
     expect(errors.map(({ field }) => field).sort()).toEqual(["docs", "target_length"]);
-    expect((await api.post("/v1/research", bad)).status).toBe(400);
+    const refused = await api.post("/v1/research", bad);
+    const paths = refused.body.error.details.errors.map(({ path }) => path);
+    expect([refused.status, paths.sort()]).toEqual([400, ["docs", "target_length"]]);
     expect((await api.get("/api/runs")).body.runs).toEqual([]);
   });
 });

@@ -17,7 +17,12 @@ export const ErrorResult = Execution.extend({
   request_id: z.string(),
   error_type: z.string(),
   error_message: z.string(),
+  error_details: z.record(z.string(), z.unknown()),
+  partial_output: z.null().describe("Text that can be used comes as a result with status partial"),
+  failed_at_phase: Progress.shape.current_phase,
   attempted_iterations: z.int(),
+  completed_tasks: z.int(),
+  failed_at: z.iso.datetime(),
 });
 
 export const Validation = z.object({

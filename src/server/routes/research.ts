@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Context } from "hono";
 import type { z } from "zod";
-import { invalidBrief } from "../../apps/research/brief.js";
 import {
   estimateResearch,
   FinalOutput,
@@ -9,9 +8,10 @@ import {
   validateBrief,
 } from "../../apps/research/index.js";
 import { BriefRequest } from "../../apps/research/schemas/brief.js";
-import { RunError } from "../../base/errors.js";
+import { type ErrorData, RunError } from "../../base/errors.js";
 import type { RunResult, RunSummary } from "../../engine/types.js";
 import type { Entry, RunStatus } from "../../journal/entries.js";
+import { invalidRequest } from "../errors.js";
 import { json, readBody } from "../json.js";
 import { pricedModel } from "../model.js";
 import { type Route, route } from "../route.js";
@@ -38,12 +38,12 @@ export function researchRoutes(service: Service): Route[] {
     throw new RunError("not_found", `There is no research execution ${id}.`);
   }
 
-  async function stateOf(id: string) {
+  async function trailOf(id: string): Promise<Entry[]> {
     const entries: Entry[] = [];
     for await (const entry of engine.events(id, { follow: false })) {
       if (!entry.type.startsWith("step.")) entries.push(entry);
     }
-    return researchState(entries);
+    return entries;
   }
 
   return [
@@ -56,7 +56,15 @@ export function researchRoutes(service: Service): Route[] {
       responses: { 202: ["It is queued", Execution], 429: ["The queue is full", ErrorBody] },
       async handle(c) {
         const checked = await checkBrief(c);
-        if (!checked.valid) throw invalidBrief(checked.details);
+        if (!checked.valid) {
+          throw invalidRequest(
+            checked.details.map(({ field, rule }) => ({
+              path: field,
+              rule: "brief",
+              message: rule,
+            })),
+          );
+        }
 
         const run = await service.start(NAME, checked.request, { id: executionId() });
         return json(c, { ...executionOf(run), warnings: checked.warnings }, 202);
@@ -71,7 +79,7 @@ export function researchRoutes(service: Service): Route[] {
       responses: { 200: ["Its progress", Progress] },
       async handle(c, { id }) {
         const run = await execution(id);
-        const state = await stateOf(id);
+        const state = researchState(await trailOf(id));
         const { current_phase = "initialized", progress = 0, iteration_count = 0 } = state ?? {};
         const { usd, inputTokens, outputTokens } = run.usage;
 
@@ -100,14 +108,7 @@ export function researchRoutes(service: Service): Route[] {
         if (run.status === "completed") return json(c, run.output);
         if (!("error" in run)) return json(c, executionOf(run), 202);
 
-        const state = await stateOf(id);
-        const failure = {
-          request_id: state?.brief.request_id ?? id,
-          error_type: run.error.code,
-          error_message: run.error.message,
-          attempted_iterations: state?.iteration_count ?? 0,
-        };
-        return json(c, { ...executionOf(run), ...failure }, 409);
+        return json(c, failureOf(run, await trailOf(id)), 409);
       },
     }),
 
@@ -172,6 +173,28 @@ function statusName(status: RunStatus) {
 function executionOf(run: RunResult): z.output<typeof Execution> {
   const isPartial = run.status === "completed" && Object(run.output).status === "partial";
   return { execution_id: run.id, status: isPartial ? "partial" : statusName(run.status) };
+}
+
+function failureOf(
+  run: RunResult & { error: ErrorData },
+  trail: Entry[],
+): z.output<typeof ErrorResult> {
+  // The ending itself would turn the phase into "failed".
+  const state = researchState(trail.filter(({ type }) => type !== "run.ended"));
+  const { current_phase = "initialized", iteration_count = 0, all_tasks = [] } = state ?? {};
+
+  return {
+    ...executionOf(run),
+    request_id: state?.brief.request_id ?? run.id,
+    error_type: run.error.code,
+    error_message: run.error.message,
+    error_details: run.error.details ?? {},
+    partial_output: null,
+    failed_at_phase: current_phase,
+    attempted_iterations: iteration_count,
+    completed_tasks: all_tasks.filter(({ status }) => status === "completed").length,
+    failed_at: new Date((trail.at(-1) as Entry).at).toISOString(),
+  };
 }
 
 function metricsOf(runs: RunSummary[]): z.output<typeof Metrics> {
