@@ -23,7 +23,10 @@ export function addServedFlags(command: Command): Command {
   command
     .optionsGroup("For .sr files and crews:")
     .option("--tools <module>", "a module that exports the tools and schemas that they name")
+    .option("--flow <name>", "start at this flow of each .sr file")
+    .option("--crew <name>", "serve this crew of a project that has several")
     .option("--allow-command <name>", "let them start this program (repeatable)", repeated)
+    .option("--allow-private <host>", "let them and research read this private host", repeated)
     .option("--skip-unsupported", "serve a crew without the parts that cannot be carried over")
     .optionsGroup("For the built-in apps:")
     .option("--mail <mailbox>", "serve the briefing over this mailbox, named as for `briefing`")
@@ -48,9 +51,9 @@ export async function servedOptions(paths: string[], flags: ServedFlags): Promis
     meta.set(name, { command, options, folder: process.cwd(), defaultModel });
   }
 
-  const { tools, allowCommand, skipUnsupported } = flags;
+  const { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported } = flags;
+  const options = { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported };
   for (const target of new Set(paths.map((path) => relative(".", path) || "."))) {
-    const options = { tools, allowCommand, skipUnsupported };
     const runnable = await loadTarget(target, options);
     runnables.push(runnable);
     remember(runnable.name, "run", { ...options, target });
@@ -83,10 +86,11 @@ function briefingOptions(mail: string, { timeZone }: ServedFlags) {
   return { mailbox: name, timeZone };
 }
 
-function researchOptions({ docs = [], sources, feed: feeds }: ServedFlags): ResearchOptions {
+function researchOptions(flags: ServedFlags): ResearchOptions {
+  const { docs = [], sources, feed: feeds, allowPrivate } = flags;
   const missing = docs.find((path) => !existsSync(path));
   if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
 
   const names = sources?.flatMap((list) => list.toLowerCase().split(/[,;\s]+/)).filter(Boolean);
-  return { docs, feeds, sources: names as ResearchOptions["sources"] };
+  return { docs, feeds, allowPrivate, sources: names as ResearchOptions["sources"] };
 }

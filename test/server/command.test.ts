@@ -1,9 +1,12 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
+import { classic } from "../crew/projects.js";
 import { packageRoot, project, surety } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
+import { serve as website } from "../tools/support.js";
 import { eventsOf } from "./events.js";
 import { client } from "./support.js";
 
@@ -66,6 +69,39 @@ test("a killed server's run goes on after a restart, and SIGTERM drains", {
 
   // The command line finds the code of a run that a request began.
   expect((await surety(["resume", "asks"], options)).stderr).toContain("Open?");
+});
+
+test("a .sr file and a crew are served, with the flags of `run`", {
+  timeout: 120_000,
+}, async () => {
+  const site = await website((_, response) =>
+    response.writeHead(200, { "content-type": "text/html" }).end("<p>Twice a day</p>"),
+  );
+  const { env, requests } = await modelServer(({ tools, messages }) => {
+    const last = messages.at(-1);
+    if (!tools?.length || last.role === "tool") return `Heard: ${last.content}`;
+    return { toolCalls: [{ name: "read_website_content", input: { website_url: site.url } }] };
+  });
+  const cwd = project({
+    ...classic({ analyst: "tools=[ScrapeWebsiteTool()]", write: 'output_file="out/{topic}.md"' }),
+    "echo.sr": `prompt say: """Say \${input_prompt}"""
+
+flow again:
+    said = call llm say
+    return said
+`,
+  });
+  const flags = ["--flow", "again", "--allow-private", "127.0.0.1", "--model", "openai/mock"];
+  const api = await serve([".", "echo.sr", ...flags], { cwd, env });
+  const [{ name }] = (await api.get("/api/runnables")).body.runnables;
+
+  expect((await api.finish("echo", "hello")).output).toContain("Say hello");
+  expect((await api.start("echo", { text: "hello" })).status).toBe(400);
+
+  const { output } = await api.finish(name, { topic: "tides" });
+  expect(readFileSync(join(cwd, "out/tides.md"), "utf8")).toBe(output.raw);
+  expect(JSON.stringify(requests)).toContain("Twice a day");
+  expect((await api.start(name, {})).body.error.message).toContain("topic is missing");
 });
 
 test("it refuses to listen beyond loopback without a token", async () => {
