@@ -10,10 +10,10 @@ import { servedRunnables } from "../../server/catalog.js";
 import { isLoopback } from "../../server/guard.js";
 import { buildHandler, DEFAULT_DRAIN_SECONDS } from "../../server/handler.js";
 import type { HandlerOptions } from "../../server/types.js";
-import { EXIT } from "../exit.js";
 import { amount, repeated, wholeNumber } from "../flags.js";
 import { say } from "../output.js";
 import { addServedFlags, type ServedFlags, servedOptions } from "../served.js";
+import { onInterrupts } from "../signals.js";
 import { openEngine } from "../store.js";
 
 interface Flags extends ServedFlags {
@@ -26,8 +26,6 @@ interface Flags extends ServedFlags {
   mcp?: boolean;
 }
 
-/** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
-const ECHO_MS = 150;
 const LAST_BYTES_MS = 1000;
 
 /** Longer than proxies keep an idle connection, so that none is closed just as it is reused. */
@@ -128,14 +126,7 @@ async function serveMcp(targets: string[], flags: Flags): Promise<void> {
 /** Settles on the first signal. A second ends the process, and its runs go on after a restart. */
 function stopSignal(): Promise<void> {
   const stop = deferred();
-  let firstAt: number | undefined;
-
-  function onSignal(): void {
-    firstAt ??= Date.now();
-    if (Date.now() - firstAt > ECHO_MS) process.exit(EXIT.cancelled);
-    stop.resolve();
-  }
-  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  onInterrupts(stop.resolve);
   return stop.promise;
 }
 
