@@ -1,9 +1,9 @@
 import { setupError } from "../base/errors.js";
+import { findQuote } from "../base/find-quote.js";
 import { formatPath, isRecord } from "../base/json.js";
 import type { Attempt } from "../runtime/types.js";
 import { type Shape, shapeOf } from "../schema/shape.js";
 import type { JsonSchema } from "../schema/types.js";
-import { findQuote } from "./find-quote.js";
 
 export { findQuote };
 

@@ -1,4 +1,4 @@
-import { findQuote } from "../../../contract/find-quote.js";
+import { findQuote } from "../../../base/find-quote.js";
 import { escapeHtml as text } from "../../../documents/escape.js";
 import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
 import { dollars, duration } from "./figures.js";
