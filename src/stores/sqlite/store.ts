@@ -30,6 +30,7 @@ interface Row {
 }
 
 const RUN = "(SELECT n FROM runs WHERE id = ?)";
+const ROW_FRESH_MS = 1000;
 const REPORTS_PAGE = 1000;
 
 /** Without a path the database lives in memory. */
@@ -95,6 +96,7 @@ export function openSqlite(path: string | undefined): Store {
     }
     return {
       ...parsePacked<Summary>(row.summary),
+      ...(row.status === "running" && lastEntry(row.n)),
       id: row.id,
       runnable: row.runnable,
       inputHash: row.input_hash,
@@ -105,6 +107,10 @@ export function openSqlite(path: string | undefined): Store {
       detached: row.detached === 1,
       owned,
     };
+  }
+
+  function lastEntry(n: number): { lastSeq: number } {
+    return sql("SELECT max(seq) AS lastSeq FROM entries WHERE run = ?").get(n);
   }
 
   function write(n: number, { entries, blobs }: Commit): void {
@@ -122,6 +128,19 @@ export function openSqlite(path: string | undefined): Store {
 
   function leaseOf(n: number, owner: string, firstStatus: RunStatus): Lease {
     let status = firstStatus;
+
+    let said = { text: "", at: 0 };
+
+    /** A commit of plain steps leaves the run's row alone, and so writes half as many pages. */
+    function commitQuietly(given: Commit): void {
+      const text = JSON.stringify({ ...given.summary, lastSeq: 0 });
+      if (!given.sync && text === said.text && Date.now() - said.at < ROW_FRESH_MS) {
+        write(n, given);
+      } else {
+        commit(given);
+        said = { text, at: Date.now() };
+      }
+    }
 
     function commit(given: Commit): void {
       const { summary } = given;
@@ -143,7 +162,7 @@ export function openSqlite(path: string | undefined): Store {
     }
 
     return {
-      commit: (given) => transaction(given.sync, () => commit(given)),
+      commit: (given) => transaction(given.sync, () => commitQuietly(given)),
       inbox: () => guarded(() => letters(n)),
       discard: (subject) =>
         transaction(false, () => {
