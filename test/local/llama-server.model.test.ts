@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { ask, createEngine, workflow } from "surety";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { findSource } from "#internal/providers/local/catalog.js";
 import { obtain } from "#internal/providers/local/obtain.js";
@@ -28,6 +28,7 @@ async function freePort() {
 
 describe.skipIf(missing("llama-server", installed))("the openai provider on llama-server", () => {
   let server = null;
+  let url;
 
   beforeAll(async () => {
     const source = findSource("smollm2-135m");
@@ -39,15 +40,17 @@ describe.skipIf(missing("llama-server", installed))("the openai provider on llam
       stdio: "ignore",
     });
 
-    const url = `http://127.0.0.1:${port}`;
+    url = `http://127.0.0.1:${port}`;
     const healthy = async () => expect((await fetch(`${url}/health`)).ok).toBe(true);
     await vi.waitFor(healthy, { timeout: 120_000, interval: 200 });
+  });
+
+  beforeEach(() => {
     vi.stubEnv("OPENAI_BASE_URL", `${url}/v1`);
     vi.stubEnv("OPENAI_API_KEY", "unused");
   });
 
   afterAll(() => {
-    vi.unstubAllEnvs();
     server?.kill();
   });
 
