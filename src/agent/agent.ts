@@ -100,7 +100,7 @@ async function runAgent(
     transcript: withTranscript || undefined,
   };
   const input = storable(asked, `The input of "${name}"`);
-  const part = parent.partFor(name, input);
+  const part = parent.partFor(name, options.identity ?? input);
   const items = promptItems(await promptOf(options, given));
 
   const toResult = (value: unknown): Partial<Transcript<unknown>> =>

@@ -62,6 +62,11 @@ export interface ContractOptions<S extends Schema | undefined> {
    * The value grows in place, so copy it to keep it.
    */
   onPartial?: (partial: DeepPartial<Answer<S>>, attempt: number) => void;
+  /**
+   * @internal What the user asked, as JSON. It stands in the step's key for instructions and a
+   * prompt of our own wording, which a later release may change.
+   */
+  identity?: unknown;
 }
 
 export interface AskOptions<S extends Schema | undefined> extends ContractOptions<S> {
@@ -69,8 +74,6 @@ export interface AskOptions<S extends Schema | undefined> extends ContractOption
   prompt: Prompt;
   /** Paths of text, `.eml`, HTML, PDF or image files to put after the prompt. */
   files?: string[];
-  /** @internal Stands in the step's key for a prompt of our own wording, which may change. */
-  identity?: unknown;
   signal?: AbortSignal;
 }
 
