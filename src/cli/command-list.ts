@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Job } from "./job.js";
+import type { Job } from "./run/job.js";
 
 /** Each is the file of that name in `commands/`. */
 export const COMMAND_GROUPS: Record<string, Record<string, string>> = {

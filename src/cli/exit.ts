@@ -1,6 +1,6 @@
 import { isRunError, messageOf } from "../base/errors.js";
 import type { RunResult } from "../engine/types.js";
-import { paint, say } from "./output.js";
+import { paint, say } from "./output/print.js";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, budget: 3, waiting: 4, cancelled: 130 } as const;
 

@@ -28,7 +28,7 @@ async function main(args: string[]): Promise<void> {
     }
   }
 
-  program.hook("preAction", async () => (await import("./env.js")).loadEnv());
+  program.hook("preAction", async () => (await import("./input/env.js")).loadEnv());
   await program.parseAsync(args, { from: "user" });
 }
 

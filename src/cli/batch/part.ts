@@ -5,7 +5,7 @@ import type { Entry } from "../../journal/entries.js";
 import type { FilePart } from "../../model/types.js";
 import type { Context, Runnable } from "../../runtime/types.js";
 import type { JsonSchema, Schema } from "../../schema/types.js";
-import { contractOf, type Terms } from "../contract.js";
+import { contractOf, type Terms } from "../input/contract.js";
 
 export const PART = "ask-part";
 

@@ -1,7 +1,7 @@
 import { type CsvError, parse } from "csv-parse/sync";
 import { invalidInput } from "../../base/errors.js";
 import { setOwn } from "../../base/json.js";
-import { oneLine, plural } from "../format.js";
+import { oneLine, plural } from "../output/format.js";
 import type { Item, Items } from "./items.js";
 import { columnKey } from "./template.js";
 

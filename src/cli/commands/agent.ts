@@ -8,10 +8,10 @@ import { asMarkdown, FinalAnswer } from "../agent/answer.js";
 import { readConfig } from "../agent/config-file.js";
 import { loadSettings, type Settings } from "../agent/settings.js";
 import { addRunFlags, type RunFlags, repeated } from "../flags.js";
-import type { Job } from "../job.js";
-import { printText, say } from "../output.js";
-import { loadSchema } from "../schema-file.js";
-import { startRun } from "../start.js";
+import { loadSchema } from "../input/schema-file.js";
+import { printText, say } from "../output/print.js";
+import type { Job } from "../run/job.js";
+import { startRun } from "../run/start.js";
 
 interface Options {
   /** Read again on resume for its MCP servers, whose keys must not be stored. */

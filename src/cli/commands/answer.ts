@@ -4,11 +4,11 @@ import type { Engine } from "../../engine/types.js";
 import { emptyView, fold } from "../../journal/fold.js";
 import { questionOf } from "../../runtime/questions.js";
 import type { Question } from "../../runtime/types.js";
-import { addContinueFlags, type ContinueFlags } from "../continue.js";
-import { oneLine, shellWord } from "../format.js";
-import { startOf } from "../job.js";
-import { printJson, say } from "../output.js";
-import { fromTyped, jsonOrText, typesOf } from "../schema-shape.js";
+import { fromTyped, jsonOrText, typesOf } from "../input/schema-shape.js";
+import { oneLine, shellWord } from "../output/format.js";
+import { printJson, say } from "../output/print.js";
+import { addContinueFlags, type ContinueFlags } from "../run/continue.js";
+import { startOf } from "../run/job.js";
 import { withStore } from "../store.js";
 import { resume } from "./resume.js";
 

@@ -19,9 +19,9 @@ import { signInToGmail } from "../../tools/mail/gmail-sign-in.js";
 import { hasGmailToken } from "../../tools/mail/gmail-token.js";
 import { mailboxAt } from "../../tools/mail/mailbox.js";
 import { addRunFlags, positiveInteger, type RunFlags, repeated } from "../flags.js";
-import { type Job, startOf } from "../job.js";
-import { isInteractive, paint, say } from "../output.js";
-import { startRun } from "../start.js";
+import { isInteractive, paint, say } from "../output/print.js";
+import { type Job, startOf } from "../run/job.js";
+import { startRun } from "../run/start.js";
 import { withStore } from "../store.js";
 
 const FORMATS = ["text", "markdown", "html", "json"] as const;

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { type Command, Option } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import { isCrewFolder } from "../../crew/project/find.js";
-import { checkSr, type FileReport, formatReport, strictReport } from "../check-sr.js";
+import { checkSr, type FileReport, formatReport, strictReport } from "../check/sr.js";
 import { EXIT } from "../exit.js";
-import { printText } from "../output.js";
-import { targetKind } from "../target.js";
-import { importUserModule } from "../user-module.js";
+import { targetKind } from "../input/target.js";
+import { importUserModule } from "../input/user-module.js";
+import { printText } from "../output/print.js";
 
 interface CheckFlags {
   format?: string;
@@ -52,7 +52,7 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
 async function checkOne(path: string, { tools, crew }: CheckFlags) {
   if (targetKind(path) === "sr") return { report: checkSr(path), notes: [] };
 
-  const { checkCrew } = await import("../check-crew.js");
+  const { checkCrew } = await import("../check/crew.js");
   return checkCrew(path, { crew, exports: tools ? await importUserModule(tools) : undefined });
 }
 

@@ -3,8 +3,8 @@ import { invalidInput } from "../../base/errors.js";
 import type { Engine } from "../../engine/types.js";
 import { partsOf } from "../batch/part.js";
 import type { StoreFlags } from "../flags.js";
-import { plural } from "../format.js";
-import { printText, say } from "../output.js";
+import { plural } from "../output/format.js";
+import { printText, say } from "../output/print.js";
 import { withStore } from "../store.js";
 
 interface DeleteFlags extends StoreFlags {

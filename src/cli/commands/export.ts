@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { StoreFlags } from "../flags.js";
-import { checkOutFile, writeOutFile } from "../out-file.js";
-import { printText } from "../output.js";
+import { checkOutFile, writeOutFile } from "../output/out-file.js";
+import { printText } from "../output/print.js";
 import { storeUrl, withStore } from "../store.js";
 
 export function define(command: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { addContinueFlags, type ContinueFlags, continueRun } from "../continue.js";
-import { newRunId, resumeOptions } from "../start.js";
+import { addContinueFlags, type ContinueFlags, continueRun } from "../run/continue.js";
+import { newRunId, resumeOptions } from "../run/start.js";
 
 export function define(command: Command): void {
   command

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { exportText } from "../export-file.js";
 import type { StoreFlags } from "../flags.js";
-import { printJson, printText } from "../output.js";
+import { exportText } from "../input/export-file.js";
+import { printJson, printText } from "../output/print.js";
 import { openEngine } from "../store.js";
 
 export function define(command: Command): void {

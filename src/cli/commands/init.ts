@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { fileError } from "../../documents/file.js";
-import { printText } from "../output.js";
+import { printText } from "../output/print.js";
 
 const ENV = `# Without a model, a small one runs on this machine, with no key.
 # SURETY_MODEL=openai/gpt-5-mini

@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import { readExport } from "../../journal/export.js";
 import { dataAt } from "../../journal/read.js";
 import { replay } from "../../testing/index.js";
-import { addTargetFlag, metaFor, type TargetFlags } from "../continue.js";
-import { exportText } from "../export-file.js";
-import { rebuildJob } from "../job.js";
-import { printJson, printValue, say } from "../output.js";
+import { exportText } from "../input/export-file.js";
+import { printJson, printValue, say } from "../output/print.js";
+import { addTargetFlag, metaFor, type TargetFlags } from "../run/continue.js";
+import { rebuildJob } from "../run/job.js";
 
 interface ReplayFlags extends TargetFlags {
   json?: boolean;

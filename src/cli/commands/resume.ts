@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
-import { addContinueFlags, type ContinueFlags, continueRun } from "../continue.js";
 import { sessionOptions } from "../flags.js";
-import { startOf } from "../job.js";
-import { reportQueued } from "../outcome.js";
-import { resumeOptions } from "../start.js";
+import { addContinueFlags, type ContinueFlags, continueRun } from "../run/continue.js";
+import { startOf } from "../run/job.js";
+import { reportQueued } from "../run/outcome.js";
+import { resumeOptions } from "../run/start.js";
 import { withStore } from "../store.js";
 
 export function define(command: Command): void {

@@ -3,12 +3,12 @@ import type { Command } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import { isCrewResult } from "../../crew/result.js";
 import { addRunFlags, type RunFlags, repeated } from "../flags.js";
-import type { Job } from "../job.js";
-import { isInteractive, printValue } from "../output.js";
-import { type InputFlags, runInput } from "../run-input.js";
-import { startRun } from "../start.js";
-import { loadTarget, type TargetKind, type TargetOptions, targetKind } from "../target.js";
-import { sayingWhereItThrows } from "../thrown-at.js";
+import { type InputFlags, runInput } from "../input/run-input.js";
+import { loadTarget, type TargetKind, type TargetOptions, targetKind } from "../input/target.js";
+import { isInteractive, printValue } from "../output/print.js";
+import type { Job } from "../run/job.js";
+import { startRun } from "../run/start.js";
+import { sayingWhereItThrows } from "../run/thrown-at.js";
 
 type RunOptions = TargetOptions & { target: string };
 
@@ -74,7 +74,7 @@ export async function job(options: RunOptions): Promise<Job> {
   const print = (output: unknown) => printValue(isCrewResult(output) ? output.raw : output);
   if (!options.conversation) return { ...sayingWhereItThrows(runnable), print };
 
-  const { askTurn, isConversationTurn } = await import("../conversation.js");
+  const { askTurn, isConversationTurn } = await import("../input/conversation.js");
   return {
     runnable,
     // Each reply was shown as it came.

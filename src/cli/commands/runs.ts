@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { RunQuery, RunSummary } from "../../engine/types.js";
 import { positiveInteger, type StoreFlags } from "../flags.js";
-import { formatCount, formatTime, formatUsd, oneLine, table } from "../format.js";
-import { printJson, printText, say } from "../output.js";
+import { formatCount, formatTime, formatUsd, oneLine, table } from "../output/format.js";
+import { printJson, printText, say } from "../output/print.js";
 import { withStore } from "../store.js";
 
 const STATUSES = ["queued", "running", "waiting", "completed", "failed", "cancelled"];

@@ -4,12 +4,12 @@ import { checkedTimeZone, machineTimeZone, nextTime } from "../../cluster/cron.j
 import type { Schedules } from "../../cluster/schedules.js";
 import { isPostgresUrl } from "../../stores/open.js";
 import { isCommand } from "../command-list.js";
-import { crontabLine } from "../crontab.js";
 import type { StoreFlags } from "../flags.js";
-import { oneLine, shellWord, table } from "../format.js";
-import type { Meta } from "../job.js";
-import { printJson, printText, say } from "../output.js";
-import { APPS, planOf } from "../plan.js";
+import { oneLine, shellWord, table } from "../output/format.js";
+import { printJson, printText, say } from "../output/print.js";
+import type { Meta } from "../run/job.js";
+import { crontabLine } from "../serve/crontab.js";
+import { APPS, planOf } from "../serve/plan.js";
 import { storeUrl } from "../store.js";
 
 interface Flags extends StoreFlags {

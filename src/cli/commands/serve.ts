@@ -11,9 +11,9 @@ import { isLoopback } from "../../server/guard.js";
 import { buildHandler, DEFAULT_DRAIN_SECONDS } from "../../server/handler.js";
 import type { HandlerOptions } from "../../server/types.js";
 import { amount, repeated, wholeNumber } from "../flags.js";
-import { say } from "../output.js";
-import { addServedFlags, type ServedFlags, servedOptions } from "../served.js";
-import { onInterrupts } from "../signals.js";
+import { say } from "../output/print.js";
+import { onInterrupts } from "../run/signals.js";
+import { addServedFlags, type ServedFlags, servedOptions } from "../serve/served.js";
 import { openEngine } from "../store.js";
 
 interface Flags extends ServedFlags {

@@ -3,10 +3,10 @@ import { invalidInput } from "../../base/errors.js";
 import type { RunResult } from "../../engine/types.js";
 import { emptyView, fold, type RunView, type StepView, stopOpenSteps } from "../../journal/fold.js";
 import type { StoreFlags } from "../flags.js";
-import { formatTime, formatUsage, formatUsd, indent, plural, valueText } from "../format.js";
-import { describeQuestions } from "../outcome.js";
-import { printJson, printText } from "../output.js";
-import { labelled, noteLines, stepLines } from "../step-detail.js";
+import { formatTime, formatUsage, formatUsd, indent, plural, valueText } from "../output/format.js";
+import { printJson, printText } from "../output/print.js";
+import { labelled, noteLines, stepLines } from "../output/step-detail.js";
+import { describeQuestions } from "../run/outcome.js";
 import { withStore } from "../store.js";
 
 interface ShowFlags extends StoreFlags {

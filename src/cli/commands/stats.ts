@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { StatsRow } from "../../engine/types.js";
 import type { StoreFlags } from "../flags.js";
-import { formatCount, oneLine, table } from "../format.js";
-import { printJson, printText, say } from "../output.js";
+import { formatCount, oneLine, table } from "../output/format.js";
+import { printJson, printText, say } from "../output/print.js";
 import { withStore } from "../store.js";
 
 export function define(command: Command): void {

@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import { openSr } from "../../sr/open.js";
 import { toZodSource } from "../../sr/schema/zod-source.js";
-import { printText, say } from "../output.js";
+import { printText, say } from "../output/print.js";
 
 export function define(command: Command): void {
   command

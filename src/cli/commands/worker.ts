@@ -9,13 +9,13 @@ import type { Runnable } from "../../runtime/types.js";
 import { PART, partRunnable } from "../batch/part.js";
 import { sayError } from "../exit.js";
 import { amount, positiveInteger, repeated, type SessionFlags } from "../flags.js";
-import { formatUsage, oneLine } from "../format.js";
-import { buildJob, type Job, type Meta, startOf } from "../job.js";
-import { say } from "../output.js";
-import { APPS, planOf } from "../plan.js";
-import { onInterrupts } from "../signals.js";
+import { loadTarget, type TargetOptions, targetKind } from "../input/target.js";
+import { formatUsage, oneLine } from "../output/format.js";
+import { say } from "../output/print.js";
+import { buildJob, type Job, type Meta, startOf } from "../run/job.js";
+import { onInterrupts } from "../run/signals.js";
+import { APPS, planOf } from "../serve/plan.js";
 import { openEngine, storeUrl } from "../store.js";
-import { loadTarget, type TargetOptions, targetKind } from "../target.js";
 
 interface Flags extends SessionFlags, TargetOptions {
   concurrency: number;

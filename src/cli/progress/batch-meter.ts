@@ -1,7 +1,7 @@
 import type { Engine } from "../../engine/types.js";
-import { formatCount, formatDuration, formatUsd, plural, progressBar } from "../format.js";
-import type { BatchProgress } from "../job.js";
-import { paint } from "../output.js";
+import { formatCount, formatDuration, formatUsd, plural, progressBar } from "../output/format.js";
+import { paint } from "../output/print.js";
+import type { BatchProgress } from "../run/job.js";
 import type { Screen } from "./screen.js";
 
 const PLAIN_LINE_EVERY_MS = 5000;

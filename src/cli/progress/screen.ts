@@ -1,7 +1,7 @@
 import { terminalText } from "../../documents/escape.js";
 import type { Progress } from "../../model/types.js";
-import { oneLine, progressBar } from "../format.js";
-import { type Color, isLiveTerminal, paint, say } from "../output.js";
+import { oneLine, progressBar } from "../output/format.js";
+import { type Color, isLiveTerminal, paint, say } from "../output/print.js";
 
 /** Stderr while a run works: messages that stay, above a view that is drawn again and again. */
 export interface Screen {

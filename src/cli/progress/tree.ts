@@ -1,9 +1,9 @@
 import type { Entry } from "../../journal/entries.js";
 import type { RunView, StepView } from "../../journal/fold.js";
 import { usageOf } from "../../model/spend.js";
-import { formatDuration, formatUsage, formatUsd, oneLine, plural } from "../format.js";
-import { type Color, paint } from "../output.js";
-import { MARKS, stepFacts, stepPath, stepTitle, visibleChildren } from "../step-text.js";
+import { formatDuration, formatUsage, formatUsd, oneLine, plural } from "../output/format.js";
+import { type Color, paint } from "../output/print.js";
+import { MARKS, stepFacts, stepPath, stepTitle, visibleChildren } from "../output/step-text.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const COLORS: Record<StepView["status"], Color> = {

@@ -3,7 +3,7 @@ import { isRecord } from "../../base/json.js";
 import type { Engine } from "../../engine/types.js";
 import type { Entry } from "../../journal/entries.js";
 import { emptyView, fold } from "../../journal/fold.js";
-import type { BatchProgress } from "../job.js";
+import type { BatchProgress } from "../run/job.js";
 import { batchMeter } from "./batch-meter.js";
 import type { Screen } from "./screen.js";
 import { entryLine, treeLines } from "./tree.js";

@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
-import { isRunError } from "../base/errors.js";
-import type { Runnable } from "../runtime/types.js";
+import { isRunError } from "../../base/errors.js";
+import type { Runnable } from "../../runtime/types.js";
+import { say } from "../output/print.js";
 import type { Job } from "./job.js";
-import { say } from "./output.js";
 
 const FRAMES_SHOWN = 5;
 

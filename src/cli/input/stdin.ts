@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
-import { invalidInput } from "../base/errors.js";
-import { MAX_FILE_BYTES } from "../documents/file.js";
-import { say } from "./output.js";
+import { invalidInput } from "../../base/errors.js";
+import { MAX_FILE_BYTES } from "../../documents/file.js";
+import { say } from "../output/print.js";
 
 const PATIENCE_MS = 2000;
 

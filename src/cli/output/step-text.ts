@@ -1,5 +1,5 @@
-import type { StepView } from "../journal/fold.js";
-import { usageOf } from "../model/spend.js";
+import type { StepView } from "../../journal/fold.js";
+import { usageOf } from "../../model/spend.js";
 import { formatCount, formatDuration, formatUsd, plural } from "./format.js";
 
 export const MARKS: Record<StepView["status"], string> = {

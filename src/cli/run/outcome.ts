@@ -1,12 +1,19 @@
-import type { ErrorData } from "../base/errors.js";
-import type { RunResult } from "../engine/types.js";
-import type { Question } from "../runtime/types.js";
-import { sayError } from "./exit.js";
-import type { SessionFlags, StoreFlags } from "./flags.js";
-import { clip, formatDuration, formatUsage, indent, shellWord, valueText } from "./format.js";
-import { printJson, printText, say } from "./output.js";
-import { exampleOf } from "./schema-shape.js";
-import { isDefaultStore } from "./store.js";
+import type { ErrorData } from "../../base/errors.js";
+import type { RunResult } from "../../engine/types.js";
+import type { Question } from "../../runtime/types.js";
+import { sayError } from "../exit.js";
+import type { SessionFlags, StoreFlags } from "../flags.js";
+import { exampleOf } from "../input/schema-shape.js";
+import {
+  clip,
+  formatDuration,
+  formatUsage,
+  indent,
+  shellWord,
+  valueText,
+} from "../output/format.js";
+import { printJson, printText, say } from "../output/print.js";
+import { isDefaultStore } from "../store.js";
 
 /** Says on stderr how a session ended, and what to type next. */
 export function reportOutcome(result: RunResult, flags: SessionFlags, milliseconds: number): void {

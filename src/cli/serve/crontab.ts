@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { invalidInput } from "../base/errors.js";
-import { shellWord } from "./format.js";
+import { invalidInput } from "../../base/errors.js";
+import { shellWord } from "../output/format.js";
 
 /** What cron itself reads: five fields of numbers, names, ranges and steps, or a nickname. */
 const FIELD = String.raw`(?:[\d*,/-]|[a-z]{3}(?![a-z]))+`;

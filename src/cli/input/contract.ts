@@ -1,6 +1,6 @@
-import { quoted } from "../index.js";
-import type { ContractOptions } from "../runtime/types.js";
-import type { Schema } from "../schema/types.js";
+import { quoted } from "../../index.js";
+import type { ContractOptions } from "../../runtime/types.js";
+import type { Schema } from "../../schema/types.js";
 
 /** What the flags of `ask` say of an answer, beside its schema. */
 export interface Terms {

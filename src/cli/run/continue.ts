@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { Engine } from "../engine/types.js";
-import type { DataOf } from "../journal/entries.js";
-import { addSessionFlags, type SessionFlags } from "./flags.js";
+import type { Engine } from "../../engine/types.js";
+import type { DataOf } from "../../journal/entries.js";
+import { addSessionFlags, type SessionFlags } from "../flags.js";
+import { isDefaultStore, storeUrl, withStore } from "../store.js";
 import { type Job, type Meta, metaOf, rebuildJob, startOf } from "./job.js";
 import { runSession, type Session } from "./session.js";
-import { isDefaultStore, storeUrl, withStore } from "./store.js";
 
 export interface TargetFlags {
   target?: string;

@@ -1,15 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { invalidInput, isRunError, RunError } from "../base/errors.js";
-import { shortHash } from "../base/hash.js";
-import { mergeSettings } from "../engine/settings.js";
-import type { Engine, RunResult } from "../engine/types.js";
-import { checkedInput } from "../runtime/validate.js";
-import { type RunFlags, sessionOptions } from "./flags.js";
+import { invalidInput, isRunError, RunError } from "../../base/errors.js";
+import { shortHash } from "../../base/hash.js";
+import { mergeSettings } from "../../engine/settings.js";
+import type { Engine, RunResult } from "../../engine/types.js";
+import { checkedInput } from "../../runtime/validate.js";
+import { type RunFlags, sessionOptions } from "../flags.js";
+import { say } from "../output/print.js";
+import { isDefaultStore, openEngine } from "../store.js";
 import { buildJob, type Job, type Meta, startOf } from "./job.js";
 import { reportQueued } from "./outcome.js";
-import { say } from "./output.js";
 import { runSession, type Session } from "./session.js";
-import { isDefaultStore, openEngine } from "./store.js";
 
 const DETACH = { detach: true };
 

@@ -1,11 +1,11 @@
 import { extname } from "node:path";
-import { invalidInput, messageOf } from "../base/errors.js";
-import { isRecord, setOwn } from "../base/json.js";
-import { decodeText, readFilePart, readText } from "../documents/file.js";
-import { documentText } from "../documents/text.js";
-import type { Runnable } from "../runtime/types.js";
-import { compile } from "../schema/compile.js";
-import type { JsonSchema } from "../schema/types.js";
+import { invalidInput, messageOf } from "../../base/errors.js";
+import { isRecord, setOwn } from "../../base/json.js";
+import { decodeText, readFilePart, readText } from "../../documents/file.js";
+import { documentText } from "../../documents/text.js";
+import type { Runnable } from "../../runtime/types.js";
+import { compile } from "../../schema/compile.js";
+import type { JsonSchema } from "../../schema/types.js";
 import { parseJson } from "./schema-file.js";
 import { fieldsOf, fromTyped, jsonOrText, typesOf } from "./schema-shape.js";
 import { readStdin } from "./stdin.js";

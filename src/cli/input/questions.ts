@@ -1,11 +1,11 @@
 import { confirm, isCancel, log, select, text } from "@clack/prompts";
-import { onAbort } from "../base/async.js";
-import { describeIssues } from "../base/errors.js";
-import { terminalText } from "../documents/escape.js";
-import type { Question } from "../runtime/types.js";
-import { compile } from "../schema/compile.js";
-import type { JsonSchema } from "../schema/types.js";
-import { oneLine, valueText } from "./format.js";
+import { onAbort } from "../../base/async.js";
+import { describeIssues } from "../../base/errors.js";
+import { terminalText } from "../../documents/escape.js";
+import type { Question } from "../../runtime/types.js";
+import { compile } from "../../schema/compile.js";
+import type { JsonSchema } from "../../schema/types.js";
+import { oneLine, valueText } from "../output/format.js";
 import { branchesOf, choicesOf, exampleOf, fieldsOf, fromTyped, typesOf } from "./schema-shape.js";
 
 interface Prompting {

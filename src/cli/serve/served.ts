@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import type { Command } from "commander";
-import type { ResearchOptions } from "../apps/research/index.js";
-import { invalidInput } from "../base/errors.js";
-import type { Runnable } from "../runtime/types.js";
-import type { HandlerOptions } from "../server/types.js";
-import { mailboxAt } from "../tools/mail/mailbox.js";
-import { addModelFlags, repeated, type SessionFlags, sessionOptions } from "./flags.js";
-import type { Meta } from "./job.js";
-import { loadTarget, type TargetOptions } from "./target.js";
+import type { ResearchOptions } from "../../apps/research/index.js";
+import { invalidInput } from "../../base/errors.js";
+import type { Runnable } from "../../runtime/types.js";
+import type { HandlerOptions } from "../../server/types.js";
+import { mailboxAt } from "../../tools/mail/mailbox.js";
+import { addModelFlags, repeated, type SessionFlags, sessionOptions } from "../flags.js";
+import { loadTarget, type TargetOptions } from "../input/target.js";
+import type { Meta } from "../run/job.js";
 
 export interface ServedFlags extends SessionFlags, TargetOptions {
   mail?: string;

@@ -1,10 +1,10 @@
 import { extname } from "node:path";
-import { invalidInput, messageOf } from "../base/errors.js";
-import { isRecord } from "../base/json.js";
-import { readText } from "../documents/file.js";
-import { compile } from "../schema/compile.js";
-import type { Schema } from "../schema/types.js";
-import { oneLine } from "./format.js";
+import { invalidInput, messageOf } from "../../base/errors.js";
+import { isRecord } from "../../base/json.js";
+import { readText } from "../../documents/file.js";
+import { compile } from "../../schema/compile.js";
+import type { Schema } from "../../schema/types.js";
+import { oneLine } from "../output/format.js";
 import { importUserModule, isModulePath } from "./user-module.js";
 
 /** Loads `x.json`, `x.ts:Export`, `x.sr:Name`, or a JSON Schema that is typed in place. */
@@ -50,7 +50,7 @@ async function find(reference: string): Promise<Schema> {
 
   if (extname(path).toLowerCase() === ".sr") {
     if (!name) throw invalidInput(`Name the schema in the file, as in --schema ${path}:Name`);
-    return (await import("../sr/load.js")).loadSrSchema(path, name);
+    return (await import("../../sr/load.js")).loadSrSchema(path, name);
   }
 
   const schema = parseJson(readText(reference), reference);

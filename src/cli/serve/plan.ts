@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import type { DataOf } from "../journal/entries.js";
-import { loadCommand } from "./command-list.js";
+import type { DataOf } from "../../journal/entries.js";
+import { loadCommand } from "../command-list.js";
 
 /** The built-in apps. A worker that is given one's name builds it from each run's own options. */
 export const APPS = ["briefing", "research"];

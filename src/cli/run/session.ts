@@ -1,18 +1,18 @@
-import { messageOf } from "../base/errors.js";
-import type { Engine, EngineOptions, RunResult, SessionOptions } from "../engine/types.js";
-import type { Entry } from "../journal/entries.js";
-import { flushSpans } from "../otel/flush.js";
-import type { Question } from "../runtime/types.js";
-import { isPostgresUrl } from "../stores/open.js";
-import { exitCodeOf } from "./exit.js";
-import { type SessionFlags, sessionOptions } from "./flags.js";
+import { messageOf } from "../../base/errors.js";
+import type { Engine, EngineOptions, RunResult, SessionOptions } from "../../engine/types.js";
+import type { Entry } from "../../journal/entries.js";
+import { flushSpans } from "../../otel/flush.js";
+import type { Question } from "../../runtime/types.js";
+import { isPostgresUrl } from "../../stores/open.js";
+import { exitCodeOf } from "../exit.js";
+import { type SessionFlags, sessionOptions } from "../flags.js";
+import { isInteractive, printJson, printValue } from "../output/print.js";
+import { openScreen, type Screen } from "../progress/screen.js";
+import { watch } from "../progress/watch.js";
+import { openEngine, storeUrl } from "../store.js";
 import type { Job } from "./job.js";
 import { reportOutcome } from "./outcome.js";
-import { isInteractive, printJson, printValue } from "./output.js";
-import { openScreen, type Screen } from "./progress/screen.js";
-import { watch } from "./progress/watch.js";
 import { onInterrupts } from "./signals.js";
-import { openEngine, storeUrl } from "./store.js";
 
 /** One stretch of work on a run, from a start, resume or fork until it stops. */
 export interface Session {
@@ -73,7 +73,7 @@ async function work(
     if (job.batch && entry.type === "step.started" && entry.data.reserved) job.batch.asking = true;
   };
   const onQuestion = async (question: Question, signal: AbortSignal) => {
-    const { askPerson } = await import("./questions.js");
+    const { askPerson } = await import("../input/questions.js");
     await watcher?.refresh();
     return screen.suspend(
       () => job.answer?.(question, signal) ?? askPerson(question, signal, cancel),

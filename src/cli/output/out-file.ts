@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { invalidInput, messageOf, RunError } from "../base/errors.js";
+import { invalidInput, messageOf, RunError } from "../../base/errors.js";
 
 const CHUNK_CHARACTERS = 1 << 16;
 

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
-import { isRecord } from "../base/json.js";
-import type { Question } from "../runtime/types.js";
-import { printValue, say } from "./output.js";
+import { isRecord } from "../../base/json.js";
+import type { Question } from "../../runtime/types.js";
+import { printValue, say } from "../output/print.js";
 
 const LEAVE = ["/exit", "/quit", "/bye"];
 

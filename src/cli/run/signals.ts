@@ -1,4 +1,4 @@
-import { EXIT } from "./exit.js";
+import { EXIT } from "../exit.js";
 
 /** Under npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const ECHO_MS = 150;

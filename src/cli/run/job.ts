@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { invalidInput, RunError } from "../base/errors.js";
-import { isRecord } from "../base/json.js";
-import type { Engine, RunResult } from "../engine/types.js";
-import type { DataOf } from "../journal/entries.js";
-import type { Question, Runnable, Usage } from "../runtime/types.js";
-import { isCommand, loadCommand } from "./command-list.js";
-import { loadEnv } from "./env.js";
-import type { Screen } from "./progress/screen.js";
+import { invalidInput, RunError } from "../../base/errors.js";
+import { isRecord } from "../../base/json.js";
+import type { Engine, RunResult } from "../../engine/types.js";
+import type { DataOf } from "../../journal/entries.js";
+import type { Question, Runnable, Usage } from "../../runtime/types.js";
+import { isCommand, loadCommand } from "../command-list.js";
+import { loadEnv } from "../input/env.js";
+import type { Screen } from "../progress/screen.js";
 
 /** What a command runs, and how it shows the outcome. Building one must write and send nothing. */
 export interface Job<Output = unknown> {

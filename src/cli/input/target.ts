@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { extname } from "node:path";
-import { invalidInput } from "../base/errors.js";
-import { fileError } from "../documents/file.js";
-import { load } from "../load.js";
-import type { Runnable } from "../runtime/types.js";
-import type { Schema } from "../schema/types.js";
+import { invalidInput } from "../../base/errors.js";
+import { fileError } from "../../documents/file.js";
+import { load } from "../../load.js";
+import type { Runnable } from "../../runtime/types.js";
+import type { Schema } from "../../schema/types.js";
 import { importUserModule, isModulePath } from "./user-module.js";
 
 export interface TargetOptions {

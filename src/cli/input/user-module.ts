@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, extname, join } from "node:path";
-import { invalidInput, messageOf } from "../base/errors.js";
-import { readText } from "../documents/file.js";
+import { invalidInput, messageOf } from "../../base/errors.js";
+import { readText } from "../../documents/file.js";
 
 const require = createRequire(import.meta.url);
 

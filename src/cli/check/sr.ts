@@ -1,8 +1,8 @@
-import { terminalText } from "../documents/escape.js";
-import { analyze } from "../sr/check/analyze.js";
-import { formatDiagnostics } from "../sr/check/format.js";
-import { readSource } from "../sr/read.js";
-import type { Diagnostic } from "../sr/syntax/findings.js";
+import { terminalText } from "../../documents/escape.js";
+import { analyze } from "../../sr/check/analyze.js";
+import { formatDiagnostics } from "../../sr/check/format.js";
+import { readSource } from "../../sr/read.js";
+import type { Diagnostic } from "../../sr/syntax/findings.js";
 
 export type { Diagnostic };
 
