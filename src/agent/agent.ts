@@ -105,9 +105,11 @@ async function runAgent(
 
   const toResult = (value: unknown): Partial<Transcript<unknown>> =>
     withTranscript ? (value as Transcript<unknown>) : { output: value };
-  const outdated = schema && ((value: unknown) => staleValue(schema)(toResult(value).output));
+  // A transcript also holds our own wording, which may change between releases.
+  const compared = (value: unknown): unknown => toResult(value).output;
+  const outdated = schema && ((value: unknown) => staleValue(schema)(compared(value)));
   const started = { input, schema: schema && schemaText(schema) };
-  const spec = { kind: "agent", name, part, started, budget, reenter, outdated } as const;
+  const spec = { kind: "agent", name, part, started, budget, reenter, compared, outdated } as const;
 
   const recorded = await step(parent, spec, async (open) => {
     const { scope } = open;

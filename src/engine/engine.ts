@@ -5,6 +5,7 @@ import { shortHash } from "../base/hash.js";
 import { checkCount } from "../base/numbers.js";
 import { storable } from "../base/storable.js";
 import { readExport, writeExport } from "../journal/export.js";
+import { dataAt } from "../journal/read.js";
 import type { Lease, RunRow, Store } from "../journal/store.js";
 import { noSpend } from "../model/spend.js";
 import { History } from "../runtime/history.js";
@@ -183,6 +184,11 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     resume,
     get,
     isDetached: async (id) => (await row(id)).detached,
+
+    async started(id) {
+      const { createdAt } = await row(id);
+      return { ...(await dataAt((await store()).journal(id), 1, "run.started")), at: createdAt };
+    },
 
     async answer(id, questionId, value) {
       await answer(await store(), id, questionId, value);

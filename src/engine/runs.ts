@@ -14,6 +14,8 @@ import type { RunResult, RunSummary } from "./types.js";
 // What any process can do with a stored run without running its code.
 
 const FOLLOW_EVERY_SECONDS = 0.05;
+/** A follower looks less and less often while nothing comes, down to this. */
+const SLOWEST_FOLLOW_SECONDS = 0.4;
 const CANCEL_PATIENCE_SECONDS = 10;
 
 const CRASHED: ErrorData = {
@@ -160,11 +162,13 @@ export async function* events(
   const source = store.journal(id);
   const texts = new Map<unknown, string>();
   let position = after;
+  let pause = FOLLOW_EVERY_SECONDS;
 
   while (!signal?.aborted) {
     // Read before the entries, so that those of a run that has just stopped are not missed.
     const row = await rowOf(store, id);
-    for await (const page of row.lastSeq > position ? pages(source, position) : []) {
+    const hasNews = row.lastSeq > position;
+    for await (const page of hasNews ? pages(source, position) : []) {
       for (const stored of page) {
         yield await toEntry(stored, source, texts);
         position = stored.seq;
@@ -173,6 +177,8 @@ export async function* events(
 
     const status = statusOf(row);
     if (!follow || (status !== "running" && status !== "queued")) return;
-    await sleep(FOLLOW_EVERY_SECONDS);
+
+    pause = hasNews ? FOLLOW_EVERY_SECONDS : Math.min(pause * 2, SLOWEST_FOLLOW_SECONDS);
+    await sleep(pause, signal).catch(() => {});
   }
 }

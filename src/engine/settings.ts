@@ -25,5 +25,6 @@ export function mergeSettings(stored: RunSettings, given: SessionOptions): RunSe
     model: typeof given.model === "string" ? given.model : stored.model,
     price: given.price ?? stored.price,
     maxOutputTokens: given.maxOutputTokens ?? stored.maxOutputTokens,
+    served: given.served ?? stored.served,
   };
 }

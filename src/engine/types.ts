@@ -1,5 +1,5 @@
 import type { ErrorData } from "../base/errors.js";
-import type { Entry, RunStatus } from "../journal/entries.js";
+import type { DataOf, Entry, RunStatus } from "../journal/entries.js";
 import type { ModelSpec, Price, Progress } from "../model/types.js";
 import type { Budget, Question, Runnable, Usage } from "../runtime/types.js";
 
@@ -64,6 +64,8 @@ export interface SessionOptions {
   signal?: AbortSignal;
   /** Answers questions in this process, one at a time. Without it the run stops as `waiting`. */
   onQuestion?: (question: Question, signal: AbortSignal) => unknown;
+  /** @internal Its input came from a request, which must not choose a file. */
+  served?: true;
   /** @internal Sees each entry as this session appends it. It must not change the entry. */
   observe?: (entry: Entry) => void;
 }
@@ -147,6 +149,9 @@ export interface Engine {
 
   /** @internal True if the run has been queued, so that workers look after it. */
   isDetached(id: string): Promise<boolean>;
+
+  /** @internal The run's first entry, with its time. */
+  started(id: string): Promise<DataOf<"run.started"> & { at: number }>;
 
   list(query?: RunQuery): Promise<RunSummary[]>;
 

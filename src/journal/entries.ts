@@ -18,6 +18,8 @@ export interface RunSettings {
   /** For models that have no known price. */
   price?: Price;
   maxOutputTokens?: number;
+  /** @internal Its input came from a request, which must not choose a file. */
+  served?: true;
 }
 
 /** How one answer fared against the contract. */

@@ -32,10 +32,11 @@ export function questionOf(key: string, { name, input, schema }: StepStarted): Q
 /** Asks a person. The promise stays pending, in this process or a later one, until they answer. */
 export async function human(
   parent: Scope,
-  { name = "question", question, show, output = TEXT }: HumanOptions<Schema | undefined>,
+  options: HumanOptions<Schema | undefined>,
   /** For the engine's own questions, which are asked wherever they arise. */
   fixedPart?: string,
 ): Promise<unknown> {
+  const { name = "question", question, show, output = TEXT, identity } = options;
   if (!fixedPart && parent.insideSideEffect()) {
     throw setupError(
       `The question "${name}" would pause a tool half-way, and the tool would then run again. ` +
@@ -45,7 +46,7 @@ export async function human(
   const schema = compile(output);
   const input = storable({ question, show }, `The question "${name}"`);
   const started = { input, schema: schemaText(schema) };
-  const part = fixedPart ?? parent.partFor(name, input);
+  const part = fixedPart ?? parent.partFor(name, identity ?? input);
   const outdated = staleValue(schema);
 
   const answer = await step(parent, { kind: "question", name, part, started, outdated }, (open) => {

@@ -20,6 +20,8 @@ export interface StepSpec {
   signal?: AbortSignal;
   /** Run the body over its recorded inner steps, even if the step has finished. */
   reenter?: boolean;
+  /** The part of the value that must come out the same when it does. Default: all. */
+  compared?(value: unknown): unknown;
   /** Says why a recorded value will not do for today's code, if it will not. */
   outdated?(value: unknown): Promise<string | undefined>;
 }
@@ -36,6 +38,7 @@ export interface OpenStep {
 }
 
 type Body<T> = (step: OpenStep) => Promise<T>;
+type Result<T> = { value: T } | { error: unknown };
 
 const GROUPS = new Set<StepKind>(["workflow", "map", "scope"]);
 /** These act on the world, so they wait to be admitted even where they had begun before. */
@@ -142,7 +145,7 @@ async function runStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promise<
   if (!begun && !isEffect) open.start();
 
   const outer = scope.signal;
-  let result: { value: T } | { error: unknown };
+  let result: Result<T>;
   try {
     result = { value: await limited(open, spec, body) };
   } catch (error) {
@@ -152,7 +155,7 @@ async function runStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promise<
   }
 
   if (!begun) open.start();
-  return GROUPS.has(spec.kind) ? endGroup(open, result) : endStep(open, result);
+  return GROUPS.has(spec.kind) ? endGroup(open, result) : endStep(open, spec, result);
 }
 
 /** A finished group that does new work has to end again. */
@@ -201,7 +204,7 @@ export function cancelled(reason: unknown): RunError {
 }
 
 /** A group's result is not recorded or queued: it follows from the steps inside it. */
-function endGroup<T>({ scope, ended }: OpenStep, result: { value: T } | { error: unknown }): T {
+function endGroup<T>({ scope, ended }: OpenStep, result: Result<T>): T {
   const { run, recorded } = scope;
   const failed = "error" in result;
   if (failed) {
@@ -217,7 +220,7 @@ function endGroup<T>({ scope, ended }: OpenStep, result: { value: T } | { error:
   return result.value;
 }
 
-async function endStep<T>(open: OpenStep, result: { value: T } | { error: unknown }): Promise<T> {
+async function endStep<T>(open: OpenStep, spec: StepSpec, result: Result<T>): Promise<T> {
   const { scope, ended } = open;
   const { run, recorded } = scope;
   scope.closed = true;
@@ -227,7 +230,7 @@ async function endStep<T>(open: OpenStep, result: { value: T } | { error: unknow
   if (skipped)
     return haltChanged(scope, `"${scope.name}" no longer takes the step ${skipped.key}.`);
   if (recorded) run.claim(recorded, "claim");
-  if (recorded?.ending) return sameAsRecorded(scope, ended, recorded.ending);
+  if (recorded?.ending) return sameAsRecorded(open, spec, recorded.ending);
 
   const seq = run.journal.append("step.ended", scope.key, ended);
   if (run.mode !== "scratch") await inJournalOrder(run, seq, () => run.journal.committed(seq));
@@ -248,10 +251,12 @@ function firstSkipped({ children }: Recorded): Recorded | undefined {
 }
 
 /** The end of a step that was run again over its record. */
-async function sameAsRecorded<T>(scope: Scope, now: StepEnded, ending: Ending): Promise<T> {
+async function sameAsRecorded<T>(open: OpenStep, spec: StepSpec, ending: Ending): Promise<T> {
+  const { scope, ended } = open;
+  const { compared = (value) => value } = spec;
   const before = await recordedOutcome(scope.run, ending);
-  const [was, is] = [before, now].map(({ error, value }) =>
-    error ? { error: error.code } : value,
+  const [was, is] = [before, ended].map(({ error, value }) =>
+    error ? { error: error.code } : compared(value),
   );
   if (canonicalJson(was) !== canonicalJson(is)) {
     const problem = `The step "${scope.name}" now gives another result:\n${difference(was, is)}`;

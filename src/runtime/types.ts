@@ -83,6 +83,8 @@ export interface HumanOptions<S extends Schema | undefined> {
   /** What the person decides on. Another value here is another question. */
   show?: unknown;
   output?: S;
+  /** @internal Stands in the step's key for a question of our own wording. */
+  identity?: unknown;
 }
 
 export interface Question {
