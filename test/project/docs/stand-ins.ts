@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { onTestFinished } from "vitest";
+import { postgresFolder, startPostgres } from "../../cluster/postgres-server.js";
+import { chatReply, sourceText } from "../../research/writer.js";
+import { anyValue } from "../../support/any-value.js";
+import { modelServer } from "../../support/model-server.js";
+import { missing } from "../../support/needs.js";
+
+const MODEL = "openai/gpt-5-mini";
+const DATABASE = "postgres://surety:PASSWORD@db.example.com/runs";
+
+export function lacksProgram({ text }) {
+  return text.includes(DATABASE) && missing("PostgreSQL", postgresFolder);
+}
+
+/**
+ * Starts on loopback what a page needs from the world. Gives the variables that lead there, and
+ * `adapt`, which makes every change that an example undergoes before it is run.
+ */
+export async function standIns({ name, text }) {
+  const model = await modelServer(name === "docs/research.md" ? chatReply : anyAnswer);
+  const env = { ...model.env, SURETY_MODEL: MODEL, SEARXNG_BASE_URL: await searchEngine() };
+  const changes = [
+    [/(?<=--model |model: ")(local|anthropic)[^\s"]*/g, MODEL],
+    [/(?<=--port |localhost:|127\.0\.0\.1:)8000/g, await freePort()],
+    // It came before these tests, and .ci/try-installs.sh tries the other ways to install.
+    [/^npm ci$/gm, ""],
+  ];
+
+  if (text.includes(DATABASE)) {
+    const postgres = await startPostgres();
+    onTestFinished(() => postgres.remove());
+    changes.push([DATABASE, await postgres.newDatabase()]);
+  }
+
+  const adapt = (code) => changes.reduce((code, [from, to]) => code.replaceAll(from, to), code);
+  return { env, adapt };
+}
+
+/** A valid value for any schema, whose quotes are true. */
+function anyAnswer({ response_format, messages }) {
+  const schema = response_format?.json_schema?.schema;
+  if (!schema) {
+    const writesCode = JSON.stringify(messages[0]).includes("final_answer(");
+    return writesCode ? 'Done.\n```js\nfinal_answer("An answer.")\n```' : "An answer.";
+  }
+
+  const { content } = messages.find(({ role }) => role === "user");
+  const prompt = typeof content === "string" ? content : content.at(-1).text;
+  const [longestLine] = prompt.split("\n").sort((a, b) => b.length - a.length);
+  return JSON.stringify(anyValue(schema), (key, value) => (key === "quote" ? longestLine : value));
+}
+
+/** Answers as SearXNG does, and serves the pages that it finds. */
+async function searchEngine() {
+  const server = createServer(({ url, headers }, response) => {
+    if (url.startsWith("/page/")) {
+      response.setHeader("content-type", "text/plain");
+      response.end(sourceText(Number(url.slice("/page/".length))));
+      return;
+    }
+
+    const results = [1, 2, 3, 4].map((page) => ({
+      title: `Heat pumps, part ${page}`,
+      url: `http://${headers.host}/page/${page}`,
+    }));
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ results }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+async function freePort() {
+  const probe = createServer();
+  await once(probe.listen(0, "127.0.0.1"), "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
+}
