@@ -22,10 +22,16 @@ const byPath = [
   ]),
 ];
 
+function isExternal(id) {
+  // The provider packages take one constant from the old Zod, and would load all of it.
+  if (id === "zod/v3") return false;
+  return Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`));
+}
+
 const { output } = await build({
   input: Object.fromEntries([...entries, ...byPath]),
   platform: "node",
-  external: (id) => Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`)),
+  external: isExternal,
   output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name].js", comments: false },
 });
 chmodSync(bin.surety, 0o755);

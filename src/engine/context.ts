@@ -16,6 +16,7 @@ export function contextOf(scope: Scope): Context {
   const ctx: Context = {
     key: `${scope.run.id}${scope.key}`,
     runId: scope.run.id,
+    served: scope.run.settings.served,
     get signal() {
       return scope.signal;
     },

@@ -116,6 +116,8 @@ export interface Context {
   readonly runId: string;
   /** Aborts on cancel, when time is up, and when the run stops for any other reason. */
   readonly signal: AbortSignal;
+  /** @internal A request began the run, so its input must not choose a file. */
+  readonly served?: true;
 
   ask<S extends Schema | undefined = undefined>(options: AskOptions<S>): Promise<Answer<S>>;
 
