@@ -1,4 +1,4 @@
-import type { ErrorData } from "../base/errors.js";
+import { type ErrorData, RunError } from "../base/errors.js";
 import type { Spend } from "../model/spend.js";
 import type { EntryType, RunStatus } from "./entries.js";
 
@@ -71,6 +71,10 @@ export interface Lease {
   release(commit: Commit, lettersSeen?: number): Promise<boolean>;
   /** Lets go without writing, as a dead process would. Never fails; harmless after `release`. */
   abandon(): Promise<void>;
+}
+
+export function takenOver(): RunError {
+  return new RunError("conflict", "Another process has taken this run over.");
 }
 
 export interface RowQuery {

@@ -1,5 +1,4 @@
-import { RunError } from "../../base/errors.js";
-import type { Commit, Lease, Letter } from "../../journal/store.js";
+import { type Commit, type Lease, type Letter, takenOver } from "../../journal/store.js";
 import { type Database, escaped, unescaped } from "./database.js";
 import { contentOf, WRITE_CONTENT } from "./journal.js";
 import { NOW_MS } from "./tables.js";
@@ -170,8 +169,4 @@ export async function lettersOf(db: Database, run: string, value: string): Promi
   const select = `SELECT subject, body FROM surety.inbox WHERE run = ${run}`;
   const rows = await db.query<Letter>(select, [value]);
   return rows.map(({ subject, body }) => ({ subject: unescaped(subject), body }));
-}
-
-function takenOver(): RunError {
-  return new RunError("conflict", "Another process has taken this run over.");
 }
