@@ -22,9 +22,9 @@ const byPath = [
   ]),
 ];
 
-function isExternal(id) {
-  // The provider packages take one constant from the old Zod, and would load all of it.
-  if (id === "zod/v3") return false;
+function isExternal(id, importer = "") {
+  // Zod is a hundred files, and the provider packages use little of it.
+  if (id.startsWith("zod/") && importer.includes("@ai-sdk")) return false;
   return Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`));
 }
 

@@ -32,8 +32,8 @@ export interface LoadOptions {
  * A `.sr` file or a CrewAI project's folder, as something that an engine can run.
  *
  * @example
- * const crew = await load("./crew", { tools: [search] });
- * await engine.run(crew, { topic: "heat pumps" });
+ * const loaded = await load("./crew");
+ * await engine.run(loaded, { topic: "heat pumps" });
  */
 export async function load(path: string, options: LoadOptions = {}): Promise<Runnable<unknown>> {
   if (isFolder(path)) {

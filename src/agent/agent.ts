@@ -40,9 +40,9 @@ export interface AgentKind {
  * A model that calls tools until it has an answer that meets its contract.
  *
  * @example
- * const helper = agent({ name: "helper", instructions: "Use the tools.", tools: [search],
- *   output: z.object({ answer: z.string() }) });
- * await engine.run(helper, "What is a heat pump?");
+ * const today = tool({ name: "today", onCrash: "retry", run: () => new Date().toISOString() });
+ * const helper = agent({ name: "helper", tools: [today], output: z.object({ days: z.number() }) });
+ * await engine.run(helper, "How many days are left in this month?");
  */
 export function agent<
   In extends Schema | undefined = undefined,

@@ -47,7 +47,9 @@ const BRAND: unique symbol = Symbol.for("surety.RunError");
  * Every failure that Surety reports. `code` says which; `details` holds plain JSON.
  *
  * @example
- * if (error instanceof RunError && error.code === "budget") console.log(error.message);
+ * await ask({ prompt: "Name a river.", budget: { tokens: 10 } }).catch((error) => {
+ *   if (error instanceof RunError && error.code === "budget") console.log(error.message);
+ * });
  */
 export class RunError extends Error {
   override name = "RunError";
@@ -77,7 +79,13 @@ export class RunError extends Error {
   }
 }
 
-/** The reply held JSON, but the value broke the schema. */
+/**
+ * The reply held JSON, but the value broke the schema.
+ *
+ * @example
+ * const result = await parse(z.object({ city: z.string() }), "{}");
+ * if (!result.ok && result.error instanceof SchemaValidationError) console.log(result.error.errors);
+ */
 export class SchemaValidationError extends RunError {
   override name = "SchemaValidationError";
   readonly schemaName: string;
@@ -94,7 +102,13 @@ export class SchemaValidationError extends RunError {
   }
 }
 
-/** The reply held no JSON value with exactly one reading. */
+/**
+ * The reply held no JSON value with exactly one reading.
+ *
+ * @example
+ * const result = await parse(z.object({ city: z.string() }), "I do not know.");
+ * if (!result.ok && result.error instanceof JSONParseError) console.log(result.error.parseError);
+ */
 export class JSONParseError extends RunError {
   override name = "JSONParseError";
   readonly rawResponse: string;

@@ -87,7 +87,7 @@ export function budgetError(account: Account, limit: keyof Budget, needed = 0): 
     tokens: () =>
       `of ${limits.tokens} tokens cannot cover the next call: ` +
       `${spent.inputTokens + spent.outputTokens} are spent, and the call could take ${needed} or more`,
-    seconds: () => `of ${limits.seconds} seconds is used up`,
+    seconds: () => `of ${limits.seconds} second${limits.seconds === 1 ? "" : "s"} is used up`,
   };
   const assumed =
     spent.assumed > 0 && limit !== "seconds" ? " Interrupted calls count at their worst case." : "";

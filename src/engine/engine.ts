@@ -16,7 +16,17 @@ import { checkRunnable } from "./context.js";
 import { type Dispatcher, localDispatcher, type WorkerHooks } from "./dispatcher.js";
 import { forkCommit } from "./fork.js";
 import { Models } from "./models.js";
-import { answer, cancel, commitOf, events, resultOf, rowOf, summaryOf } from "./runs.js";
+import {
+  answer,
+  cancel,
+  claim,
+  commitOf,
+  events,
+  remove,
+  resultOf,
+  rowOf,
+  summaryOf,
+} from "./runs.js";
 import { type Observer, Sessions } from "./sessions.js";
 import { checkSettings, mergeSettings } from "./settings.js";
 import { stats } from "./stats.js";
@@ -72,12 +82,6 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
   const row = async (id: string): Promise<RunRow> => rowOf(await store(), id);
   const get = async (id: string): Promise<RunResult> => resultOf(await store(), await row(id));
 
-  async function claim(id: string): Promise<Lease> {
-    const lease = await (await store()).claim(id);
-    if (lease) return lease;
-    throw new RunError("conflict", `The run ${id} is running now. Wait for it, or cancel it.`);
-  }
-
   async function dispatch(id: string): Promise<RunResult> {
     const now = await row(id);
     if (now.status === "queued") await (await dispatcher()).queued(now);
@@ -126,7 +130,8 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     const runnable = resumeOptions.detach
       ? (undefined as never)
       : runnableFor(found, resumeOptions.runnable);
-    const result = await sessions.run(await store(), id, await claim(id), runnable, resumeOptions);
+    const open = await store();
+    const result = await sessions.run(open, id, await claim(open, id), runnable, resumeOptions);
     return resumeOptions.detach ? dispatch(id) : result;
   }
 
@@ -152,11 +157,8 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     async run(runnable, input, runOptions = {}) {
       const id = checkedId(runOptions.id);
       const lease = await create(id, runnable, input, runOptions);
-      if (lease)
-        return sessions.run(await store(), id, lease, runnable, {
-          ...runOptions,
-          fresh: true,
-        }) as never;
+      const opening = { ...runOptions, fresh: true };
+      if (lease) return sessions.run(await store(), id, lease, runnable, opening) as never;
       return ((await row(id)).owned ? get(id) : resume(id, { ...runOptions, runnable })) as never;
     },
 
@@ -225,25 +227,7 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
 
     stats: async () => stats(await store()),
 
-    async export(id) {
-      const {
-        runnable,
-        inputHash,
-        fingerprint,
-        status,
-        lastSeq,
-        error,
-        spent,
-        inFlight,
-        questions,
-      } = await row(id);
-      const summary = { status, lastSeq, error, spent, inFlight, questions };
-      return writeExport(
-        { id, runnable, inputHash, fingerprint },
-        summary,
-        (await store()).journal(id),
-      );
-    },
+    export: async (id) => writeExport(await row(id), (await store()).journal(id)),
 
     async import(jsonl) {
       const exported = readExport(jsonl);
@@ -257,15 +241,7 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
       return get(header.id);
     },
 
-    async delete(id) {
-      await row(id);
-      const lease = await claim(id);
-      try {
-        await (await store()).delete(id);
-      } finally {
-        await lease.abandon();
-      }
-    },
+    delete: async (id) => remove(await store(), id),
 
     async close() {
       closing.abort();

@@ -3,7 +3,14 @@ import { type ErrorData, RunError } from "../base/errors.js";
 import { pack } from "../journal/blobs.js";
 import type { DataOf, Entry, EntryType, RunStatus } from "../journal/entries.js";
 import { dataAt, pages, toEntry } from "../journal/read.js";
-import { CANCEL, type Commit, type RunRow, type Store, type Summary } from "../journal/store.js";
+import {
+  CANCEL,
+  type Commit,
+  type Lease,
+  type RunRow,
+  type Store,
+  type Summary,
+} from "../journal/store.js";
 import { noSpend, sumSpend, usageOf } from "../model/spend.js";
 import { questionOf } from "../runtime/questions.js";
 import type { Question } from "../runtime/types.js";
@@ -27,6 +34,12 @@ export async function rowOf(store: Store, id: string): Promise<RunRow> {
   const row = await store.get(id);
   if (!row) throw new RunError("not_found", `There is no run ${id} in this store.`);
   return row;
+}
+
+export async function claim(store: Store, id: string): Promise<Lease> {
+  const lease = await store.claim(id);
+  if (lease) return lease;
+  throw new RunError("conflict", `The run ${id} is running now. Wait for it, or cancel it.`);
 }
 
 export function hasCrashed(row: RunRow): boolean {
@@ -124,6 +137,26 @@ export async function cancel(store: Store, id: string): Promise<RunResult> {
     await sleep(FOLLOW_EVERY_SECONDS);
   }
   return resultOf(store, await rowOf(store, id));
+}
+
+/** The fingerprint of the runs that do parts of this one's work, as for a batch on workers. */
+export function partsMark(id: string): string {
+  return `parts:${id}`;
+}
+
+export async function remove(store: Store, id: string): Promise<void> {
+  await rowOf(store, id);
+  const lease = await claim(store, id);
+  try {
+    const parts = await store.list({ fingerprint: partsMark(id), limit: Number.POSITIVE_INFINITY });
+    for (const part of parts) {
+      await cancel(store, part.id);
+      await remove(store, part.id);
+    }
+    await store.delete(id);
+  } finally {
+    await lease.abandon();
+  }
 }
 
 export function commitOf<Type extends EntryType>(

@@ -3,7 +3,7 @@ import { isRecord } from "../base/json.js";
 import { blobsOf } from "./blobs.js";
 import { FORMAT_VERSION } from "./entries.js";
 import { pages } from "./read.js";
-import type { JournalSource, RunHeader, StoredEntry, Summary } from "./store.js";
+import type { JournalSource, RunHeader, RunRow, StoredEntry, Summary } from "./store.js";
 
 // An export is JSONL: a header, then the entries, each after the blobs that it is first to use.
 
@@ -16,11 +16,11 @@ export interface ExportedRun extends JournalSource {
   blobs: Map<string, Uint8Array>;
 }
 
-export async function writeExport(
-  header: RunHeader,
-  summary: Summary,
-  source: JournalSource,
-): Promise<string> {
+export async function writeExport(row: RunRow, source: JournalSource): Promise<string> {
+  const { id, runnable, inputHash, fingerprint } = row;
+  const { status, lastSeq, error, spent, inFlight, questions } = row;
+  const header: RunHeader = { id, runnable, inputHash, fingerprint };
+  const summary: Summary = { status, lastSeq, error, spent, inFlight, questions };
   const lines = [JSON.stringify({ format: FORMAT, version: FORMAT_VERSION, run: header, summary })];
   const written = new Set<string>();
 
