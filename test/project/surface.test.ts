@@ -1,105 +1,106 @@
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Command } from "commander";
 import { createHandler } from "surety/server";
 import { expect, test } from "vitest";
 import { COMMAND_GROUPS, loadCommand } from "#internal/cli/command-list.js";
+import { EXIT } from "#internal/cli/exit.js";
 import { packageRoot } from "../support/cli.js";
+import { declarationsFrom, namesIn } from "./surface/types.js";
 
 // Whatever is released keeps working. A line that goes from these reports, or changes, is a break;
 // after an addition, renew them with `npx vitest run test/project/surface --update`.
 
-const STATEMENT = /^(?=import |export |declare |interface |type )/m;
-const DECLARED =
-  /^(?:export )?(?:declare )?(?:abstract )?(?:function|const|var|class|interface|type|namespace) (\w+)/;
-
-/** The declarations of a `.d.ts` file, and where its other names come from. */
-function readTypes(file) {
-  const declared = new Map();
-  const imported = new Map();
-  const exported = [];
-  const text = readFileSync(file, "utf8").replace(/^\s*\/\*[\s\S]*?\*\/\n/gm, "");
-
-  for (const statement of text.split(STATEMENT)) {
-    const name = statement.match(DECLARED)?.[1];
-    if (name)
-      declared.set(
-        name,
-        `${declared.get(name) ?? ""}${statement.replace(/^(export )?(declare )?/, "")}`,
-      );
-
-    const [, how, list, from] =
-      statement.match(/^(import|export) (?:type )?\{([^}]*)\} from "(\.[^"]+)\.js"/) ?? [];
-    for (const [, original, alias = original] of list?.matchAll(/(?:type )?(\w+)(?: as (\w+))?/g) ??
-      []) {
-      imported.set(alias, [join(dirname(file), `${from}.d.ts`), original]);
-      if (how === "export") exported.push(alias);
-    }
-    if (name && statement.startsWith("export")) exported.push(name);
-    exported.push(...(statement.match(/^export (?:type )?\{([^}]*)\};/)?.[1].match(/\w+/g) ?? []));
-  }
-  return { declared, imported, exported };
-}
+const read = (path) => readFileSync(join(packageRoot, path), "utf8");
+const expectReport = (name, lines) =>
+  expect(`${lines.join("\n")}\n`).toMatchFileSnapshot(`fixtures/${name}.txt`);
 
 test("the public types", async () => {
-  const found = new Map();
-  function reach(file, name) {
-    const key = `${name} ${file}`;
-    if (found.has(key) || !existsSync(file)) return;
-    const { declared, imported } = readTypes(file);
-    if (imported.has(name)) return reach(...imported.get(name));
-    if (!declared.has(name)) return;
-
-    const text = declared.get(name);
-    found.set(key, text.replace(/import\("\.[^"]+"\)\./g, ""));
-    for (const word of new Set(text.match(/\w+/g)))
-      if (declared.has(word) || imported.has(word)) reach(file, word);
-    for (const [, from, word] of text.matchAll(/import\("(\.[^"]+)\.js"\)\.(\w+)/g))
-      reach(join(dirname(file), `${from}.d.ts`), word);
-  }
+  const entries = Object.entries(JSON.parse(read("package.json")).exports)
+    .filter(([, path]) => path.endsWith(".js"))
+    .map(([entry, path]) => ({
+      name: `surety${entry.slice(1)}`,
+      file: join(packageRoot, path.replace(/\.js$/, ".d.ts")),
+    }));
 
   const lines = [];
-  const { exports } = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
-  for (const [entry, path] of Object.entries(exports).filter(([, path]) => path.endsWith(".js"))) {
-    const file = join(packageRoot, path.replace(/\.js$/, ".d.ts"));
-    const names = [...new Set(readTypes(file).exported)].sort();
-    lines.push(`surety${entry.slice(1)}`, ...names.map((name) => `  ${name}`), "");
-    for (const name of names) reach(file, name);
+  for (const { name, file } of entries) {
+    const values = Object.keys(await import(name)).sort();
+    const types = namesIn(file).filter((each) => !values.includes(each));
+    lines.push(name, ...indent(values), ...indent(types.map((type) => `type ${type}`)), "");
   }
-  await expect([...lines, ...[...found.values()].sort()].join("\n")).toMatchFileSnapshot(
-    "fixtures/types.txt",
-  );
+  await expectReport("types", [...lines, ...declarationsFrom(entries.map(({ file }) => file))]);
 });
 
-test("the commands and their flags", async () => {
-  const describe = (command, path) => [
-    [
-      path,
-      ...command.registeredArguments.map(
-        (each) =>
-          `${each.required ? "<" : "["}${each.name()}${each.variadic ? "…" : ""}${each.required ? ">" : "]"}`,
-      ),
-    ].join(" "),
-    ...command.options.map(({ flags }) => `  ${flags}`).sort(),
-    ...command.commands.flatMap((inner) => describe(inner, `${path} ${inner.name()}`)),
-  ];
-
+test("the commands, their flags, the exit codes and our variables", async () => {
   const lines = [];
   for (const name of Object.values(COMMAND_GROUPS).flatMap(Object.keys).sort()) {
     const command = new Command(name);
     (await loadCommand(name)).define(command);
-    lines.push(...describe(command, `surety ${name}`));
+    lines.push(...commandLines(command, `surety ${name}`));
   }
-  await expect(`${lines.join("\n")}\n`).toMatchFileSnapshot("fixtures/flags.txt");
+
+  const exits = Object.entries(EXIT).map(([meaning, code]) => `exit ${code} ${meaning}`);
+  const variables = readdirSync(join(packageRoot, "src"), { recursive: true })
+    .filter((path) => path.endsWith(".ts"))
+    .flatMap((path) => read(`src/${path}`).match(/\bSURETY_[A-Z_]+/g) ?? []);
+  await expectReport("flags", [...lines, "", ...exits, "", ...new Set(variables.sort())]);
 });
 
-test("the routes", async () => {
+test("the routes, with their parameters, bodies and replies", async () => {
   const handler = createHandler({ store: "memory" });
-  const { paths } = await (await handler(new Request("http://localhost/openapi.json"))).json();
+  const response = await handler(new Request("http://localhost/openapi.json"));
+  const { paths, components } = await response.json();
   await handler.close();
 
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => `${path} ${method.toUpperCase()}`),
+    Object.entries(methods).map(([method, route]) => [`${path} ${method.toUpperCase()}`, route]),
   );
-  await expect(`${routes.sort().join("\n")}\n`).toMatchFileSnapshot("fixtures/routes.txt");
+  const parts = [...routes, ...Object.entries(components.schemas)];
+  parts.sort(([a], [b]) => (a < b ? -1 : 1));
+  await expectReport("routes", parts.flatMap(outline));
 });
+
+function indent(lines) {
+  return lines.map((line) => `  ${line}`);
+}
+
+function commandLines(command, path) {
+  const usage = command.registeredArguments.map((argument) => {
+    const name = argument.name() + (argument.variadic ? "…" : "");
+    return argument.required ? `<${name}>` : `[${name}]`;
+  });
+  return [
+    [path, ...usage].join(" "),
+    ...indent(command.options.map(flagLine).sort()),
+    ...command.commands.flatMap((inner) => commandLines(inner, `${path} ${inner.name()}`)),
+  ];
+}
+
+function flagLine({ flags, mandatory, argChoices, defaultValue, description }) {
+  // A flag that a stored run or a settings file may fill in has its default only in the help.
+  const stated = description.match(/default\b[^:)]*: ([^)]+)/i)?.[1];
+  const byDefault = defaultValue === undefined ? stated : JSON.stringify(defaultValue);
+  const facts = [mandatory && "required", argChoices?.join("|"), byDefault && `= ${byDefault}`];
+  return [flags, ...facts].filter(Boolean).join(" ");
+}
+
+const WORDING = ["description", "summary", "title", "tags", "$schema"];
+
+const isPlain = (value) => typeof value !== "object" || value === null;
+const fitsOnALine = (value) => isPlain(value) || (Array.isArray(value) && value.every(isPlain));
+
+/** JSON as an indented list without its wording, so that each field has one line. */
+function outline([name, node]) {
+  const entries = Object.entries(node);
+  const facts = entries
+    .filter(([key, value]) => fitsOnALine(value) && !WORDING.includes(key))
+    .filter(([key, value]) => !(/^m..imum$/.test(key) && Math.abs(value) === 2 ** 53 - 1))
+    .map(([key, value]) => `${key}=${value}`);
+  const children = entries.filter(([, value]) => !fitsOnALine(value));
+
+  const head = [name, ...facts].join(" ");
+  if (facts.length > 0 || children.length !== 1)
+    return [head, ...indent(children.flatMap(outline))];
+  return outline([`${name} ${children[0][0]}`, children[0][1]]);
+}
