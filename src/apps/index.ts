@@ -1,26 +1,21 @@
+export { briefing } from "./briefing/briefing.js";
 export {
   AnalysisTaskOutput,
   BriefingInput,
-  type BriefingOptions,
   BriefingOutput,
-  briefing,
-  briefingHtml,
   CleanupTaskOutput,
   VisionTaskOutput,
-} from "./briefing/index.js";
+} from "./briefing/schemas.js";
+export { research } from "./research/research.js";
+export { Brief } from "./research/schemas/brief.js";
+export { FinalOutput } from "./research/schemas/output.js";
 export {
   AgentState,
-  Brief,
-  FinalOutput,
   Plan,
   PlanStep,
-  type ResearchOptions,
-  type ResearchWorker,
-  research,
-  researchHtml,
-  researchState,
   Task,
   TaskBatch,
   WorkerInput,
   WorkerOutput,
-} from "./research/index.js";
+} from "./research/schemas/work.js";
+export type { ResearchWorker } from "./research/types.js";

@@ -1,79 +1,18 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
-import { tmpdir, userInfo } from "node:os";
-import { join } from "node:path";
-import { ImapFlow } from "imapflow";
+import type { ImapFlow } from "imapflow";
 import { briefing } from "surety/apps";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { project, surety } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
 import { missing } from "../support/needs.js";
+import { hasDovecot, password, startDovecot } from "./dovecot.js";
 import { brief, daysAgo, digest, failure, mail } from "./support.js";
 
-const password = "correct-horse";
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
-function settings(home, port, tlsPort) {
-  // Dovecot will not serve mail as root.
-  const user = userInfo().uid === 0 ? "nobody" : userInfo().username;
-  const group = execFileSync("id", ["-gn", user], { encoding: "utf8" }).trim();
-  return `
-    base_dir = ${home}/run
-    state_dir = ${home}/state
-    log_path = ${home}/log
-    listen = 127.0.0.1
-    protocols = imap
-    ssl_cert = <${home}/cert.pem
-    ssl_key = <${home}/key.pem
-    auth_failure_delay = 0
-    mail_location = maildir:${home}/mail
-    default_login_user = ${user}
-    default_internal_user = ${user}
-    default_internal_group = ${group}
-    first_valid_uid = 1
-    passdb {\n driver = static\n args = password=${password} nodelay=y\n }
-    userdb {\n driver = static\n args = uid=${user} gid=${group} home=${home}\n }
-    service anvil {\n chroot =\n unix_listener anvil-auth-penalty {\n mode = 0\n }\n }
-    service imap-login {
-      chroot =
-      inet_listener imap {\n port = ${port}\n }
-      inet_listener imaps {\n port = ${tlsPort}\n }
-    }
-  `;
-}
-
-describe.skipIf(missing("Dovecot", existsSync("/usr/lib/dovecot/imap")))("IMAP", () => {
-  let home: string, address: string, secureAddress: string;
-  let dovecot: ChildProcess, owner: ImapFlow;
+describe.skipIf(missing("Dovecot", hasDovecot))("IMAP", () => {
+  let address: string, secureAddress: string, certificate: string;
+  let owner: ImapFlow, stop: () => Promise<void>;
 
   beforeAll(async () => {
-    home = mkdtempSync(join(tmpdir(), "dovecot-"));
-    chmodSync(home, 0o777);
-    const [port, tlsPort] = [await freePort(), await freePort()];
-    address = `imap://me@example.org@127.0.0.1:${port}`;
-    secureAddress = `imaps://me%40example.org@localhost:${tlsPort}`;
-
-    const certificate =
-      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem " +
-      "-out cert.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost";
-    execFileSync("openssl", certificate.split(" "), { cwd: home, stdio: "ignore" });
-    writeFileSync(join(home, "conf"), settings(home, port, tlsPort));
-    dovecot = spawn("/usr/sbin/dovecot", ["-F", "-c", join(home, "conf")], { stdio: "inherit" });
-
-    await vi.waitFor(async () => {
-      const auth = { user: "me@example.org", pass: password };
-      owner = new ImapFlow({ host: "127.0.0.1", port, doSTARTTLS: false, auth, logger: false });
-      await owner.connect();
-    }, 15_000);
+    ({ address, secureAddress, certificate, owner, stop } = await startDovecot());
 
     const old = daysAgo(20);
     await owner.append("INBOX", mail({ Subject: "unread", body: "The body." }));
@@ -85,11 +24,7 @@ describe.skipIf(missing("Dovecot", existsSync("/usr/lib/dovecot/imap")))("IMAP",
     await owner.append("Büro", mail({ Subject: "filed" }));
   }, 30_000);
 
-  afterAll(async () => {
-    owner?.close();
-    if (dovecot?.kill()) await once(dovecot, "exit");
-    rmSync(home, { recursive: true, force: true });
-  });
+  afterAll(() => stop?.());
 
   test("takes unread mail, marks nothing, and records no password", async () => {
     const { subjects, prompts, engine, run } = await brief(address, { password });
@@ -120,7 +55,7 @@ describe.skipIf(missing("Dovecot", existsSync("/usr/lib/dovecot/imap")))("IMAP",
 
   test("the command reads over TLS, with the password from the environment", async () => {
     const server = await modelServer(() => JSON.stringify(digest()));
-    const trust = { NODE_EXTRA_CA_CERTS: join(home, "cert.pem") };
+    const trust = { NODE_EXTRA_CA_CERTS: certificate };
     const { code, stdout } = await surety(["briefing", secureAddress, "--model", "openai/mock"], {
       cwd: project(),
       env: { ...server.env, ...trust, IMAP_PASSWORD: password },

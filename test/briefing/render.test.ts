@@ -1,6 +1,6 @@
 import { parseHTML } from "linkedom";
-import { briefingHtml } from "surety/apps";
 import { describe, expect, test } from "vitest";
+import { briefingHtml } from "#internal/apps/briefing/render/html.js";
 import { briefingText } from "#internal/apps/briefing/render/terminal.js";
 import { brief, digest, folder, mail } from "./support.js";
 

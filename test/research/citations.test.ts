@@ -1,5 +1,6 @@
-import { FinalOutput, researchHtml } from "surety/apps";
+import { FinalOutput } from "surety/apps";
 import { expect, test } from "vitest";
+import { researchHtml } from "#internal/apps/research/render/html.js";
 import {
   investigate,
   promptOf,

@@ -1,7 +1,8 @@
 import { createEngine, RunError } from "surety";
-import { AgentState, research, researchState } from "surety/apps";
+import { AgentState, research } from "surety/apps";
 import { replay, scripted } from "surety/testing";
 import { expect, test } from "vitest";
+import { researchState } from "#internal/apps/research/state.js";
 import {
   BRIEF,
   entriesOf,

@@ -7,7 +7,7 @@ import { mayWantReply, missedRequests } from "./requests.js";
 
 export type Outcome = { digests: Digest[] } | { fault: string; outage: boolean };
 
-type Item = MailText & { id: string; dates: FoundDate[] };
+type Item = MailText & { dates: FoundDate[] };
 
 /** The third stage's model calls: an outcome for each mail, in the same order. */
 export async function analyse(ctx: Context, mails: Item[], language: string): Promise<Outcome[]> {

@@ -78,11 +78,12 @@ export async function digestMail(ctx: Context, mail: MailText, reader: Reader): 
 
 async function digestPart(ctx: Context, mail: MailText, reader: Reader): Promise<Digest> {
   const { instructions, examples, output } = reader;
+  const asked = { instructions, output, identity: mail.id };
   const prompt: Turn[] = [...examples, { role: "user", content: marked(mail) }];
   const isQuoted = quoteCheck(`${mail.subject}\n\n${mail.text}`);
 
   // A quote is no check on this ask, since a failed one must not cost the summary.
-  const answer = await ctx.ask({ name: "summarise", instructions, prompt, output, attempts: 2 });
+  const answer = await ctx.ask({ ...asked, name: "summarise", prompt, attempts: 2 });
   const proposed = distinct(answer.actions);
   const verified = proposed.filter(isQuoted);
   const doubted = proposed.filter((action) => !verified.includes(action));
@@ -90,14 +91,13 @@ async function digestPart(ctx: Context, mail: MailText, reader: Reader): Promise
 
   const second = await ctx
     .ask({
+      ...asked,
       name: "requote",
-      instructions,
       prompt: [
         ...examples,
         ...exchange(mail, answer),
         complaint(doubted.map(({ quote }) => quote)),
       ],
-      output,
       attempts: 1,
     })
     .catch((error: unknown) => {

@@ -1,4 +1,6 @@
 export interface MailText {
+  /** A hash of the mail's content. */
+  id: string;
   subject: string;
   sender: string;
   text: string;
@@ -24,7 +26,7 @@ export function instructionsIn(language: string): string {
   ].join("\n");
 }
 
-export function marked({ sender, subject, text }: MailText): string {
+export function marked({ sender, subject, text }: Omit<MailText, "id">): string {
   // The mail must not be able to close its own marks.
   const content = `From: ${sender}\nSubject: ${subject}\n\n${text}`.replaceAll(
     /<(?=[\s/]*untrusted_email)/gi,
@@ -33,7 +35,7 @@ export function marked({ sender, subject, text }: MailText): string {
   return `<untrusted_email>\n${content}\n</untrusted_email>`;
 }
 
-export function exchange(mail: MailText, answer: unknown): Turn[] {
+export function exchange(mail: Omit<MailText, "id">, answer: unknown): Turn[] {
   return [
     { role: "user", content: marked(mail) },
     { role: "assistant", content: JSON.stringify(answer) },

@@ -98,7 +98,7 @@ const EmailSummary = z.object({
  * The third stage, in the fields that every briefing has.
  *
  * @example
- * AnalysisTaskOutput.parse(run.output.structured_result);
+ * AnalysisTaskOutput.parse(JSON.parse(readFileSync("mail.json", "utf8")));
  */
 export const AnalysisTaskOutput = z.object({
   total_count: count,
@@ -163,7 +163,7 @@ const StructuredBriefing = AnalysisTaskOutput.extend({
  * A briefing: Markdown, the same as data (null if no mail could be analysed), and its tokens.
  *
  * @example
- * const { result, structured_result } = BriefingOutput.parse(run.output);
+ * const { result } = BriefingOutput.parse(JSON.parse(readFileSync("today.json", "utf8")));
  */
 export const BriefingOutput = z.object({
   result: z.string(),

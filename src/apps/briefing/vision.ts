@@ -81,6 +81,7 @@ async function transcribe(ctx: Context, url: string, data: Uint8Array): Promise<
   try {
     const { text } = await ctx.ask({
       name: "transcribe",
+      identity: data,
       instructions: INSTRUCTIONS,
       prompt: [image(data)],
       output: Transcript,

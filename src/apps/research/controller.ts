@@ -8,6 +8,7 @@ import { adopt, firstAngles, firstPlan, nextPlan } from "./planner.js";
 import { planText } from "./render/plan.js";
 import type { BriefRequest } from "./schemas/brief.js";
 import type { FinalOutput } from "./schemas/output.js";
+import type { Plan } from "./schemas/work.js";
 import { Session } from "./session.js";
 import { type Evaluation, evaluate } from "./supervisor.js";
 import type { Draft } from "./types.js";
@@ -85,16 +86,7 @@ async function firstRound(session: Session): Promise<Fitted> {
     const fitted = await firstPlan(session, angles);
     adopt(session, fitted);
 
-    if (staff.options.reviewPlan && tries === 1) {
-      const question = { name: "review plan", question: "Carry out this plan?" };
-      const yes = await ctx.human({
-        ...question,
-        show: planText(fitted.plan),
-        output: { type: "boolean" },
-      });
-      if (!yes)
-        throw new RunError("denied", "The plan was turned down, so nothing was researched.");
-    }
+    if (staff.options.reviewPlan && tries === 1) await review(ctx, fitted.plan);
 
     await session.enter("executing");
     const failure = await execute(session, fitted);
@@ -103,6 +95,17 @@ async function firstRound(session: Session): Promise<Fitted> {
     await failUntilResumed(ctx, failure);
     session.startOver(standing);
   }
+}
+
+async function review(ctx: Context, plan: Plan): Promise<void> {
+  const yes = await ctx.human({
+    name: "review plan",
+    identity: plan.steps.map(({ parameters }) => parameters),
+    question: "Carry out this plan?",
+    show: planText(plan),
+    output: { type: "boolean" },
+  });
+  if (!yes) throw new RunError("denied", "The plan was turned down, so nothing was researched.");
 }
 
 /**

@@ -1,16 +1,9 @@
+// What the server and the command line use. `surety/apps` exports less.
+
 export { validateBrief } from "./brief.js";
 export { researchHtml } from "./render/html.js";
 export { estimateResearch, research } from "./research.js";
-export { Brief } from "./schemas/brief.js";
 export { FinalOutput } from "./schemas/output.js";
-export {
-  AgentState,
-  Plan,
-  PlanStep,
-  Task,
-  TaskBatch,
-  WorkerInput,
-  WorkerOutput,
-} from "./schemas/work.js";
+export { AgentState, Plan } from "./schemas/work.js";
 export { researchState } from "./state.js";
-export type { ResearchOptions, ResearchWorker } from "./types.js";
+export type { ResearchOptions } from "./types.js";

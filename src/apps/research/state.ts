@@ -3,14 +3,7 @@ import type { Entry } from "../../index.js";
 import { AgentState, Plan, type PlanStep, Task, TaskBatch, WorkerOutput } from "./schemas/work.js";
 import type { Action } from "./session.js";
 
-/**
- * Where a research run stands, with its audit trail. Undefined until the run has begun.
- *
- * @example
- * const entries = [];
- * for await (const entry of engine.events(id, { follow: false })) entries.push(entry);
- * console.log(researchState(entries)?.current_phase);
- */
+/** Where a research run stands, with its audit trail. Undefined until the run has begun. */
 export function researchState(entries: Iterable<Entry>): AgentState | undefined {
   let state: AgentState | undefined;
 

@@ -32,7 +32,7 @@ export interface ResearchOptions {
   contact?: string;
   /** Hosts on your own network whose pages may be read. */
   allowPrivate?: string[];
-  /** The wait before a failed task's second attempt. It doubles for the third. Default 2. */
+  /** @internal The wait before a failed task's second attempt. It doubles for the third. Default 2. */
   retryWaitSeconds?: number;
 }
 
@@ -52,7 +52,7 @@ export interface Passage {
   id: string;
   sourceId: string;
   text: string;
-  /** The stems of its words, for ranking. */
+  /** @internal The stems of its words, for ranking. */
   terms: string[];
 }
 
@@ -107,8 +107,8 @@ export interface WorkerResult {
  * One kind of work in a research run. `run` is workflow code: its I/O belongs in `ctx.step`.
  *
  * @example
- * const wiki: ResearchWorker = { id: "wiki_search", phase: "research",
- *   run: async (ctx, { data }) => ({ sources: await ctx.step("search", data, searchWiki) }) };
+ * const sources = [{ title: "Ticket 41", url: "tickets/41", text: "Rubber feet ended the noise." }];
+ * research({ workers: [{ id: "tickets", phase: "research", run: () => ({ sources }) }] });
  */
 export interface ResearchWorker {
   id: string;

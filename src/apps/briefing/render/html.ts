@@ -4,12 +4,7 @@ import { labelsFor } from "./labels.js";
 import { type Outline, outline, type Task, type Thread } from "./outline.js";
 import { STYLE } from "./style.js";
 
-/**
- * A briefing as one page that loads nothing and runs no script.
- *
- * @example
- * await writeFile("briefing.html", briefingHtml(run.output));
- */
+/** A briefing as one page that loads nothing and runs no script. */
 export function briefingHtml({ result, structured_result }: BriefingOutput): string {
   const view = structured_result && outline(structured_result);
   const { title } = view?.labels ?? labelsFor("en");

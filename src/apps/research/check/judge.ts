@@ -94,6 +94,7 @@ export async function judge(
     : claim.passage;
   const answer = await ctx.ask({
     name: "verdict",
+    identity: [claim.text, claim.passage],
     model,
     instructions: INSTRUCTIONS,
     prompt: [...examples, question(passage, claim.text)],

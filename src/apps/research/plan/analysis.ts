@@ -39,6 +39,7 @@ export async function askAngles(
 
   const { sub_topics } = await ctx.ask({
     name: "plan",
+    identity: { topic: brief.topic, tried },
     model,
     instructions: "You plan research. Each sub-topic has a search query of two to six keywords.",
     prompt: [

@@ -14,12 +14,7 @@ const BANDS = [
 
 const SCORES = ["accuracy", "completeness", "citations", "readability", "seo", "grammar"] as const;
 
-/**
- * A page that needs no script and no network. A click on a citation shows its passage.
- *
- * @example
- * await writeFile("report.html", researchHtml(run.output));
- */
+/** A page that needs no script and no network. A click on a citation shows its passage. */
 export function researchHtml(output: FinalOutput): string {
   const { article, sources, metrics, warnings, status } = output;
   const cited = sources.filter(({ number }) => number !== null);

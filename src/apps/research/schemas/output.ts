@@ -72,7 +72,7 @@ const Metrics = z.object({
  * The output of a research run: the article, and all that is needed to check it.
  *
  * @example
- * console.log(FinalOutput.parse(run.output).article.content);
+ * const { article } = FinalOutput.parse(JSON.parse(readFileSync("report.json", "utf8")));
  */
 export const FinalOutput = z.object({
   request_id: z.string(),

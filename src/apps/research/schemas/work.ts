@@ -61,7 +61,7 @@ export type PlanStep = z.output<typeof PlanStep>;
  * The steps of one round, fitted to the limits.
  *
  * @example
- * const { steps, estimated_total_cost } = Plan.parse(JSON.parse(text));
+ * const { steps } = Plan.parse(JSON.parse(readFileSync("plan.json", "utf8")));
  */
 export const Plan = z.object({
   plan_id: z.string(),
@@ -173,7 +173,7 @@ export type WorkerOutput = z.output<typeof WorkerOutput>;
 const results = z.array(z.looseObject({ worker: z.string() })).default([]);
 
 /**
- * Where a run stands, with its audit trail. `researchState` derives it from the journal.
+ * Where a run stands, with its audit trail. It is derived from the journal.
  *
  * @example
  * AgentState.parse({ execution_id: "exec_1", brief: { topic: "Heat pumps" } }).current_phase;

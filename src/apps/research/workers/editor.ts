@@ -62,6 +62,7 @@ async function editBatch(
   const fault = z.enum(["grammar", "spelling", "tone", "clarity"]);
   const { edits } = await ctx.ask({
     name: "edit",
+    identity: batch.map(({ text }) => text),
     model,
     instructions:
       "You are a copy editor. List only the sentences that need correcting, each with its number, " +

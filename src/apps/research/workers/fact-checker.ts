@@ -33,10 +33,7 @@ export function factChecker(judgeModel: ModelSpec | undefined): ResearchWorker {
     async run(ctx, { context: { draft, sources }, model }) {
       if (!draft) return {};
       const facts = await ctx.model(judgeModel ?? model);
-      const how = {
-        model: judgeModel ?? model,
-        facts,
-      };
+      const how = { model: judgeModel ?? model, facts };
       const atOnce = callsAtOnce(facts);
 
       const cases = openCases(draft, sources);
@@ -128,6 +125,7 @@ async function rewrite(ctx: Context, { sentence, evidence }: Case, model?: Model
   const quote = sentence.citation?.quote ?? "";
   const reply = await ctx.ask({
     name: "rewrite",
+    identity: [sentence.text, evidence.passage.text],
     model,
     instructions: `You correct a sentence, so that it says only what its passage says. ${UNTRUSTED}`,
     prompt:

@@ -20,6 +20,7 @@ export const seoOptimizer: ResearchWorker = {
 
     const reply = await ctx.ask({
       name: "seo",
+      identity: text,
       model,
       instructions:
         `Write a meta description of under ${DESCRIPTION_LENGTH} characters for this text, and ` +

@@ -30,6 +30,7 @@ export const synthesizer: ResearchWorker = {
 
     const reply = await ctx.ask({
       name: "outline",
+      identity: evidence.map(({ passage }) => passage.text),
       model,
       instructions: `You outline a text from what its sources say. ${UNTRUSTED}`,
       prompt: [

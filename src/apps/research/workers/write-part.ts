@@ -46,6 +46,7 @@ export async function writePart(
 
   const reply: Reply = await ctx.ask({
     name: "section",
+    identity: { heading, passages: evidence.map(({ passage }) => passage.text) },
     model,
     instructions: instructions(brief, outline, kinds),
     prompt:
