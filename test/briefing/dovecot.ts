@@ -58,7 +58,9 @@ export async function startDovecot() {
     "-out cert.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost";
   execFileSync("openssl", request.split(" "), { cwd: home, stdio: "ignore" });
   writeFileSync(join(home, "conf"), settings(home, port, tlsPort));
-  const dovecot = spawn("/usr/sbin/dovecot", ["-F", "-c", join(home, "conf")], { stdio: "inherit" });
+  const dovecot = spawn("/usr/sbin/dovecot", ["-F", "-c", join(home, "conf")], {
+    stdio: "inherit",
+  });
 
   let owner: ImapFlow;
   async function stop() {

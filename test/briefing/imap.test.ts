@@ -1,6 +1,6 @@
 import type { ImapFlow } from "imapflow";
 import { briefing } from "surety/apps";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { project, surety } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
 import { missing } from "../support/needs.js";
