@@ -4,6 +4,16 @@ import type { Inputs, OutputFormat, TaskAnswer, TaskOutput, TaskSpec } from "./t
 
 const SUMMARY_WORDS = 10;
 
+/** The times and counters of a task that has not run. */
+export const NOT_BEGUN = {
+  startTime: null,
+  endTime: null,
+  usedTools: 0,
+  toolsErrors: 0,
+  delegations: 0,
+  retryCount: 0,
+};
+
 export function schemaOfTask(spec: TaskSpec): Schema | undefined {
   return spec.outputJson ?? spec.outputPydantic ?? spec.responseModel;
 }
@@ -39,18 +49,7 @@ export function gistOf(output: unknown): unknown {
 }
 
 export function skippedOutput(blank: TaskAnswer): TaskOutput {
-  return {
-    ...blank,
-    messages: [],
-    toolFailures: [],
-    startTime: null,
-    endTime: null,
-    usedTools: 0,
-    toolsErrors: 0,
-    delegations: 0,
-    retryCount: 0,
-    processedByAgents: [],
-  };
+  return { ...blank, ...NOT_BEGUN, messages: [], toolFailures: [], processedByAgents: [] };
 }
 
 function formatOf(spec: TaskSpec): OutputFormat {

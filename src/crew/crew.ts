@@ -15,7 +15,25 @@ import { kickoff } from "./kickoff.js";
 import { lineUp } from "./lineup.js";
 import { md5Key } from "./names.js";
 import { runTasks } from "./process.js";
-import type { Crew, CrewOptions, CrewOutput, Inputs, TaskOutput, TokenUsage } from "./types.js";
+import type {
+  Crew,
+  CrewOptions,
+  CrewOutput,
+  Inputs,
+  LastValue,
+  OutputsOf,
+  Task,
+  TaskOutput,
+  TokenUsage,
+} from "./types.js";
+
+interface ProjectDetails {
+  /** `file:line` of each placeholder's first use. */
+  places: Map<string, string>;
+  /** Inputs that default to the year in which the run starts. */
+  yearInputs: string[];
+  warnings: string[];
+}
 
 /**
  * Agents and tasks that run as one: in order, or under a manager.
@@ -26,8 +44,15 @@ import type { Crew, CrewOptions, CrewOutput, Inputs, TaskOutput, TokenUsage } fr
  * const draft = task({ description: "Write it up", expectedOutput: "One page", agent: writer });
  * const { raw } = await crew({ tasks: [outline, draft] }).kickoff({ topic: "heat pumps" });
  */
-export function crew(options: CrewOptions): Crew {
-  const { name = "crew", description, tasks, project } = options;
+export function crew<const Tasks extends readonly Task[]>(
+  options: CrewOptions<Tasks>,
+): Crew<CrewOutput<LastValue<Tasks>, OutputsOf<Tasks>>> {
+  return crewOf(options) as Crew<never>;
+}
+
+/** `project` is what a project's folder adds to the options. */
+export function crewOf(options: CrewOptions, project?: ProjectDetails): Crew {
+  const { name = "crew", description, tasks } = options;
   const { agents, slots } = lineUp(options);
 
   const working = slots.flatMap(({ agent, coworkers }) => [agent, ...coworkers]);
@@ -60,23 +85,28 @@ export function crew(options: CrewOptions): Crew {
 
       const years = yearInputs.length > 0 ? await ctx.step("year", null, thisYear) : {};
       const stated = { ...years, ...options.inputs, ...(given as Inputs) };
-      const inputs = await rewrite(ctx, "before_kickoff", stated, options.beforeKickoffCallbacks);
+      const before = { name: "before_kickoff", asked: stated };
+      const inputs = await rewrite(ctx, before, stated, options.beforeKickoffCallbacks);
       checkInputs(needs, inputs);
 
       const tasksOutput = await runTasks(ctx, slots, inputs, options);
       const output = crewOutput(tasksOutput, await ctx.usage());
-      return rewrite(ctx, "after_kickoff", output, options.afterKickoffCallbacks);
+
+      // Known by the answers alone: the rest of an output holds our wording, and may gain fields.
+      const after = { name: "after_kickoff", asked: tasksOutput.map(({ raw }) => raw) };
+      return rewrite(ctx, after, output, options.afterKickoffCallbacks);
     },
   });
 
   const forEach = workflow({
     name: `${name}_for_each`,
     description,
-    input: schemaOf({ type: "array", items: json }, (list) =>
-      Array.isArray(list)
-        ? list.flatMap((item, index) => faultsOf(item).map((fault) => `item ${index}: ${fault}`))
-        : ["the input must be a list, with one map of placeholders for each run"],
-    ),
+    input: schemaOf({ type: "array", items: json }, (list) => {
+      if (!Array.isArray(list)) return [{ path: [], message: "must be a list of inputs" }];
+      return list.flatMap((item, index) =>
+        faultsOf(item).map(({ path, message }) => ({ path: [index, ...path], message })),
+      );
+    }),
     run: (ctx, list) =>
       ctx.map("inputs", list as Inputs[], (ctx, item) => ctx.run(single, item), { concurrency: 1 }),
   });
@@ -86,12 +116,11 @@ export function crew(options: CrewOptions): Crew {
     agents,
     tasks,
     forModel: gistOf,
-    forEach: { ...forEach, forModel: (outputs) => (outputs as CrewOutput[]).map(gistOf) },
 
     kickoff(inputs = {}, { inputFiles, ...run } = {}) {
       const files = { ...options.inputFiles, ...inputFiles };
       return kickoff(
-        inputFiles ? crew({ ...options, inputFiles: files }) : single,
+        inputFiles ? crewOf({ ...options, inputFiles: files }, project) : single,
         inputs,
         tasks,
         run,
@@ -110,14 +139,14 @@ export function crew(options: CrewOptions): Crew {
 /** Each callback may return a new value, or change the one it is given. */
 async function rewrite<T extends object>(
   ctx: Context,
-  name: string,
+  step: { name: string; asked: unknown },
   value: T,
   callbacks: ((value: T) => unknown)[] = [],
 ): Promise<T> {
   let current = value;
   for (const callback of callbacks) {
-    current = await ctx.step(name, current, async (_, input) => {
-      const copy = structuredClone(input);
+    current = await ctx.step(step.name, step.asked, async () => {
+      const copy = structuredClone(current);
       const result = await callback(copy);
       return isRecord(result) ? (result as T) : copy;
     });

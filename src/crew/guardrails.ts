@@ -43,7 +43,7 @@ export function contractOf(
       const { guardrail } = rail;
       const result =
         typeof guardrail === "string"
-          ? await judge(ctx, guardrail, judgePrompt(guardrail, attempt.source, answer.raw), member)
+          ? await judge(ctx, member, guardrail, attempt.source, answer.raw)
           : await guardrail({ ...answer }, ctx);
 
       const outcome = await apply(result, answer, spec);
@@ -125,15 +125,17 @@ function replacementText(result: unknown, answer: TaskAnswer): string {
 
 async function judge(
   ctx: Context,
-  rule: string,
-  prompt: string,
   member: Member,
+  rule: string,
+  source: string,
+  answer: string,
 ): Promise<GuardrailResult> {
   try {
     const { valid, feedback } = (await ctx.ask({
       name: "guardrail",
+      identity: { rule, answer },
       model: member.llm,
-      prompt,
+      prompt: judgePrompt(rule, source, answer),
       output: JUDGEMENT,
     })) as { valid: boolean; feedback?: string | null };
 

@@ -5,8 +5,6 @@ export type {
   CrewAgent,
   CrewOptions,
   CrewOutput,
-  ExecuteOptions,
-  Fingerprint,
   Guardrail,
   GuardrailResult,
   Inputs,

@@ -1,13 +1,27 @@
-import { invalidInput, isRunError } from "../base/errors.js";
-import { isRecord } from "../base/json.js";
+import { describeIssues, invalidInput, isRunError, RunError } from "../base/errors.js";
+import { formatPath, isRecord } from "../base/json.js";
 import { closest } from "../base/spelling.js";
 import type { JsonSchema, Schema } from "../schema/types.js";
+import { MISSING } from "../schema/wording.js";
 import { fillOutputFile } from "./output-file.js";
 import { hasInput, placeholdersIn, render } from "./placeholders.js";
 import type { CrewAgent, Inputs, TaskSpec } from "./types.js";
 
 export const TRIGGER_INPUT = "crewai_trigger_payload";
 const CHAT_INPUT = "crew_chat_messages";
+
+/** Under any other rule, the message of a missing field would be replaced by the usual one. */
+const RULE = "custom";
+
+interface Fault {
+  path: (string | number)[];
+  message: string;
+}
+
+export const NOT_A_MAP: Fault = {
+  path: [],
+  message: "must map placeholders to values, as in --input topic=VALUE",
+};
 
 /** What a task or crew asks of its inputs. */
 export interface Needs {
@@ -33,38 +47,43 @@ export function needsOf(tasks: { name: string; spec: TaskSpec }[], agents: CrewA
   return { places, outputFiles: tasks.flatMap(({ spec }) => spec.outputFile ?? []) };
 }
 
-export function inputFaults(needs: Needs, inputs: Inputs): string[] {
+export function inputFaults(needs: Needs, inputs: Inputs): Fault[] {
   const unused = Object.keys(inputs).filter((name) => !needs.places.has(name));
-  const faults: string[] = [];
 
-  for (const [name, place] of needs.places) {
-    if (hasInput(inputs, name)) continue;
+  const ofPlaceholders = [...needs.places].flatMap(([name, place]) => {
+    if (hasInput(inputs, name)) return faultIn([name], () => render(inputs[name], name));
+
     const near = closest(name, unused);
-    const hint = near === undefined ? "" : ` (${near} was given: is it misspelt?)`;
-    faults.push(`the input ${name} is missing: ${place} uses {${name}}${hint}`);
-  }
+    const hint = near === undefined ? "" : `. Is ${near} misspelt?`;
+    return { path: [name], message: `${MISSING}: ${place} uses {${name}}${hint}` };
+  });
+  if (ofPlaceholders.length > 0) return ofPlaceholders;
 
-  const trials = [
-    ...[...needs.places.keys()]
-      .filter((name) => hasInput(inputs, name))
-      .map((name) => () => render(inputs[name], name)),
-    ...needs.outputFiles.map((template) => () => fillOutputFile(template, inputs)),
-    () => chatHistory(inputs),
-  ];
-  for (const trial of trials) {
-    try {
-      trial();
-    } catch (error) {
-      if (!isRunError(error)) throw error;
-      faults.push(error.message);
-    }
+  const ofOutputFiles = needs.outputFiles.flatMap((template) => {
+    const names = placeholdersIn(template);
+    return faultIn(names.length === 1 ? names : [], () => fillOutputFile(template, inputs));
+  });
+  return [...ofOutputFiles, ...faultIn([CHAT_INPUT], () => chatHistory(inputs))];
+}
+
+function faultIn(path: Fault["path"], trial: () => unknown): Fault[] {
+  try {
+    trial();
+    return [];
+  } catch (error) {
+    if (!isRunError(error)) throw error;
+    return [{ path, message: error.message }];
   }
-  return [...new Set(faults)];
 }
 
 export function checkInputs(needs: Needs, inputs: Inputs): void {
-  const faults = inputFaults(needs, inputs);
-  if (faults.length > 0) throw invalidInput(`The inputs are not usable: ${faults.join("; ")}`);
+  const errors = inputFaults(needs, inputs).map(({ path, message }) => {
+    return { path: formatPath(path), rule: RULE, message };
+  });
+  if (errors.length === 0) return;
+
+  const message = `The inputs are not valid: ${describeIssues(errors)}`;
+  throw new RunError("invalid_input", message, { details: { errors } });
 }
 
 /** Describes the placeholders to forms, to API clients and to agents that use a crew as a tool. */
@@ -82,21 +101,19 @@ export function inputsJsonSchema(needs: Needs, defaults: Inputs): JsonSchema {
 }
 
 /** A schema with messages of our own, since those of JSON Schema cannot name a file and line. */
-export function schemaOf(json: JsonSchema, faultsOf: (value: unknown) => string[]): Schema {
+export function schemaOf(json: JsonSchema, faultsOf: (value: unknown) => Fault[]): Schema {
   return {
     "~standard": {
       version: 1,
       vendor: "surety",
       jsonSchema: { input: () => json, output: () => json },
       validate(value: unknown) {
-        const faults = faultsOf(value);
-        return faults.length > 0 ? { issues: faults.map((message) => ({ message })) } : { value };
+        const issues = faultsOf(value).map((fault) => ({ ...fault, code: RULE }));
+        return issues.length > 0 ? { issues } : { value };
       },
     },
   };
 }
-
-export const NOT_A_MAP = "the input must map placeholders to values, as in --input topic=VALUE";
 
 /** The earlier turns that CrewAI's chat mode passes as a reserved input. */
 export function chatHistory(inputs: Inputs): { role: string; content: string }[] {

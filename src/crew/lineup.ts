@@ -1,12 +1,20 @@
 import type { Toolset } from "../agent/types.js";
 import { invalidInput } from "../base/errors.js";
+import { refuseMisplaced } from "../base/options.js";
 import type { Runnable } from "../runtime/types.js";
 import { checkAgent } from "./member.js";
-import { choices, oneLine, sameRole } from "./names.js";
+import { choices, oneLine, refuseUnknownFields, sameRole } from "./names.js";
 import { toolsOf } from "./perform.js";
 import { MANAGER } from "./prompts.js";
 import { orderFaults } from "./rules.js";
 import type { CrewAgent, CrewOptions, Task } from "./types.js";
+
+// biome-ignore format: a list of words
+const CREW_FIELDS: (keyof CrewOptions)[] = [
+  "name", "description", "agents", "tasks", "process", "managerLlm", "managerAgent", "planning",
+  "planningLlm", "inputs", "inputFiles", "beforeKickoffCallbacks", "afterKickoffCallbacks",
+  "taskCallback",
+];
 
 /** Who does one task of a crew, with what, and with whose help. */
 export interface Slot {
@@ -20,7 +28,9 @@ export interface Slot {
 /** Settles all that does not depend on the inputs. Throws if the options make no crew. */
 export function lineUp(options: CrewOptions): { agents: CrewAgent[]; slots: Slot[] } {
   const { tasks, process = "sequential" } = options;
-  if (!Array.isArray(tasks) || tasks.length === 0 || !tasks.every((task) => task?.spec)) {
+  refuseMisplaced("A crew", options, { budget: "Give it to kickoff() or engine.run()." });
+  refuseUnknownFields("A crew", options, CREW_FIELDS);
+  if (!Array.isArray(options.tasks) || tasks.length === 0 || !tasks.every((task) => task?.spec)) {
     throw invalidInput("A crew needs tasks: a list of at least one, each made by task().");
   }
   if (process !== "sequential" && process !== "hierarchical") {

@@ -5,12 +5,19 @@ import { agent, workflow } from "../index.js";
 import type { Check, Runnable } from "../runtime/types.js";
 import type { Schema } from "../schema/types.js";
 import { dateFormatFault } from "./date-format.js";
-import { oneLine, snakeCase } from "./names.js";
+import { oneLine, refuseUnknownFields, snakeCase } from "./names.js";
 import { fill } from "./placeholders.js";
-import { persona, section } from "./prompts.js";
+import { coworkerPrompt, identityOf, instructionsFor } from "./prompts.js";
 import type { CrewAgent, Inputs } from "./types.js";
 
 const DEFAULT_MAX_ITER = 25;
+
+// biome-ignore format: a list of words
+const AGENT_FIELDS: (keyof CrewAgent)[] = [
+  "role", "goal", "backstory", "name", "llm", "tools", "allowDelegation", "maxIter",
+  "maxExecutionTime", "maxTokens", "temperature", "useSystemPrompt", "injectDate", "dateFormat",
+  "planning", "guardrail", "guardrailMaxRetries",
+];
 
 const DELEGATIONS = [
   {
@@ -32,6 +39,8 @@ export function checkAgent(given: unknown): void {
   if (!isRecord(given) || typeof given.role !== "string" || typeof given.goal !== "string") {
     throw invalidInput("A crew's agent is a plain object with a role and a goal, both text.");
   }
+  refuseUnknownFields(`The agent ${oneLine(given.role)}`, given, AGENT_FIELDS);
+
   const fault = typeof given.dateFormat === "string" && dateFormatFault(given.dateFormat);
   if (fault) throw invalidInput(fault);
 }
@@ -46,9 +55,10 @@ export function memberOf(given: CrewAgent, inputs: Inputs): Member {
   };
 }
 
-/** The member as an agent of the core, for one piece of work. */
+/** The member as an agent of the core, for one piece of work. `brief` is what its prompt says. */
 export function agentFor(
   member: Member,
+  brief: object,
   work: {
     tools: (Runnable | Toolset)[];
     output?: Schema;
@@ -59,18 +69,14 @@ export function agentFor(
   return agent({
     ...work,
     name: member.name,
+    identity: { agent: identityOf(member), brief },
     model: member.llm,
-    instructions: member.useSystemPrompt === false ? undefined : persona(member),
+    instructions: instructionsFor(member),
     maxSteps: member.maxIter ?? DEFAULT_MAX_ITER,
     maxOutputTokens: member.maxTokens,
     temperature: member.temperature,
     budget: member.maxExecutionTime ? { seconds: member.maxExecutionTime } : undefined,
   });
-}
-
-/** What a member's prompt begins with. */
-export function opening(member: Member): string[] {
-  return member.useSystemPrompt === false ? [persona(member)] : [];
 }
 
 /** The two tools by which an agent calls on others. The co-worker is an enum of their roles. */
@@ -98,12 +104,12 @@ export function delegationTools(coworkers: Member[]): Runnable[] {
         required: ["coworker", field, "context"],
       },
       async run(ctx, input) {
-        const request = input as Record<string, string>;
-        const member = coworkers.find(({ role }) => role === request.coworker) as Member;
-        const prompt = [...opening(member), request[field], ...section("Context", request.context)];
+        const { coworker, context = "", [field]: request = "" } = input as Record<string, string>;
+        const member = coworkers.find(({ role }) => role === coworker) as Member;
 
-        const helper = agentFor(member, { tools: member.tools ?? [] });
-        return `${signature(member)}${await ctx.run(helper, prompt.join("\n\n"))}`;
+        const helper = agentFor(member, { request, context }, { tools: member.tools ?? [] });
+        const answer = await ctx.run(helper, coworkerPrompt(member, request, context));
+        return `${signature(member)}${answer}`;
       },
     }),
   );
@@ -113,7 +119,7 @@ export function isDelegation(tool: string | undefined): boolean {
   return DELEGATIONS.some(({ name }) => name === tool);
 }
 
-/** Opens a co-worker's answer. A resumed run has only the conversation to tell who took part. */
+/** Opens a co-worker's answer. Stored conversations are read by it, so it never changes. */
 export function signature({ role }: Member): string {
   return `${role} answers:\n`;
 }

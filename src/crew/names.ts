@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { invalidInput } from "../base/errors.js";
 import { closest } from "../base/spelling.js";
 
 export function snakeCase(text: string): string {
@@ -34,4 +35,10 @@ export function choices(name: string, known: Iterable<string>): string {
   const near = closest(name, names);
   if (near !== undefined) return `Did you mean ${near}?`;
   return names.length > 0 ? `There are: ${names.join(", ")}.` : "There are none.";
+}
+
+/** Files run with no type check, and a limit or a model that is passed over would cost money. */
+export function refuseUnknownFields(owner: string, given: object, known: string[]): void {
+  const unknown = Object.keys(given).find((name) => !known.includes(name));
+  if (unknown) throw invalidInput(`${owner} has no field ${unknown}. ${choices(unknown, known)}`);
 }

@@ -18,6 +18,16 @@ export function outputFileFault(template: string): string | undefined {
   return undefined;
 }
 
+/** Where a request gives the inputs, the path needs a fixed beginning. */
+export function checkServedOutputFile(template: string): void {
+  if (!/^[./\\]*\{/.test(template.trim())) return;
+  const better = `out/${template.slice(template.indexOf("{")).trim()}`;
+  throw invalidInput(
+    `The output file ${template.trim()} begins with an input, so a request could choose which ` +
+      `file it replaces. Give it a folder of its own, such as ${better}`,
+  );
+}
+
 /** The path under the working folder. Unlike CrewAI, this checks it after the inputs are in. */
 export function fillOutputFile(template: string, inputs: Inputs): string {
   const path = fill(template.trim().replace(/^\/+/, ""), inputs);

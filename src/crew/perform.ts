@@ -2,13 +2,12 @@ import type { Toolset, Transcript, TranscriptMessage } from "../agent/types.js";
 import { invalidInput } from "../base/errors.js";
 import type { Context, Runnable } from "../runtime/types.js";
 import { blankAnswer, schemaOfTask, withValue } from "./answer.js";
-import { type Conversation, firstPrompt } from "./first-prompt.js";
+import { briefFor } from "./brief.js";
 import { contractOf } from "./guardrails.js";
 import { agentFor, delegationTools, isDelegation, type Member, signature } from "./member.js";
 import { choices } from "./names.js";
 import { fileContent, fillOutputFile, saveOutput } from "./output-file.js";
-import type { Attachment } from "./prepare.js";
-import { revisionPrompt, section } from "./prompts.js";
+import { type Attachment, firstPrompt, revisionPrompt } from "./prompts.js";
 import { failureText, raising } from "./tool-failures.js";
 import type { CrewAgent, Inputs, Task, TaskAnswer, TaskOutput, TaskSpec } from "./types.js";
 
@@ -60,7 +59,7 @@ export function perform(outer: Context, job: Assignment): Promise<TaskOutput> {
     });
 
     const blank = blankAnswer(spec, inputs, member.role);
-    const rounds = await converse(ctx, job, blank, await firstPrompt(ctx, job, blank));
+    const rounds = await converse(ctx, job, blank);
     const answer = withValue(blank, spec, rounds.at(-1)?.output);
     const work = tally(rounds, job);
     reportFailures(ctx, job, work.toolFailures);
@@ -68,8 +67,12 @@ export function perform(outer: Context, job: Assignment): Promise<TaskOutput> {
     const endTime = await ctx.step("end", answer.raw, now);
     const output: TaskOutput = { ...answer, ...work, startTime, endTime };
     const { usedTools, toolsErrors, delegations, retryCount } = output;
-    mirror(task, { usedTools, toolsErrors, delegations, retryCount, lastOutput: output });
     mirror(task, {
+      usedTools,
+      toolsErrors,
+      delegations,
+      retryCount,
+      lastOutput: output,
       endTime: new Date(endTime),
       processedByAgents: new Set(work.processedByAgents),
     });
@@ -89,35 +92,32 @@ async function converse(
   ctx: Context,
   job: Assignment,
   blank: TaskAnswer,
-  start: Conversation,
 ): Promise<Transcript<unknown>[]> {
   const { spec } = job.task;
   const tools = [...job.tools, ...delegationTools(job.coworkers)];
+  const brief = await briefFor(ctx, job, blank);
   const rounds: Transcript<unknown>[] = [];
 
-  for (let prompt = start; ; ) {
-    const contract = contractOf(spec, job.member, blank);
-    const work = (tools: Assignment["tools"]) => {
-      const worker = agentFor(job.member, { tools, output: schemaOfTask(spec), ...contract });
-      return ctx.run(worker.transcript, prompt);
-    };
+  for (let prompt = firstPrompt(job.member, brief); ; ) {
+    const contract = { output: schemaOfTask(spec), ...contractOf(spec, job.member, blank) };
+    const work = (tools: Assignment["tools"]) =>
+      ctx.run(agentFor(job.member, brief, { tools, ...contract }).transcript, prompt);
     const raises = spec.toolFailurePolicy === "raise";
     const round = await (raises ? raising(job.name, tools, work) : work(tools));
     rounds.push(round);
     if (!spec.humanInput) return rounds;
 
+    const answer = withValue(blank, spec, round.output).raw;
     const feedback = await ctx.human({
       name: "review",
+      identity: answer,
       question: `Review the answer to ${job.name}. Say what to change, or nothing to accept it.`,
       show: round.output,
     });
     if (feedback.trim() === "") return rounds;
 
-    const found = toolResults(round.messages).flatMap(({ tool, content }) =>
-      section(`What ${tool} gave you`, content),
-    );
-    const reply = withValue(blank, spec, round.output).raw;
-    prompt = [...prompt, ...found, { role: "assistant", content: reply }, revisionPrompt(feedback)];
+    brief.reviews.push({ answer, feedback });
+    prompt = [...prompt, ...revisionPrompt({ answer, feedback }, toolResults(round.messages))];
   }
 }
 

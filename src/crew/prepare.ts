@@ -1,10 +1,8 @@
 import { readFilePart } from "../documents/file.js";
-import type { FilePart } from "../model/types.js";
 import type { Context } from "../runtime/types.js";
-import { destinationOf, fillOutputFile } from "./output-file.js";
+import { checkServedOutputFile, destinationOf, fillOutputFile } from "./output-file.js";
+import type { Attachment } from "./prompts.js";
 import type { Inputs, TaskSpec } from "./types.js";
-
-export type Attachment = [name: string, file: FilePart];
 
 /**
  * Reads each task's files and tries each output path before any model is called, so that a wrong
@@ -16,9 +14,11 @@ export async function prepareFiles(
   inputs: Inputs,
   shared: Record<string, string> = {},
 ): Promise<Attachment[][]> {
-  const destinations = specs.flatMap(({ outputFile, createDirectory }) =>
-    outputFile ? [{ path: fillOutputFile(outputFile, inputs), createDirectory }] : [],
-  );
+  const destinations = specs.flatMap(({ outputFile, createDirectory }) => {
+    if (!outputFile) return [];
+    if (ctx.served) checkServedOutputFile(outputFile);
+    return { path: fillOutputFile(outputFile, inputs), createDirectory };
+  });
   const paths = specs.map(({ inputFiles }) => Object.entries({ ...shared, ...inputFiles }));
   if (destinations.length === 0 && paths.flat().length === 0) return specs.map(() => []);
 

@@ -3,8 +3,9 @@ import { blankAnswer, skippedOutput } from "./answer.js";
 import type { Slot } from "./lineup.js";
 import { memberOf } from "./member.js";
 import { mirror, perform } from "./perform.js";
+import { fill } from "./placeholders.js";
 import { prepareFiles } from "./prepare.js";
-import { CREW_PLAN, joinContext, taskPrompt } from "./prompts.js";
+import { crewPlanPrompt, identityOf, joinContext } from "./prompts.js";
 import type { CrewOptions, Inputs, Task, TaskOutput } from "./types.js";
 
 /** Does the tasks in their order, and gives their outputs in the same. */
@@ -104,21 +105,24 @@ async function planTasks(
   inputs: Inputs,
   { planningLlm }: CrewOptions,
 ): Promise<string[]> {
-  const keys = slots.map((_, index) => `task_${index + 1}`);
-  const briefs = slots.map(({ task, agent, tools }, index) => {
-    const { role, goal } = memberOf(agent, inputs);
-    return [
-      `## ${keys[index]}`,
-      taskPrompt(blankAnswer(task.spec, inputs, role)),
-      `Agent: ${role}. Goal: ${goal.trim()}`,
-      `Tools: ${tools.map(({ name }) => name).join(", ") || "none"}`,
-    ].join("\n");
-  });
+  const tasks = slots.map(({ task, agent, tools }, index) => ({
+    key: `task_${index + 1}`,
+    description: fill(task.spec.description, inputs).trim(),
+    expectedOutput: fill(task.spec.expectedOutput, inputs).trim(),
+    agent: memberOf(agent, inputs),
+    tools: tools.map(({ name }) => name),
+  }));
+  const keys = tasks.map(({ key }) => key);
 
   const plans = (await ctx.ask({
     name: "planning",
+    identity: tasks.map(({ description, expectedOutput, agent }) => ({
+      description,
+      expectedOutput,
+      agent: identityOf(agent),
+    })),
     model: planningLlm ?? slots[0]?.agent.llm,
-    prompt: [CREW_PLAN, ...briefs].join("\n\n"),
+    prompt: crewPlanPrompt(tasks),
     output: {
       title: "Plans",
       type: "object",

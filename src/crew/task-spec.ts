@@ -1,7 +1,7 @@
 import { invalidInput } from "../base/errors.js";
 import { DEFAULT_GUARDRAIL_RETRIES } from "./guardrails.js";
 import { checkAgent } from "./member.js";
-import { camelCase, choices } from "./names.js";
+import { camelCase, refuseUnknownFields } from "./names.js";
 import { outputFileFault } from "./output-file.js";
 import type { TaskFields, TaskSpec } from "./types.js";
 
@@ -44,9 +44,8 @@ export function specOf({ config, ...given }: { config?: Record<string, unknown> 
   const fields: Record<string, unknown> = defaults();
   const names = Object.keys(fields);
 
-  const unknown = Object.keys(given).find((name) => !names.includes(name));
-  if (unknown === "id") throw invalidInput("A task's id is generated, and cannot be given.");
-  if (unknown) throw invalidInput(`A task has no field ${unknown}. ${choices(unknown, names)}`);
+  if ("id" in given) throw invalidInput("A task's id is generated, and cannot be given.");
+  refuseUnknownFields("A task", given, names);
 
   // `config` is also a place for the user's own settings, so other keys stay in it unread.
   for (const [key, value] of [...Object.entries(config ?? {}), ...Object.entries(given)]) {

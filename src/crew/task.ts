@@ -5,7 +5,7 @@ import { workflow } from "../index.js";
 import type { Runnable } from "../runtime/types.js";
 import { compile } from "../schema/compile.js";
 import type { Infer, Schema } from "../schema/types.js";
-import { gistOf } from "./answer.js";
+import { gistOf, NOT_BEGUN } from "./answer.js";
 import {
   checkInputs,
   inputFaults,
@@ -23,7 +23,15 @@ import { fill } from "./placeholders.js";
 import { prepareFiles } from "./prepare.js";
 import { joinContext, taskPrompt } from "./prompts.js";
 import { specOf } from "./task-spec.js";
-import type { ExecuteOptions, Inputs, Task, TaskOptions, TaskOutput, TaskSpec } from "./types.js";
+import type {
+  Conditional,
+  ExecuteOptions,
+  Inputs,
+  Task,
+  TaskOptions,
+  TaskOutput,
+  TaskSpec,
+} from "./types.js";
 
 /**
  * One piece of work for one agent. It runs alone, in a crew, or in any workflow.
@@ -37,9 +45,9 @@ import type { ExecuteOptions, Inputs, Task, TaskOptions, TaskOutput, TaskSpec } 
  * summary.interpolateInputs({ topic: "heat pumps" });
  * console.log((await summary.executeSync()).raw);
  */
-export function task<S extends Schema | undefined = undefined>(
-  options: TaskOptions<S>,
-): Task<Infer<S>> {
+export function task<S extends Schema | undefined = undefined, Condition = unknown>(
+  options: TaskOptions<S> & { condition?: Condition },
+): Task<Infer<S>> & Conditional<Condition> {
   const spec = specOf(options);
   const name = spec.name ?? "task";
   const fingerprint = { uuid: randomUUID(), createdAt: new Date().toISOString(), metadata: {} };
@@ -54,12 +62,7 @@ export function task<S extends Schema | undefined = undefined>(
     description: spec.description,
     config: options.config ?? null,
     securityConfig: { fingerprint: { ...fingerprint, ...spec.securityConfig?.fingerprint } },
-    startTime: null,
-    endTime: null,
-    usedTools: 0,
-    toolsErrors: 0,
-    delegations: 0,
-    retryCount: 0,
+    ...NOT_BEGUN,
     processedByAgents: new Set(),
     lastOutput: null,
 
@@ -111,7 +114,7 @@ export function task<S extends Schema | undefined = undefined>(
     copy: () => task(options),
     toJSON: () => serialise(self),
   };
-  return self as Task<Infer<S>>;
+  return self as Task<Infer<S>> & Conditional<Condition>;
 }
 
 /** The task outside any crew. */

@@ -234,22 +234,40 @@ export interface TokenUsage {
 }
 
 /** `raw`, `pydantic` and `jsonDict` are those of the last task that gave an answer. */
-export interface CrewOutput {
+export interface CrewOutput<T = unknown, Outputs = TaskOutput[]> {
   raw: string;
-  pydantic: unknown;
-  jsonDict: unknown;
-  tasksOutput: TaskOutput[];
+  pydantic: T | null;
+  jsonDict: T | null;
+  tasksOutput: Outputs;
   /** Every call of the crew: retries, judges, co-workers and planning too. */
   tokenUsage: TokenUsage;
 }
 
-export interface CrewOptions {
+/** Marks the type of a task that was given a condition. */
+export type Conditional<Condition> = unknown extends Condition
+  ? unknown
+  : { readonly condition: Condition };
+
+/** The value of the last task and, where that may be skipped, of those before it. */
+export type LastValue<Tasks> = Tasks extends readonly [...infer Earlier, infer Last]
+  ? Last extends Task<infer T>
+    ? T | (Last extends { condition: unknown } ? LastValue<Earlier> : never)
+    : never
+  : Tasks extends readonly []
+    ? never
+    : unknown;
+
+export type OutputsOf<Tasks> = {
+  -readonly [Index in keyof Tasks]: TaskOutput<Tasks[Index] extends Task<infer T> ? T : unknown>;
+};
+
+export interface CrewOptions<Tasks extends readonly Task[] = readonly Task[]> {
   /** Default `crew`. */
   name?: string;
   description?: string;
   /** Default: the agents of the tasks. */
   agents?: CrewAgent[];
-  tasks: Task[];
+  tasks: Tasks;
   /** In a hierarchical crew a manager does each task, by delegating. Default `sequential`. */
   process?: "sequential" | "hierarchical";
   managerLlm?: ModelSpec;
@@ -267,32 +285,19 @@ export interface CrewOptions {
   afterKickoffCallbacks?: ((output: CrewOutput) => unknown)[];
   /** Called after each task's own callback. */
   taskCallback?: (output: TaskOutput) => unknown;
-  /** @internal What a project folder adds. */
-  project?: ProjectDetails;
 }
 
-/** @internal */
-export interface ProjectDetails {
-  /** `file:line` of each placeholder's first use. */
-  places: Map<string, string>;
-  /** Inputs that default to the year in which the run starts. */
-  yearInputs: string[];
-  warnings: string[];
-}
-
-export interface Crew extends Runnable<Inputs, CrewOutput> {
+export interface Crew<Output = CrewOutput> extends Runnable<Inputs, Output> {
   readonly agents: readonly CrewAgent[];
   readonly tasks: readonly Task[];
-  /** The crew once for each of a list of inputs, one after another, as one run. */
-  readonly forEach: Runnable<Inputs[], CrewOutput[]>;
 
   /** Runs it as a run of its own. Throws a `RunError` if it fails. */
   kickoff(
     inputs?: Inputs,
     options?: KickoffOptions & { inputFiles?: Record<string, string> },
-  ): Promise<CrewOutput>;
-  /** `forEach` as a run of its own, under one budget. */
-  kickoffForEach(inputs: Inputs[], options?: KickoffOptions): Promise<CrewOutput[]>;
+  ): Promise<Output>;
+  /** The crew once for each of the inputs, one after another, as one run under one budget. */
+  kickoffForEach(inputs: Inputs[], options?: KickoffOptions): Promise<Output[]>;
   /** MD5 of the keys of its agents and tasks, the same as CrewAI's. */
   key(): string;
 }

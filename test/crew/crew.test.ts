@@ -115,6 +115,9 @@ describe("order and context", () => {
       /cannot be asynchronous/,
       { tasks: [later, job("b", { condition: () => true, asyncExecution: true })] },
     ],
+    [/no option "budget". Give it to kickoff/, { tasks: [later], budget: { usd: 1 } }],
+    [/no field manager_llm. Did you mean managerLlm/, { tasks: [later], manager_llm: model }],
+    [/agent Writer has no field model/, { tasks: [later], agents: [{ ...writer, model }] }],
     [/needs a manager/, { tasks: [later], process: "hierarchical" }],
     [/may not also be/, { tasks: [later], process: "hierarchical", managerAgent: writer }],
     [/may have no tools/, { tasks: [later], process: "hierarchical", managerAgent: expert }],
@@ -244,7 +247,7 @@ describe("a crew's run", () => {
     const team = crew({ tasks: [job("a", { description: "{topic} explained" })] });
 
     await expect(team.kickoffForEach([{ topic: "x" }, {}], { model })).rejects.toThrow(
-      /item 1: the input topic is missing/,
+      "[1].topic: is required, but missing: the task a uses {topic}",
     );
     expect(calls).toEqual([]);
 
@@ -253,6 +256,17 @@ describe("a crew's run", () => {
       ["<x done>", 30],
       ["<y done>", 30],
     ]);
+  });
+
+  test.each([
+    [{}, ["topic", "file"]],
+    [{ topic: 7, file: "../a" }, ["file"]],
+    [{ topic: "x", file: "a", crew_chat_messages: "Hi" }, ["crew_chat_messages"]],
+  ])("each fault in the inputs %j has the path of its input", async (inputs, paths) => {
+    const team = crew({ tasks: [job("a", { description: "{topic}", outputFile: "{file}.md" })] });
+    const error = await team.kickoff(inputs, { model }).catch((thrown) => thrown);
+
+    expect(error.details.errors.map(({ path }) => path)).toEqual(paths);
   });
 
   test("runs of one crew may overlap", async () => {
@@ -293,7 +307,6 @@ describe("a crew's run", () => {
 test.each([
   ["a crew", () => crew({ name: "inner", tasks: [job("a"), job("b")] }), {}, "<b done>"],
   ["a task", () => job("inner", { outputJson: z.object({ n: z.number() }) }), {}, '{"n":1}'],
-  ["a crew for each", () => crew({ tasks: [job("a")] }).forEach, { input: [{}] }, '["<a done>"]'],
 ])("%s gives an agent that calls it only the answer", async (_, make, input, shown) => {
   const inner = make();
   const { engine, to } = await desk({ go: [calling(inner.name, input)] });

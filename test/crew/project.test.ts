@@ -95,7 +95,7 @@ def run():
     );
 
     await expect(engine.run(team, {})).rejects.toThrow(
-      /: the input who is missing: src\/notes\/crew.py:20 uses \{who\}$/,
+      /: who: is required, but missing: src\/notes\/crew.py:20 uses \{who\}$/,
     );
     await engine.run(team, { who: "us" });
     expect(calls[0].prompt).toMatch(/^gather facts about wind/);

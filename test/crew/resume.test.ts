@@ -131,3 +131,17 @@ test("a fork at a task keeps the tasks before it", async () => {
   expect((await engine.fork(id, { at: "b" })).output.raw).toBe("new");
   expect(calls.map(({ word }) => word)).toEqual(["a", "b", "b"]);
 });
+
+test.each([
+  ["description", { description: "a, but better" }, "changed"],
+  ["agent's goal", { agent: { ...writer, goal: "Write less" } }, "changed"],
+  ["background", { promptContext: "For children" }, "changed"],
+  ["agent's settings", { agent: { ...writer, useSystemPrompt: false, maxIter: 3 } }, undefined],
+])("another %s of a finished task: %j", async (_, fields, code) => {
+  const { engine, to } = await desk({ b: [{ status: 400 }] });
+  const team = (first) => crew({ tasks: [job("a", first), job("b")] });
+  const { id } = await engine.run(team({}), {});
+  const run = await engine.resume(id, { runnable: team(fields) });
+
+  expect([run.error?.code, to("a").length]).toEqual([code, 1]);
+});

@@ -1,5 +1,5 @@
-// The crew behind fixtures/. A crew's own wording is part of its steps' keys, so this one uses all
-// of it. A released fixture is never made again; add one with: node test/crew/stored.js PREFIX
+// The crew behind fixtures/. It takes every kind of step that a crew has, and uses all our wording.
+// A released fixture is never made again; add one with: node test/crew/stored.js PREFIX
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createEngine, tool } from "surety";

@@ -1,21 +1,43 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { scripted } from "surety/testing";
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { replay, scripted } from "surety/testing";
 import { expect, test, vi } from "vitest";
 import { packageRoot } from "../support/cli.js";
 import { testEngine } from "../support/scenes.js";
+import { filesIn, storedByAnotherRelease } from "./reworded.js";
 import { managed, notes } from "./stored.js";
 
-const fixtures = join(packageRoot, "test/crew/fixtures");
-const exports = readdirSync(fixtures).filter((name) => name.endsWith(".jsonl"));
+const OUR_WORDS = [
+  "Your role",
+  "Your final reply",
+  "Expected output",
+  "Write the answer in Markdown",
+  "Today's date",
+  "The event that began",
+  "The conversation so far",
+  "A plan for this task",
+  "Context from earlier work",
+  "Your plan",
+  "Do not do this task yet",
+  "A team is about to",
+  "Get each task done well",
+  "You lead a team",
+  "Decide whether the answer keeps",
+  "The answer breaks the rule",
+  "Review the answer to",
+  "A reviewer read",
+  " gave you",
+];
 
-test.each(exports)("the waiting run %s goes on, and pays only for its last task", async (file) => {
+async function expectToGoOn(exported) {
   const model = scripted(["Tides"]);
   const callback = vi.fn();
-  const engine = testEngine({ model, runnables: [notes(callback), managed()] });
-  await engine.import(readFileSync(join(fixtures, file), "utf8"));
+  const teams = { notes: notes(callback), managed: managed() };
+  const engine = testEngine({ model, runnables: Object.values(teams) });
+  await engine.import(exported);
 
   const [{ id }] = await engine.list();
+  expect((await replay(teams[id], exported)).status).toBe("waiting");
   await engine.answer(id, (await engine.get(id)).questions[0].id, "");
   const run = await engine.resume(id);
 
@@ -25,4 +47,16 @@ test.each(exports)("the waiting run %s goes on, and pays only for its last task"
   expect(callback.mock.calls.map(([{ name }]) => name)).toEqual(
     id === "notes" ? ["draft", "title"] : [],
   );
+}
+
+for (const file of filesIn(join(packageRoot, "test/crew/fixtures"), ".jsonl")) {
+  test(`the waiting run ${basename(file)} goes on, and pays only for its last task`, () =>
+    expectToGoOn(readFileSync(file, "utf8")));
+}
+
+test("so does a run of a release that words its prompts otherwise", async () => {
+  const exports = storedByAnotherRelease("crew", OUR_WORDS);
+
+  expect(exports).toHaveLength(2);
+  for (const exported of exports) await expectToGoOn(exported);
 });

@@ -144,7 +144,9 @@ describe("placeholders", () => {
   });
 
   test("a missing name, or a value that is not data, is an error", () => {
-    expect(() => summarise().interpolateInputs({ topik: "a" })).toThrow(/topic is missing.*topik/);
+    expect(() => summarise().interpolateInputs({ topik: "a" })).toThrow(
+      /topic: is required.*topik/,
+    );
     expect(() => summarise().interpolateInputs({ topic: new Date() })).toThrow(/must be text/);
     expect(() => summarise({ description: "{constructor}" }).interpolateInputs({ a: 1 })).toThrow(
       /missing/,

@@ -1,6 +1,8 @@
-import { tool } from "surety";
+import { join } from "node:path";
+import { load, tool } from "surety";
 import { replay, scripted } from "surety/testing";
 import { describe, expect, test } from "vitest";
+import { project } from "../support/cli.js";
 import { agentOf, flow, runSr } from "./support.js";
 
 const SCORE = "schema Score:\n    points: int\n    note: string?\n";
@@ -202,6 +204,18 @@ describe("policies", () => {
     expect(await engine.resume(id)).toMatchObject({ output: "rescued" });
     expect(await replay(runnable, await engine.export(id))).toMatchObject({ output: "rescued" });
     expect(requests).toHaveLength(2);
+  });
+
+  test("a run that timed out goes on under a longer timeout", async () => {
+    const program = (seconds) =>
+      agentOf("a", { properties: [`timeout ${seconds} seconds`] }) +
+      flow("run agent a", "run agent a with 2");
+    const { engine, id, error, requests } = await runSr(program(1), ["first", never, "second"]);
+    expect(error.code).toBe("timeout");
+
+    const runnable = await load(join(project({ "main.sr": program(60) }), "main.sr"));
+    expect(await engine.resume(id, { runnable })).toMatchObject({ output: "second" });
+    expect(requests).toHaveLength(3);
   });
 
   test("the run's budget is neither retried nor caught", async () => {

@@ -1,5 +1,5 @@
 import { invalidInput } from "../../base/errors.js";
-import { crew } from "../crew.js";
+import { crewOf } from "../crew.js";
 import type { Crew } from "../types.js";
 import { describeFinding, describePlace, type Finding, Findings } from "./findings.js";
 import { findCrews, type ReadOptions, readCrew } from "./read.js";
@@ -33,7 +33,7 @@ export async function loadCrew(folder: string, options: LoadCrewOptions = {}): P
     ...findings.list("warning").map(describeFinding),
   ];
   const places = new Map(built.inputs.map(({ name, at }) => [name, describePlace(at)]));
-  return crew({ ...built.options(), project: { places, warnings, yearInputs: built.yearInputs } });
+  return crewOf(built.options(), { places, warnings, yearInputs: built.yearInputs });
 }
 
 function refusal(heading: string, findings: Finding[], ...closing: string[]): Error {

@@ -70,15 +70,14 @@ function prepareCall(frame: Frame, statement: CallModel): PreparedCall {
 
   const parts = [render(frame, prompt)];
   if (statement.input) parts.push(toText(evaluate(frame, statement.input)));
-  else if (inspection?.event === "tool-call") {
-    parts.push(`The tool call that is about to be made: ${toText(inspection.details)}`);
-  }
+  const toolCall =
+    !statement.input && inspection?.event === "tool-call" ? inspection.details : undefined;
   const messages = messagesIn(frame, prompt.inherit);
   messages.push({ role: "user", content: parts.join("\n\n") });
 
   return {
     name: prompt.name.text,
-    start: (ctx) => callModel({ ...frame, ctx }, prompt, statement.model, messages),
+    start: (ctx) => callModel({ ...frame, ctx }, prompt, statement.model, messages, toolCall),
     store(reply) {
       if (!inspection) run.lastReply = reply;
       if (statement.target) assign(frame, statement.target, reply);

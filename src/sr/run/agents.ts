@@ -19,6 +19,7 @@ import {
 import { compaction, modelOptions } from "./models.js";
 import { underPolicies } from "./policies.js";
 import { messagesIn, render } from "./prompts.js";
+import { toText } from "./values.js";
 
 /** StreetRace has neither limit, so its programs count on more room than our defaults give. */
 const ROOM = { maxSteps: 100, maxToolOutput: 100_000 };
@@ -69,6 +70,7 @@ export async function callModel(
   prompt: PromptDeclaration,
   alias: Name | undefined,
   given: ChatMessage[],
+  toolCall?: object,
 ): Promise<unknown> {
   const name = prompt.name.text;
   const output = frame.run.schema(prompt);
@@ -78,9 +80,14 @@ export async function callModel(
   if (typeof messages === "string") return noticeAsReply(messages, output);
 
   const checks = outputChecks(frame, watch, output !== undefined);
-  const options = { name, output, checks, ...modelOptions(frame, alias ?? prompt.model) };
-  if (checks.length === 0) return frame.ctx.ask({ ...options, prompt: messages });
-  return frame.ctx.run(agent({ ...options, reenter: true }), messages);
+  const model = modelOptions(frame, alias ?? prompt.model);
+  // The step around this one is known by the tool call, so our words about it stay out of the key.
+  const options = { name, identity: messages, output, checks, ...model };
+  const about = toolCall ? [`The tool call that is about to be made: ${toText(toolCall)}`] : [];
+  const sent = [...messages, ...about];
+
+  if (checks.length === 0) return frame.ctx.ask({ ...options, prompt: sent });
+  return frame.ctx.run(agent({ ...options, reenter: true }), sent);
 }
 
 /** Every way of running an agent comes here. Gives its checked value, or else its text. */
@@ -105,9 +112,12 @@ export async function runAgent(
   const messages = await inspectInput(frame, origin.holders ? own : watch, all);
   if (typeof messages === "string") return noticeAsReply(messages, output);
 
+  const instructions = prompt && render(frame, prompt, true);
   const runnable = agent({
     name,
-    instructions: prompt && render(frame, prompt, true),
+    // What is handed over holds tool results and feedback in our wording, which may change.
+    identity: { instructions, messages: origin.holders ? undefined : messages },
+    instructions,
     output,
     checks: outputChecks(frame, watch, output !== undefined),
     tools: toolsOf(frame, declaration, watch, origin),
@@ -175,18 +185,14 @@ function handoffsOf(
   const targets = new Set([...delegatesOf(holder), ...others].filter((each) => each !== holder));
 
   const next = { holders: [...holders, holder], output };
-  return [...targets].map((target) =>
-    workflow({
-      ...describe(target),
-      async run(ctx, messages) {
-        watch.handedBack = await runAgent(
-          { ...frame, ctx },
-          target,
-          messages as ChatMessage[],
-          next,
-        );
-        return watch.handedBack;
-      },
-    }),
-  );
+
+  // Not a workflow, whose step would be known by the conversation.
+  return [...targets].map((target) => ({
+    kind: "agent",
+    ...describe(target),
+    async invoke(ctx, messages: ChatMessage[]) {
+      watch.handedBack = await runAgent({ ...frame, ctx }, target, messages, next);
+      return watch.handedBack;
+    },
+  }));
 }

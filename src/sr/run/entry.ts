@@ -26,10 +26,11 @@ export async function converse(ctx: Context, loaded: Loaded, entry: Entry): Prom
   const { run } = frame;
   const atStart = structuredClone(run.variables);
   const earlier: ChatMessage[] = [];
-  let show: { reply: unknown } | { error: string } | undefined;
+  let show: { reply?: unknown; error?: string } | undefined;
 
   for (;;) {
-    const text = await ctx.human({ name: TURN, question: "Your message", show });
+    const identity = { reply: show?.reply };
+    const text = await ctx.human({ name: TURN, identity, question: "Your message", show });
     if (text === "") return undefined;
     if (entry.kind === "flow") run.variables = structuredClone(atStart);
 

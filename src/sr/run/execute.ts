@@ -8,7 +8,10 @@ import type { Exit, Frame } from "./frame.js";
 import { runGuard } from "./guards.js";
 import { checkSize, isTrue, itemsOf, kindOf, MAX_ITEMS, toText } from "./values.js";
 
-/** About a twentieth of a second. Counted, not timed, so that a resumed run pauses alike. */
+/**
+ * About a twentieth of a second. Counted, not timed, so that a resumed run pauses alike.
+ * Stored runs hold the pauses, so neither this nor the counting of work may change.
+ */
 const WORK_BETWEEN_PAUSES = 50_000;
 
 /** Limits of a `loop` that has no `max`. */
@@ -123,10 +126,16 @@ async function askHuman(frame: Frame, { at, message }: StatementOf<"human">): Pr
   const { run, ctx, inspection } = frame;
   run.effects++;
 
-  const question = message ? toText(evaluate(frame, message)) : "Should the run go on?";
+  const question = message && toText(evaluate(frame, message));
   const show =
     inspection?.event === "tool-call" ? inspection.details : (inspection?.content ?? run.lastReply);
-  const answer = await ctx.human({ name: "escalation", question, show, output: GO_ON });
+  const answer = await ctx.human({
+    name: "escalation",
+    identity: { question, show },
+    question: question ?? "Should the run go on?",
+    show,
+    output: GO_ON,
+  });
 
   if (/^\s*(false|no?|stop|abort)\b/i.test(String(answer))) {
     throw failure(at, "a person stopped the run", "aborted");

@@ -29,6 +29,7 @@ export function runGuard(frame: Frame, guard: Guard): Exit | undefined {
     return { kind: "refuse", reason: message || "Try again.", retry: true };
   }
 
+  // A flow can read this notice and pass it on, so it is part of the language, and never changes.
   const reason = `Blocked by a guardrail (${condition}).`;
   if (!frame.inspection) throw failure(guard.at, reason, "blocked");
   return { kind: "refuse", reason, retry: false };

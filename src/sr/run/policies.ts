@@ -43,15 +43,15 @@ async function timed(frame: Frame, agent: AgentDeclaration, attempt: Attempt): P
     typeof timeout === "object" ? frame.run.program.timeout.get(timeout.text)?.seconds : timeout;
   if (seconds === undefined) return attempt(frame);
 
-  const scope = `${name.text}, at most ${seconds} s`;
   try {
-    return await frame.ctx.scope(scope, { budget: { seconds } }, (ctx) =>
+    return await frame.ctx.scope("timed", { budget: { seconds } }, (ctx) =>
       attempt({ ...frame, ctx }),
     );
   } catch (error) {
     // Any budget around this one must stay a `budget` error, which nothing catches.
-    if (!isRunError(error) || error.details.scope !== scope || frame.ctx.signal.aborted)
-      throw error;
+    const timeIsUp =
+      isRunError(error) && error.code === "budget" && error.details.scope === "timed";
+    if (!timeIsUp || error.details.unit !== "seconds" || frame.ctx.signal.aborted) throw error;
 
     const message = `Agent ${name.text} did not finish within its timeout of ${seconds} s.`;
     throw Object.assign(new RunError("timeout", message, { cause: error }), { step: error.step });
