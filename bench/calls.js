@@ -6,6 +6,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { build } from "rolldown";
 import { startServer } from "./calls/server.js";
 import { median, newNode, peers, report } from "./support.js";
 
@@ -41,6 +42,16 @@ const peerNode = newNode();
 const node = peerNode ?? process.execPath;
 cpSync(join(here, "calls"), join(peerFolder, "calls"), { recursive: true });
 cpSync(join(here, "support.js"), join(peerFolder, "support.js"));
+
+// BAML's users call the TypeScript client that it generates.
+const peerCalls = join(peerFolder, "calls");
+const bamlCommand = join(peerFolder, "node_modules/@boundaryml/baml/cli.js");
+execFileSync(node, [bamlCommand, "generate"], { cwd: peerCalls, stdio: "ignore" });
+await build({
+  input: join(peerCalls, "baml_client/index.ts"),
+  external: /^@boundaryml/,
+  output: { file: join(peerCalls, "baml-client.js") },
+});
 
 const server = await startServer();
 const samples = new Map();

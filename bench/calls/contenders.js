@@ -115,35 +115,8 @@ async function mastra() {
 }
 
 async function baml() {
-  const { BamlRuntime } = await import("@boundaryml/baml");
-  const source = `
-    class Mail {
-      sender string
-      summary string
-      amount float
-      urgent bool
-    }
-    client<llm> Mock {
-      provider openai-generic
-      options {
-        base_url "${baseURL}"
-        model "mock"
-      }
-    }
-    function Read(text: string) -> Mail {
-      client Mock
-      prompt #"{{ text }} {{ ctx.output_format }}"#
-    }`;
-  // The runtime is called as the generated client calls it.
-  const env = { BAML_LOG: "off" };
-  const runtime = BamlRuntime.fromFiles("baml_src", { "main.baml": source }, env);
-  const context = runtime.createContextManager();
-  return {
-    async call(text) {
-      const result = await runtime.callFunction("Read", { text }, context, null, null, [], {}, env);
-      return result.parsed(false);
-    },
-  };
+  const { b } = await import("./baml-client.js");
+  return { call: (text) => b.Read(text) };
 }
 
 export const contenders = { baseline, surety, "ai-sdk": aiSdk, langgraph, mastra, baml };
