@@ -1,4 +1,4 @@
-import { deferred, sleep } from "../base/async.js";
+import { deferred, onAbort } from "../base/async.js";
 import type { DataOf } from "../journal/entries.js";
 import type { Store } from "../journal/store.js";
 import type { Runnable } from "../runtime/types.js";
@@ -34,7 +34,7 @@ export interface Dispatcher {
   close(): Promise<void>;
 }
 
-const LOOK_EVERY_SECONDS = 0.5;
+const LOOK_EVERY_MS = 500;
 
 /** On one machine the table of runs is the queue, and a dead owner is known at once. */
 export function localDispatcher(store: Store): Dispatcher {
@@ -61,13 +61,11 @@ export function localDispatcher(store: Store): Dispatcher {
         inHand.set(id, taking.then(() => void inHand.delete(id)).then(wake));
       }
 
-      const looking = new AbortController();
-      const stop = (): void => looking.abort();
-      signal.addEventListener("abort", stop);
-      if (!signal.aborted)
-        await Promise.race([woken, sleep(LOOK_EVERY_SECONDS, looking.signal).catch(stop)]);
-      signal.removeEventListener("abort", stop);
-      stop();
+      const timer = setTimeout(wake, LOOK_EVERY_MS);
+      const stopListening = onAbort(signal, wake);
+      await woken;
+      clearTimeout(timer);
+      stopListening();
       await new Promise(setImmediate);
     }
 
