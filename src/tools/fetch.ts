@@ -1,7 +1,12 @@
-import { lookup } from "node:dns";
-import { isIP, type LookupFunction } from "node:net";
+import { isIP } from "node:net";
 import type { Dispatcher, Response } from "undici";
 import { isRunError, messageOf, RunError } from "../base/errors.js";
+import {
+  openDispatcher,
+  pinnedDispatcher,
+  publicAddresses,
+  withoutBrackets,
+} from "./connections.js";
 
 export interface FetchOptions {
   method?: "GET" | "POST";
@@ -11,8 +16,6 @@ export interface FetchOptions {
   maxBytes?: number;
   /** For the whole exchange, redirects and body included. Default 30. */
   timeoutSeconds?: number;
-  /** Default 5. */
-  maxRedirects?: number;
   /** Lets loopback, private and link-local addresses through: all, or those of these hosts. */
   allowPrivate?: boolean | string[];
   /** Asked before every hop. Gives the reason to refuse the address, or nothing. */
@@ -31,6 +34,7 @@ export interface Fetched {
 
 export const USER_AGENT = "Surety/0.1";
 
+const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 /**
@@ -39,53 +43,50 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
  */
 export async function guardedFetch(address: string, options: FetchOptions = {}): Promise<Fetched> {
   const { timeoutSeconds = 30, signal } = options;
-  const { Agent } = await import("undici");
-  const agents = { open: new Agent(), guarded: new Agent({ connect: { lookup: publicLookup } }) };
+  const opened: Dispatcher[] = [];
   const timeout = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
 
   try {
     const either = signal ? AbortSignal.any([signal, timeout]) : timeout;
-    return await follow(address, { ...options, signal: either }, agents);
+    return await follow(address, { ...options, signal: either }, opened);
   } catch (error) {
     signal?.throwIfAborted();
     if (timeout.aborted) {
       throw new RunError("timeout", `${shown(address)} took more than ${timeoutSeconds} s`);
     }
 
-    const cause = (!isRunError(error) && (error as Error).cause) || error;
+    const cause = rootCause(error);
     if (isRunError(cause)) throw cause;
     const reason = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
     throw new RunError("network", `Could not fetch ${shown(address)}: ${reason}`, { cause });
   } finally {
-    await Promise.all([agents.open.destroy(), agents.guarded.destroy()]);
+    await Promise.all(opened.map((dispatcher) => dispatcher.destroy()));
   }
 }
 
 async function follow(
   address: string,
   options: FetchOptions,
-  agents: { open: Dispatcher; guarded: Dispatcher },
+  opened: Dispatcher[],
 ): Promise<Fetched> {
   const { fetch } = await import("undici");
-  const { maxRedirects = 5, maxBytes = 10_000_000, allowPrivate = false, signal } = options;
+  const { maxBytes = 10_000_000, allowPrivate, signal } = options;
   let { method = "GET", headers, body } = options;
   let url = webUrl(address);
 
-  for (let hop = 0; hop <= maxRedirects; hop++) {
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     const reason = options.refuse?.(url);
     if (reason) throw new RunError("blocked", `Refused ${shown(url.href)}: ${reason}`);
 
-    // An address written as numbers is never looked up, so it is checked here.
-    const host = url.hostname.replace(/^\[|\]$/g, "");
-    const open = Array.isArray(allowPrivate) ? allowPrivate.includes(host) : allowPrivate;
-    if (!open && isIP(host) && !(await isPublicAddress(host))) throw privateAddress(host);
+    const dispatcher = await dispatcherFor(url, allowPrivate);
+    opened.push(dispatcher);
 
     const response = await fetch(url, {
       method,
       body,
       headers: { "user-agent": USER_AGENT, ...headers },
       redirect: "manual",
-      dispatcher: open ? agents.open : agents.guarded,
+      dispatcher,
       signal,
     });
     const { status } = response;
@@ -102,7 +103,25 @@ async function follow(
     if (status < 307) [method, body] = ["GET", undefined];
     url = next;
   }
-  throw new RunError("network", `${shown(address)} redirects more than ${maxRedirects} times`);
+  throw new RunError("network", `${shown(address)} redirects more than ${MAX_REDIRECTS} times`);
+}
+
+async function dispatcherFor(url: URL, allowed: FetchOptions["allowPrivate"]): Promise<Dispatcher> {
+  const host = withoutBrackets(url.hostname);
+  const isNamed = (entry: string) => [host, url.host, url.origin].includes(entry.toLowerCase());
+  if (typeof allowed === "boolean" ? allowed : [allowed ?? []].flat().some(isNamed)) {
+    return openDispatcher(url);
+  }
+
+  // A socket never looks up an address that is written as numbers, so that is checked here.
+  if (isIP(host)) await publicAddresses(host);
+  return pinnedDispatcher(publicAddresses);
+}
+
+/** `fetch` says only that it failed, and keeps the reason one or two causes down. */
+function rootCause(error: unknown): unknown {
+  const { cause } = error as Error;
+  return cause instanceof Error && !isRunError(error) ? rootCause(cause) : error;
 }
 
 function webUrl(address: string, base?: URL): URL {
@@ -129,31 +148,6 @@ async function readBody(response: Response, maxBytes: number): Promise<Uint8Arra
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
-}
-
-/** Checks the very addresses that the socket will use, so a second DNS answer cannot differ. */
-const publicLookup: LookupFunction = (host, options, done) => {
-  lookup(host, { ...options, all: true }, async (error, found) => {
-    if (error) return done(error, []);
-
-    for (const { address } of found) {
-      if (!(await isPublicAddress(address))) return done(privateAddress(host), []);
-    }
-    if (options.all) done(null, found);
-    else done(null, found[0]?.address ?? "", found[0]?.family);
-  });
-};
-
-/** False for loopback, private, link-local and reserved addresses, also when wrapped in IPv6. */
-export async function isPublicAddress(address: string): Promise<boolean> {
-  const { default: ipaddr } = await import("ipaddr.js");
-  const parsed = ipaddr.process(address);
-  const isGlobal = parsed.kind() === "ipv4" || parsed.match(ipaddr.parseCIDR("2000::/3"));
-  return isGlobal && parsed.range() === "unicast";
-}
-
-function privateAddress(host: string): RunError {
-  return new RunError("blocked", `Refused ${host}: it is a private or local address`);
 }
 
 /** Without the query, which may hold a key. */

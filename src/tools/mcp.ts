@@ -1,11 +1,12 @@
-import type { CallToolResult, Client, Transport } from "@modelcontextprotocol/client";
+import type { CallToolResult, Client } from "@modelcontextprotocol/client";
 import type { Toolset } from "../agent/types.js";
-import { abortable } from "../base/async.js";
-import { messageOf, RunError, setupError } from "../base/errors.js";
+import { RunError, setupError } from "../base/errors.js";
+import { checkAmount } from "../base/numbers.js";
 import { scopeOf } from "../runtime/scope.js";
 import { tool } from "../runtime/tool.js";
 import type { Context, Runnable } from "../runtime/types.js";
 import type { JsonSchema } from "../schema/types.js";
+import { connect, type McpServer } from "./mcp-connection.js";
 
 export type McpOptions = {
   /** Names the server in the journal and in errors. Default: its command or host. */
@@ -18,10 +19,12 @@ export type McpOptions = {
   approve?: boolean | "writes";
   /** For connecting, and for each call. Default 60. */
   timeoutSeconds?: number;
-} & (
-  | { command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
-  | { url: string; headers?: Record<string, string>; transport?: "http" | "sse" }
-);
+} & McpServer;
+
+/** Its tools take whatever object the server asks for. */
+export interface McpToolset extends Toolset {
+  tools(ctx: Context): Promise<Runnable<object, unknown>[]>;
+}
 
 /** What the journal keeps of a listed tool. */
 interface Listed {
@@ -32,9 +35,6 @@ interface Listed {
   readOnly: boolean;
 }
 
-const TIMEOUT_SECONDS = 60;
-const STDERR_KEPT = 1000;
-
 /**
  * The tools of an MCP server: a program over stdio, or an address over streamable HTTP.
  * It connects when a run first needs it, and closes when the run stops.
@@ -42,9 +42,10 @@ const STDERR_KEPT = 1000;
  * @example
  * agent({ name: "helper", tools: [mcpTools({ command: "node", args: ["server.js"] })] });
  */
-export function mcpTools(options: McpOptions): Toolset {
-  const name = options.name ?? defaultName(options);
-  const { prefix = "", timeoutSeconds = TIMEOUT_SECONDS } = options;
+export function mcpTools(options: McpOptions): McpToolset {
+  const place = defaultName(options);
+  const { name = place, prefix = "", timeoutSeconds = 60 } = options;
+  checkAmount("timeoutSeconds", timeoutSeconds);
   const connections = new WeakMap<AbortSignal, Promise<Client>>();
 
   /** One for each run, whichever of its agents asks. */
@@ -53,12 +54,13 @@ export function mcpTools(options: McpOptions): Toolset {
     const open = connections.get(signal);
     if (open) return open;
 
-    const opening = connect(name, options, signal, () => connections.delete(signal));
+    const onClose = () => connections.delete(signal);
+    const opening = connect(options, { name, timeoutSeconds, signal, onClose });
     connections.set(signal, opening);
     return opening;
   }
 
-  function toTool(listed: Listed): Runnable {
+  function toTool(listed: Listed): Runnable<object, unknown> {
     return tool({
       // Providers accept no other characters in a tool's name.
       name: (prefix + listed.name).replace(/[^\w-]/g, "_"),
@@ -90,59 +92,11 @@ export function mcpTools(options: McpOptions): Toolset {
   };
 }
 
-function defaultName(options: McpOptions): string {
-  if ("command" in options) return options.command;
-  if (URL.canParse(options.url)) return new URL(options.url).host;
+/** Only the host of an address: its path and query may hold a key. */
+function defaultName(server: McpServer): string {
+  if ("command" in server) return server.command;
+  if (/^https?:\/\//i.test(server.url) && URL.canParse(server.url)) return new URL(server.url).host;
   throw setupError("An MCP server needs a command, or a url such as https://example.com/mcp");
-}
-
-async function connect(
-  name: string,
-  options: McpOptions,
-  signal: AbortSignal,
-  onClose: () => void,
-): Promise<Client> {
-  const { Client } = await import("@modelcontextprotocol/client");
-  const client = new Client({ name: "surety", version: "0.1.0" });
-  let stderr = "";
-  const transport = await transportFor(options, (text) => {
-    stderr = (stderr + text).slice(-STDERR_KEPT);
-  });
-
-  signal.throwIfAborted();
-  signal.addEventListener("abort", () => void client.close(), { once: true });
-  client.onclose = onClose;
-  try {
-    // The SDK's own limit starts only once the transport is open, which over SSE may be never.
-    const timeout = Math.ceil((options.timeoutSeconds ?? TIMEOUT_SECONDS) * 1000);
-    const opening = abortable(client.connect(transport, { signal, timeout }), signal);
-    await abortable(opening, AbortSignal.timeout(timeout));
-    return client;
-  } catch (error) {
-    await client.close();
-    onClose();
-    signal.throwIfAborted();
-    const reason = `${messageOf((error as Error).cause ?? error)}\n${stderr}`.trim();
-    throw setupError(`Could not connect to the MCP server "${name}": ${reason}`, error);
-  }
-}
-
-async function transportFor(
-  options: McpOptions,
-  onStderr: (text: string) => void,
-): Promise<Transport> {
-  if ("command" in options) {
-    const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
-    const { command, args, env, cwd } = options;
-    const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
-    transport.stderr?.on("data", (bytes) => onStderr(String(bytes)));
-    return transport;
-  }
-
-  const sdk = await import("@modelcontextprotocol/client");
-  const Http =
-    options.transport === "sse" ? sdk.SSEClientTransport : sdk.StreamableHTTPClientTransport;
-  return new Http(new URL(options.url), { requestInit: { headers: options.headers } });
 }
 
 async function list(

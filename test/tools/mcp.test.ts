@@ -7,7 +7,7 @@ import { mcpTools } from "surety/tools";
 import { expect, test } from "vitest";
 import { packageRoot, project } from "../support/cli.ts";
 import { shop } from "./mcp-server.js";
-import { call, serve } from "./support.ts";
+import { call, serve, useProxy } from "./support.ts";
 
 function shopping(toolset, after = () => {}) {
   return workflow({
@@ -39,7 +39,11 @@ async function httpShop() {
 test("over stdio: one start, ended with the run, and none for a resume or a replay", async () => {
   const STARTS_FILE = join(project(), "starts");
   const args = [join(packageRoot, "test/tools/mcp-server.js")];
-  const toolset = mcpTools({ command: process.execPath, args, env: { STARTS_FILE } });
+  const toolset = mcpTools({
+    command: process.execPath,
+    args,
+    env: { STARTS_FILE, UNSET: undefined },
+  });
   const flow = shopping(toolset, (ctx) => ctx.human({ question: "Done?" }));
   const engine = createEngine();
 
@@ -72,6 +76,18 @@ test("over HTTP: sends headers, records none, and retries only read-only tools",
   expect(requests.every(({ headers }) => headers.authorization === "Bearer hush")).toBe(true);
   expect(journal).not.toContain("hush");
   expect(journal.match(/(?<="onCrash":")\w+/g)).toEqual(["retry", "ask", "ask"]);
+});
+
+test("over HTTP: goes through the environment's proxy", async () => {
+  const { url, requests } = await httpShop();
+  useProxy(url);
+
+  expect(await call(shopping(mcpTools({ url: "http://shop.invalid/mcp" })), null)).toEqual(RESULTS);
+  expect(requests[0].url.host).toBe("shop.invalid");
+});
+
+test("an address without its scheme is refused at once", () => {
+  expect(() => mcpTools({ name: "shop", url: "localhost:8000/mcp" })).toThrow(/a url such as/);
 });
 
 /** The SDK no longer ships the server's half of this transport. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { createEngine } from "surety";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
 /** An HTTP server on loopback. `answer(request, response)` may return JSON to send. */
 export async function serve(answer) {
@@ -23,7 +23,15 @@ export async function serve(answer) {
   });
 
   const { port } = server.address();
-  return { url: `http://127.0.0.1:${port}`, port, requests };
+  return { url: `http://127.0.0.1:${port}`, port, requests, server };
+}
+
+/** Names a proxy in the environment, until the test ends. */
+export function useProxy(url, except = "") {
+  vi.stubEnv("http_proxy", url);
+  vi.stubEnv("https_proxy", url);
+  vi.stubEnv("no_proxy", except);
+  onTestFinished(() => vi.unstubAllEnvs());
 }
 
 /** Runs a tool on its own. Gives its output, or its error. */

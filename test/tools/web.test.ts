@@ -1,7 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { chunkTool, webPageTool } from "surety/tools";
 import { expect, test } from "vitest";
-import { guardedFetch, isPublicAddress } from "#internal/tools/fetch.js";
+import { isPublicAddress } from "#internal/tools/connections.js";
+import { guardedFetch } from "#internal/tools/fetch.js";
 import { call, serve } from "./support.ts";
 
 const read = (url, options) => call(webPageTool({ allowPrivate: true, ...options }), { url });
@@ -48,6 +49,20 @@ test("refuses loopback however it is spelled, before any request", async () => {
     expect(error.code, host).toBe("blocked");
   }
   expect(requests).toEqual([]);
+});
+
+test("allowPrivate opens the hosts that it names, and no others", async () => {
+  const { url, port } = await page("text/plain", "private");
+
+  for (const allowPrivate of [[`127.0.0.1:${port}`], [url], "127.0.0.1"]) {
+    expect((await read(url, { allowPrivate })).text).toBe("private");
+  }
+  expect((await read(`http://localhost:${port}`, { allowPrivate: ["LocalHost"] })).text).toBe(
+    "private",
+  );
+  for (const allowPrivate of ["wiki.internal", ["127.0.0.1:1"], []]) {
+    expect((await read(url, { allowPrivate })).message).toMatch(/private.*--allow-private/);
+  }
 });
 
 test("tells private ranges from public ones", async () => {

@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { sleep } from "../../base/async.js";
 import { isRunError, setupError } from "../../base/errors.js";
+import { nextWait } from "../../base/retry.js";
 import { progressBar, requireSpace, type Setup } from "./cache.js";
 import {
   type HubFile,
@@ -16,7 +17,8 @@ import {
   withHubFile,
 } from "./hub.js";
 
-const TRIES_WITHOUT_PROGRESS = 3;
+/** Only tries that get no further count. */
+const RETRY = { tries: 3 };
 const BAR_FROM_BYTES = 5e6;
 
 interface Download {
@@ -77,8 +79,9 @@ async function fetchWhole(job: Download): Promise<string | undefined> {
       const reached = await sizeOf(partial);
       failures = reached > furthest ? 0 : failures + 1;
       furthest = Math.max(furthest, reached);
-      if (failures === TRIES_WITHOUT_PROGRESS) throw unreachable(file, error);
-      await sleep(failures / 2, setup.signal);
+      const wait = nextWait(RETRY, failures);
+      if (wait === undefined) throw unreachable(file, error);
+      await sleep(wait, setup.signal);
     }
   }
 }

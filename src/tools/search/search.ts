@@ -1,15 +1,17 @@
 import { sleep } from "../../base/async.js";
 import { messageOf, RunError } from "../../base/errors.js";
+import { nextWait } from "../../base/retry.js";
 import { retryAfterSeconds } from "../../base/retry-after.js";
+import { withoutBrackets } from "../connections.js";
 import { type Fetched, guardedFetch } from "../fetch.js";
 import type { Search, SearchEngine, SearchQuery, SearchRequest, SearchResult } from "./types.js";
 
 const MAX_QUERY = 400;
 const MAX_COUNT = 20;
-const TRIES = 3;
 
 /** An engine that asks for a longer wait than this is passed over until then. */
 const LONGEST_WAIT_SECONDS = 20;
+const RETRY = { tries: 3, longestWaitSeconds: LONGEST_WAIT_SECONDS };
 
 /** A bad key or spent credit will not mend soon, but a server outlives a top-up. */
 const REFUSAL_REST_SECONDS = 600;
@@ -67,7 +69,7 @@ async function ask(
   request: SearchRequest,
   signal?: AbortSignal,
 ): Promise<string> {
-  for (let attempt = 1; ; attempt++) {
+  for (let tries = 1; ; tries++) {
     await takeTurn(line, signal);
     const reply = await send(request, signal);
     const { status } = reply;
@@ -78,11 +80,14 @@ async function ask(
     const advice = line.engine.advice?.[status];
     const reason = `status ${status}${said && ` ${said}`}${advice ? `. ${advice}` : ""}`;
     const isRefused = REFUSALS.has(status) || REFUSAL_IN_WORDS.test(body);
-    const wait = isRefused ? REFUSAL_REST_SECONDS : (waitAsked(reply) ?? attempt / 2);
+    const asked = isRefused ? REFUSAL_REST_SECONDS : waitAsked(reply);
+    if (asked && asked > LONGEST_WAIT_SECONDS) {
+      line.rest = { until: Date.now() + asked * 1000, reason };
+    }
 
-    if (wait > LONGEST_WAIT_SECONDS) line.rest = { until: Date.now() + wait * 1000, reason };
-    const mayPass = (status === 429 || status >= 500) && wait <= LONGEST_WAIT_SECONDS;
-    if (!mayPass || attempt === TRIES) throw new Error(reason);
+    const mayPass = status === 429 || status >= 500;
+    const wait = mayPass ? nextWait(RETRY, tries, asked) : undefined;
+    if (wait === undefined) throw new Error(reason);
     await sleep(wait, signal);
   }
 }
@@ -110,7 +115,7 @@ function send(request: SearchRequest, signal?: AbortSignal): Promise<Fetched> {
     headers: { ...(isPost && { "content-type": "application/json" }), ...request.headers },
     body: JSON.stringify(request.json),
     // The user chose this host, and may well run it on their own network.
-    allowPrivate: [url.hostname.replace(/^\[|\]$/g, "")],
+    allowPrivate: [withoutBrackets(url.hostname)],
     signal,
   });
 }

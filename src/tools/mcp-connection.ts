@@ -1,0 +1,82 @@
+import type { Client, FetchLike, Transport } from "@modelcontextprotocol/client";
+import { abortable, onAbort } from "../base/async.js";
+import { messageOf, setupError } from "../base/errors.js";
+import { openDispatcher } from "./connections.js";
+
+/** A program to start, or an address. A variable that is undefined is left out. */
+export type McpServer =
+  | { command: string; args?: string[]; env?: Record<string, string | undefined>; cwd?: string }
+  | { url: string; headers?: Record<string, string>; transport?: "http" | "sse" };
+
+interface Terms {
+  name: string;
+  timeoutSeconds: number;
+  /** Closes the connection. */
+  signal: AbortSignal;
+  onClose(): void;
+}
+
+const STDERR_KEPT = 1000;
+
+export async function connect(server: McpServer, terms: Terms): Promise<Client> {
+  const { name, signal, onClose } = terms;
+  const { Client } = await import("@modelcontextprotocol/client");
+  const client = new Client({ name: "surety", version: "0.1.0" });
+  let stderr = "";
+  const keep = (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_KEPT);
+  };
+  const transport = await ("command" in server ? overStdio(server, keep) : overHttp(server));
+
+  signal.throwIfAborted();
+  onAbort(signal, () => void client.close());
+  client.onclose = onClose;
+  try {
+    // The SDK's own limit starts only once the transport is open, which over SSE may be never.
+    const timeout = Math.ceil(terms.timeoutSeconds * 1000);
+    const opening = abortable(client.connect(transport, { signal, timeout }), signal);
+    await abortable(opening, AbortSignal.timeout(timeout));
+    return client;
+  } catch (error) {
+    await client.close();
+    onClose();
+    signal.throwIfAborted();
+    const reason = `${explain(error as NodeJS.ErrnoException)}\n${stderr}`.trim();
+    throw setupError(`Could not connect to the MCP server "${name}": ${reason}`, error);
+  }
+}
+
+function explain(error: NodeJS.ErrnoException): string {
+  if (error.code !== "ENOENT") return messageOf(error.cause ?? error);
+  return `there is no program "${error.path}", or no such cwd. Its arguments belong in args.`;
+}
+
+async function overStdio(
+  { command, args, env = {}, cwd }: Extract<McpServer, { command: string }>,
+  onStderr: (text: string) => void,
+): Promise<Transport> {
+  const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
+  const variables = env as Record<string, string>;
+  const transport = new StdioClientTransport({
+    command,
+    args,
+    env: variables,
+    cwd,
+    stderr: "pipe",
+  });
+  transport.stderr?.on("data", (bytes) => onStderr(String(bytes)));
+  return transport;
+}
+
+async function overHttp(server: Extract<McpServer, { url: string }>): Promise<Transport> {
+  const sdk = await import("@modelcontextprotocol/client");
+  const Http =
+    server.transport === "sse" ? sdk.SSEClientTransport : sdk.StreamableHTTPClientTransport;
+
+  // Node's own `fetch` knows of no proxy.
+  const { fetch } = await import("undici");
+  const url = new URL(server.url);
+  const dispatcher = await openDispatcher(url);
+  const proxied = (address: string | URL, init?: object) => fetch(address, { ...init, dispatcher });
+  return new Http(url, { requestInit: { headers: server.headers }, fetch: proxied as FetchLike });
+}
