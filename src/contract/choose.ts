@@ -3,9 +3,9 @@ import { type Issue, JSONParseError, RunError, SchemaValidationError } from "../
 import { shapeOf } from "../schema/shape.js";
 import type { CompiledSchema } from "../schema/types.js";
 import { vocabularyOf } from "../schema/vocabulary.js";
-import { isEcho } from "./echo.js";
 import { Fitter } from "./fit/fit.js";
 import { Effort } from "./limits.js";
+import { isEcho } from "./non-answers.js";
 import type { Reading } from "./read.js";
 import { type Repair, repair } from "./repair.js";
 import { type Candidate, type Findings, findCandidates } from "./text/candidates.js";

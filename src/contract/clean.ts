@@ -1,7 +1,7 @@
 import { isRecord } from "../base/json.js";
 import { kindOf, type Shape } from "../schema/shape.js";
-import { isErrorObject } from "./fit/fit.js";
 import { checkDepth } from "./limits.js";
+import { isErrorObject } from "./non-answers.js";
 import { hidesLatex } from "./text/escapes.js";
 
 const QUOTE = 34;

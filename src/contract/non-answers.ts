@@ -1,6 +1,19 @@
+// What models send in place of an answer, and a lenient schema would accept.
+
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../base/json.js";
+import type { Shape } from "../schema/shape.js";
 import type { JsonSchema } from "../schema/types.js";
+
+export function isErrorKey(key: string): boolean {
+  return /^(?:errors?|refusal)$/i.test(key);
+}
+
+/** True for the keys of an object that reports an error, and has no field of the answer. */
+export function isErrorObject(keys: string[], shape: Shape): boolean {
+  const isForeign = (key: string) => shape.namesLike(key).length === 0;
+  return shape.names.size > 0 && keys.some(isErrorKey) && keys.every(isForeign);
+}
 
 /** True if a value is the schema sent back, even in part or with its descriptions left out. */
 export function isEcho(value: unknown, schema: JsonSchema): boolean {

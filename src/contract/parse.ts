@@ -1,15 +1,27 @@
-import { invalidInput, type RunError } from "../base/errors.js";
+import {
+  invalidInput,
+  type JSONParseError,
+  type RunError,
+  type SchemaValidationError,
+} from "../base/errors.js";
 import { compile } from "../schema/compile.js";
 import type { Infer, Schema } from "../schema/types.js";
-import { type Repair, read } from "./read.js";
+import { read } from "./read.js";
+import type { Repair } from "./repair.js";
 
 export interface ParseOptions {
   /** Why the model stopped. Default `"stop"`; with any other, nothing unfinished is accepted. */
   finish?: "stop" | "length" | (string & {});
 }
 
+/** Its `code` tells which it is. */
+type ParseError =
+  | (SchemaValidationError & { code: "schema_validation" })
+  | (JSONParseError & { code: "json_parse" })
+  | (RunError & { code: "truncated" });
+
 export type ParseResult<T> =
-  { ok: true; value: T; repairs: Repair[] } | { ok: false; error: RunError };
+  { ok: true; value: T; repairs: Repair[] } | { ok: false; error: ParseError };
 
 /**
  * Reads a model's reply: repairs what has one reading, lists each repair, and refuses the rest.
@@ -27,7 +39,6 @@ export async function parse<S extends Schema>(
   if (typeof reply !== "string") throw invalidInput("parse takes a schema, then the reply's text.");
 
   const reading = await read(compile(schema), reply, options);
-  return reading.ok
-    ? { ok: true, value: reading.value as Infer<S>, repairs: reading.repairs }
-    : reading;
+  if (!reading.ok) return { ok: false, error: reading.error as ParseError };
+  return { ok: true, value: reading.value as Infer<S>, repairs: reading.repairs };
 }

@@ -1,5 +1,7 @@
 import { setOwn } from "../base/json.js";
 import { MAX_DEPTH } from "./limits.js";
+import { ESCAPES } from "./text/escapes.js";
+import { CLOSERS } from "./text/source.js";
 import { bareValue } from "./text/syntax.js";
 import { plainValue } from "./text/tree.js";
 
@@ -10,8 +12,6 @@ export interface PartialReader {
 
 type Container = unknown[] | Record<string, unknown>;
 
-const ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
-const CLOSERS: Record<string, string> = { '"': '"', "'": "'", "“": "”" };
 const BARE_VALUE = /^(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|True|False|None)$/;
 const LONGEST_TAG = "</thinking>".length;
 
@@ -189,7 +189,7 @@ class Stream implements PartialReader {
 
     if (/^\\u[\da-fA-F]{4}$/.test(written))
       this.grow(String.fromCharCode(Number.parseInt(written.slice(2), 16)));
-    else if (/^\\["'\\/]$/.test(written)) this.grow(character);
+    else if (/^\\["']$/.test(written)) this.grow(character);
     else this.grow(ESCAPES[written.slice(1)] ?? written);
   }
 

@@ -5,8 +5,6 @@ import type { Attempt } from "../runtime/types.js";
 import { type Shape, shapeOf } from "../schema/shape.js";
 import type { JsonSchema } from "../schema/types.js";
 
-export { findQuote };
-
 const LONGEST_SHOWN = 120;
 
 /**
@@ -15,7 +13,8 @@ const LONGEST_SHOWN = 120;
  * each item.
  *
  * @example
- * await ask({ prompt: mail, output: Summary, checks: [quoted(["quote", "actions[].quote"])] });
+ * const output = z.object({ actions: z.array(z.object({ what: z.string(), quote: z.string() })) });
+ * await ask({ prompt: "Please pay by Friday.", output, checks: [quoted("actions[].quote")] });
  */
 export function quoted(
   fields: string | string[],

@@ -3,11 +3,9 @@ import { shapeOf } from "../schema/shape.js";
 import type { CompiledSchema } from "../schema/types.js";
 import { choose } from "./choose.js";
 import { cleanValue } from "./clean.js";
-import { isEcho } from "./echo.js";
 import { checkSize, OverLimit } from "./limits.js";
+import { isEcho } from "./non-answers.js";
 import type { Repair } from "./repair.js";
-
-export type { Repair };
 
 export type Reading =
   | {

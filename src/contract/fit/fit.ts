@@ -3,6 +3,7 @@ import type { Issue } from "../../base/errors.js";
 import { formatPath, setOwn } from "../../base/json.js";
 import type { Shape } from "../../schema/shape.js";
 import { checkDepth } from "../limits.js";
+import { isErrorObject } from "../non-answers.js";
 import { type Repair, type RepairKind, repair } from "../repair.js";
 import type { Source } from "../text/source.js";
 import { plainValue, type Tree, type TreeOf } from "../text/tree.js";
@@ -129,17 +130,6 @@ function isOptional(name: string, shape: Shape): boolean {
 /** An error object would pass for an empty answer where every field is optional. */
 function isOtherThanAnswer({ entries }: TreeOf<"object">, dropped: number, shape: Shape): boolean {
   if (entries.length === 0 || shape.names.size === 0) return false;
-  if (dropped === entries.length) return true;
-  return isErrorObject(
-    entries.map(([key]) => key),
-    shape,
-  );
-}
-
-export function isErrorObject(keys: string[], shape: Shape): boolean {
-  return (
-    shape.names.size > 0 &&
-    keys.some((key) => /^(?:errors?|refusal)$/i.test(key)) &&
-    keys.every((key) => shape.namesLike(key).length === 0)
-  );
+  const keys = entries.map(([key]) => key);
+  return dropped === entries.length || isErrorObject(keys, shape);
 }

@@ -1,4 +1,5 @@
 import { foldKey, type Shape } from "../../schema/shape.js";
+import { isErrorKey } from "../non-answers.js";
 import { Fault, skipGap, skipSpace } from "../text/source.js";
 import { Syntax } from "../text/syntax.js";
 import { plainValue, type Tree, type TreeOf } from "../text/tree.js";
@@ -121,7 +122,7 @@ function loneList({ entries }: TreeOf<"object">, shape: Shape) {
   if (shape.kinds.has("object") || !shape.kinds.has("array")) return undefined;
 
   const [key, tree] = entry;
-  if (isItemKey(key, shape) || /^(?:errors?|refusal)$/i.test(key)) return undefined;
+  if (isItemKey(key, shape) || isErrorKey(key)) return undefined;
   return tree.kind === "array" || isEncoded(tree) ? { key, tree } : undefined;
 }
 
@@ -168,8 +169,7 @@ function isOneItem(fitter: Fitter, tree: Tree, shape: Shape): boolean {
     const takesAnyKey = shape
       .item(0)
       .branches.some((item) => item.kinds.has("object") && item.names.size === 0);
-    if (takesAnyKey)
-      return keys.length > 0 && !keys.some((key) => /^(?:errors?|refusal)$/i.test(key));
+    if (takesAnyKey) return keys.length > 0 && !keys.some(isErrorKey);
     return keys.some((key) => isItemKey(key, shape));
   }
   return tree.kind !== "string" || !couldBeOtherThanOneItem(tree.value.trim());

@@ -24,7 +24,7 @@ const INVALID = /\\(?!u[\da-fA-F]{4}|["'/bfnrt])/;
 const PATH =
   /\b[A-Za-z]:\\(?![nt](?![a-z]))|\\[^\Wbfnrtu][\w.-]{1,80}\\[nrt][a-z]|^[\w.-]*(?:\\[\w.-]{2,80}){2,40}$/;
 
-const DECODED: Record<string, string> = {
+export const ESCAPES: Record<string, string> = {
   b: "\b",
   f: "\f",
   n: "\n",
@@ -63,6 +63,6 @@ export function decodeString(raw: string, quote: string, note: (kind: RepairKind
 
     COMMAND.lastIndex = at;
     if (asWritten || (hasLatex && COMMAND.test(raw))) return written;
-    return DECODED[letter] ?? written;
+    return ESCAPES[letter] ?? written;
   });
 }

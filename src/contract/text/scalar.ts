@@ -2,7 +2,7 @@ import type { Shape } from "../../schema/shape.js";
 import { type Repair, repair } from "../repair.js";
 import type { Candidate } from "./candidates.js";
 import { decodeString } from "./escapes.js";
-import { matchAt, type Source } from "./source.js";
+import { CLOSERS, matchAt, type Source } from "./source.js";
 import { bareValue } from "./syntax.js";
 import type { Tree } from "./tree.js";
 
@@ -10,7 +10,6 @@ const LEAD_IN = /```(?:json)?[ \t]*|[^\r\n:{}[\]"<]{1,80}:[ \t]+/iy;
 const LINE = /[^\r\n`]{1,200}/y;
 const LINE_END = /[^\S\r\n]*(?:```)?[^\S\r\n]*(?:[\r\n]|$)/y;
 const BARE_VALUE = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|true|false|null|none)$/i;
-const CLOSERS: Record<string, string> = { '"': '"', "'": "'", "“": "”" };
 
 /**
  * The string, number or literal that fills the line from `start`. Within a sentence none counts,

@@ -24,6 +24,9 @@ export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecAr
   return pattern.exec(text);
 }
 
+/** The quote that ends a string, by the one that opens it. */
+export const CLOSERS: Record<string, string> = { '"': '"', "'": "'", "“": "”" };
+
 const SPACE = /[\s\u200b]*/y;
 const REST_OF_LINE = /[^\r\n]*/y;
 
