@@ -41,12 +41,8 @@ function chunks({ text, size = 150, overlap = Math.floor(size / 3) }: ChunkInput
   const words = text.match(WORD) ?? [];
   const pieces: string[] = [];
   for (let start = 0; start < words.length; start += size - overlap) {
-    pieces.push(
-      words
-        .slice(start, start + size)
-        .join("")
-        .trim(),
-    );
+    const piece = words.slice(start, start + size).join("");
+    pieces.push(piece.trim());
     if (start + size >= words.length) break;
   }
   return pieces;

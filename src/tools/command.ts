@@ -2,7 +2,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { messageOf, RunError } from "../base/errors.js";
+import { messageOf, RunError, setupError } from "../base/errors.js";
+import { checkAmount, checkCount } from "../base/numbers.js";
 import type { Runnable } from "../runtime/types.js";
 import { builtIn, objectOf } from "./built-in.js";
 
@@ -12,7 +13,7 @@ export interface CommandOptions {
   /** Default: the working folder. */
   cwd?: string;
   /** Added to this process's variables, from which API keys and `SURETY_*` are left out. */
-  env?: Record<string, string>;
+  env?: Record<string, string | undefined>;
   /** Default 60. */
   timeoutSeconds?: number;
   /** Characters kept of each of stdout and stderr. Default 50,000. */
@@ -38,6 +39,12 @@ const OUTPUT_IN_AN_ERROR = 2000;
 export function commandTool(
   options: CommandOptions = {},
 ): Runnable<{ command: string[] }, CommandResult> {
+  checkAmount("timeoutSeconds", options.timeoutSeconds);
+  checkCount("maxOutput", options.maxOutput);
+  if (!Array.isArray(options.allow ?? [])) {
+    throw setupError('allow must be a list, such as ["git status"].');
+  }
+
   const text = { type: "string" };
   return builtIn({
     name: "run_command",

@@ -1,5 +1,6 @@
 import { MIMEType } from "node:util";
 import { RunError } from "../base/errors.js";
+import { checkAmount, checkCount } from "../base/numbers.js";
 import { type Article, articleText } from "../documents/html.js";
 import { pdfText } from "../documents/pdf.js";
 import type { Runnable } from "../runtime/types.js";
@@ -56,6 +57,9 @@ export async function readWebPage(
  * agent({ name: "reader", tools: [webPageTool()] });
  */
 export function webPageTool(options: WebPageOptions = {}): Runnable<{ url: string }, WebPage> {
+  checkAmount("timeoutSeconds", options.timeoutSeconds);
+  checkCount("maxBytes", options.maxBytes);
+
   const text = { type: "string" };
   return builtIn({
     name: "read_url",

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packageRoot, project, surety } from "../support/cli.ts";
@@ -81,6 +81,8 @@ test.each([
     /c.toml:5: agents.codact.executor_type is "docker".*\n.*c.toml:4: agents.codact.max_steps is "ten"/,
   ],
   ["[models]\nsearch_id = openai", {}, /c.toml:2:\d+: not valid TOML/],
+  ['[[tools.mcp_servers]]\ncommand = "C:\\Users\\s.exe"', {}, /c.toml:2:.*'single quotes'/],
+  ["[agents.codact.executor_kwargs]\nmemory_mb = 4096", {}, /c.toml:2: .*memory_mb is 4096/],
   ["", { CODACT_USE_STRUCTURED_OUTPUTS: "maybe" }, /CODACT_USE_STRUCTURED_OUTPUTS is "maybe"/],
 ])("refuses bad settings by place and name: %#", async (toml, variables, message) => {
   const { env, requests } = await modelServer(() => "");
@@ -90,6 +92,47 @@ test.each([
   });
   expect(stderr).toMatch(message);
   expect([code, requests.length]).toEqual([2, 0]);
+});
+
+test("piped text is a variable, and an answer sent as JSON text is read", async () => {
+  const code = `console.log(stdin);
+    final_answer(JSON.stringify({ title: "Rows", text: stdin.trim().split("\\n").length }))`;
+  const { env } = await modelServer(() => js(code));
+
+  const { stdout, stderr } = await surety(["agent", "Count", ...MOCK, "--planning-interval", "0"], {
+    cwd: project(),
+    env,
+    stdin: "tea;3\r\nbread;4\r\n",
+  });
+  expect(stdout).toBe("# Rows\n\n2\n");
+  expect(stderr).toContain("\n  tea;3\n  bread;4\n");
+});
+
+test("a misspelt --import is refused", async () => {
+  const { env, requests } = await modelServer(() => "");
+  const args = ["agent", "Go", ...MOCK, "--import", "lodsh"];
+  const { code, stderr } = await surety(args, { cwd: project(), env });
+
+  expect(stderr).toContain("--import: lodsh is not an installed package");
+  expect([code, requests.length]).toEqual([2, 0]);
+});
+
+test("once a server's command is mended, the same command runs, and asks before a write", async () => {
+  const config = (command) => `[[tools.mcp_servers]]
+command = "${command}"
+args = ['${join(packageRoot, "test/tools/mcp-server.js")}']
+env = { STARTS_FILE = "starts" }
+prefix = "shop_"
+approve = "writes"`;
+  const cwd = project({ "c.toml": config("no-such-node") });
+  const { env } = await modelServer(() => js("await shop_order('tea')"));
+  const run = () => surety(["agent", "Order", ...MOCK, "--config", "c.toml"], { cwd, env });
+
+  expect((await run()).stderr).toContain('there is no program "no-such-node"');
+  writeFileSync(join(cwd, "c.toml"), config("node"));
+  const { code, stderr } = await run();
+  expect(stderr).toContain('Allow the tool "shop_order"');
+  expect(code).toBe(4);
 });
 
 test("after kill -9, resume has the variables without calling a tool or a model again", async () => {

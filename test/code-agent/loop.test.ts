@@ -208,7 +208,7 @@ test("a pause for approval inside a step keeps its variables, and the order of r
       `const denied = await pay(4).catch((error) => error.message);
       final_answer({ order, random, denied, paid: await pay(5) })`,
     ].map(js),
-    { tools: [double, pay.double], limits: { output: 100 } },
+    { tools: [double, pay.double], maxToolOutput: 100 },
   );
   await engine.answer(id, questions[0].id, false);
   await engine.answer(id, (await engine.resume(id)).questions[0].id, true);

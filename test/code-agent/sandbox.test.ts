@@ -144,7 +144,7 @@ test.each([
 test("deep recursion is an ordinary error, and long output keeps both ends", async () => {
   const [recursion, long] = await runCells(
     ["function f() { f() } f()", "console.log('start' + 'x'.repeat(1e6) + 'end')"],
-    { limits: { output: 200 } },
+    { maxToolOutput: 200 },
   );
   expect(recursion).toMatch(/stack overflow/);
   expect(long).toMatch(/^startx+\n\[\d+ characters left out\]\nx+end$/);
@@ -228,6 +228,7 @@ test.each([
   [{ additionalAuthorizedImports: ["pandas"] }, /not installed JavaScript: pandas/],
   [{ variables: { db: { open() {} } } }, /db\.open is not plain data/],
   [{ limits: { memoryMb: 1 } }, /from 16/],
+  [{ handoffs: [] }, /no option "handoffs"/],
   [{ useStructuredOutputs: "yes" }, /true, false or "auto"/],
 ])("refuses %j when it is defined", (options, message) => {
   expect(() => codeAgent({ name: "coder", ...options })).toThrow(message);

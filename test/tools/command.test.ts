@@ -64,3 +64,8 @@ test("a missing program is named", async () => {
   const error = await call(commandTool({ allow: ["no-such-tool"] }), { command: ["no-such-tool"] });
   expect(error.message).toMatch(/"no-such-tool": no such program/);
 });
+
+test("wrong options are refused before anything runs", () => {
+  expect(() => commandTool({ allow: "git" })).toThrow(/must be a list/);
+  expect(() => commandTool({ timeoutSeconds: -1 })).toThrow(/timeoutSeconds/);
+});

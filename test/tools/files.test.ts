@@ -31,6 +31,12 @@ test("reads a file or some of its lines, and names what it cannot read", async (
   expect((await use("read_file", { path: "a.txt", startLine: 9 })).message).toMatch(/only 3 lines/);
   expect((await use("read_file", { path: "b.bin" })).message).toMatch(/not UTF-8 text/);
   expect((await use("read_file", { path: "c.txt" })).code).toBe("not_found");
+  expect((await use("read_file", { path: "a.txt/b" })).message).toBe("There is no file a.txt/b");
+});
+
+test("a missing root is named, and a misspelt choice allows no writing", async () => {
+  expect((await setUp({}).use("list_files", {})).message).toMatch(/There is no folder .*root/);
+  expect(() => fileTools({ write: "ask" })).toThrow(/true, false or "approve"/);
 });
 
 test("no path or link leads out of the root", async () => {

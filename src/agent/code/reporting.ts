@@ -40,5 +40,6 @@ function describe(step: CodeStep, { verbosityLevel, onText }: CodeSettings): str
 }
 
 function marked(mark: string, text: string): string {
-  return text && clip(text, NOTED).replace(/^/gm, mark);
+  const lines = text ? clip(text.trimEnd(), NOTED).split(/\r?\n/) : [];
+  return lines.map((line) => mark + line).join("\n");
 }

@@ -1,4 +1,5 @@
 import { setupError } from "../../base/errors.js";
+import { refuseMisplaced } from "../../base/options.js";
 import { isInstalled } from "../../sandbox/installed.js";
 import { declarations, literal } from "../../sandbox/variables.js";
 import { compile } from "../../schema/compile.js";
@@ -13,13 +14,20 @@ const GRAMMAR_CONFLICT =
   "grammar cannot be combined with structured steps, so text steps are used. " +
   "Rename it to output to have both.";
 
+const NOT_FOR_CODE = {
+  handoffs: "List the other agents among its tools.",
+  onPartial: "Use onText, which streams each step.",
+};
+
 export type CodeSettings = ReturnType<typeof settingsOf>;
 
 /** Fills in the defaults, and refuses what cannot work before anything is spent. */
 export function settingsOf(options: CodeAgentOptions<Schema | undefined, Schema | undefined>) {
+  refuseMisplaced("A code agent", options, NOT_FOR_CODE);
   const { useStructuredOutputs = false, grammar, output = grammar, variables = {} } = options;
   const { maxSteps = 25, planningInterval = 5, verbosityLevel = 2 } = options;
-  const { memoryMb = 64, seconds = 30, output: maxOutput = 20_000 } = options.limits ?? {};
+  const { memoryMb = 64, seconds = 30 } = options.limits ?? {};
+  const { maxToolOutput: maxOutput = 20_000 } = options;
   const imports = options.additionalAuthorizedImports ?? [];
   const folder = process.cwd();
   const missing = imports.filter((name) => !isInstalled(name, folder));
@@ -32,7 +40,7 @@ export function settingsOf(options: CodeAgentOptions<Schema | undefined, Schema 
     ![0, 1, 2].includes(verbosityLevel) && "verbosityLevel must be 0, 1 or 2.",
     !(isWhole(memoryMb, 16) && memoryMb <= 2048) && "limits.memoryMb must be from 16 to 2048.",
     !(seconds > 0) && "limits.seconds must be above 0.",
-    !isWhole(maxOutput, 100) && "limits.output must be a whole number of 100 or more.",
+    !isWhole(maxOutput, 100) && "maxToolOutput must be a whole number of 100 or more.",
     grammar && options.output && "Give output or grammar, not both: each is the answer's schema.",
     options.stepFields && !useStructuredOutputs && "stepFields needs useStructuredOutputs.",
     badName !== undefined && `"${badName}" cannot be the name of a variable.`,

@@ -6,7 +6,7 @@ import type { AgentOptions } from "../types.js";
 export interface CodeAgentOptions<
   In extends Schema | undefined = undefined,
   Out extends Schema | undefined = undefined,
-> extends Omit<AgentOptions<In, Out>, "checks" | "handoffs" | "onPartial" | "maxToolOutput"> {
+> extends Omit<AgentOptions<In, Out>, "checks" | "handoffs" | "onPartial"> {
   /** Without `output`, the answer can be any JSON value. */
   checks?: Check<Infer<Out>>[];
   /**
@@ -27,6 +27,8 @@ export interface CodeAgentOptions<
   /** Pure JavaScript that the code may import: `package`, `package/*` or `./file.js`. */
   additionalAuthorizedImports?: string[];
   limits?: CodeLimits;
+  /** Characters of one step's output that the model sees. Default 20,000. */
+  maxToolOutput?: number;
   /** What is noted for the user. 0: nothing; 1: thoughts and errors; 2, the default: everything. */
   verbosityLevel?: 0 | 1 | 2;
   /**
@@ -43,8 +45,6 @@ export interface CodeLimits {
   memoryMb?: number;
   /** Of one step's own running, without waits for tools, models or people. Default 30. */
   seconds?: number;
-  /** Characters of one step's output that the model sees. Default 20,000. */
-  output?: number;
 }
 
 export type StepFormat = "text" | "structured";

@@ -17,8 +17,7 @@ export const FinalAnswer = z.preprocess(normalise, Fields).meta({
 export type FinalAnswer = z.infer<typeof Fields>;
 
 /** A bare text or number is the content; a missing title and missing sources are filled in. */
-function normalise(given: unknown): unknown {
-  const answer = typeof given === "string" ? (objectIn(given) ?? given) : given;
+function normalise(answer: unknown): unknown {
   if (typeof answer !== "object") return normalise({ content: answer });
   if (!isRecord(answer)) return answer;
 
@@ -26,14 +25,6 @@ function normalise(given: unknown): unknown {
   const content = typeof found === "number" || typeof found === "boolean" ? String(found) : found;
   const sources = answer.sources ?? (typeof content === "string" ? addressesIn(content) : []);
   return { title: answer.title ?? "Final Answer", content, sources };
-}
-
-function objectIn(text: string): unknown {
-  try {
-    return text.trimStart().startsWith("{") ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Brackets belong to an address only in pairs, as in Wikipedia's. */

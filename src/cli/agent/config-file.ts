@@ -32,7 +32,7 @@ export const Codact = table({
   enable_streaming: z.boolean({ error: "must be true or false" }),
   additional_authorized_imports: texts,
   executor_kwargs: table({
-    memory_mb: wholeFrom(16),
+    memory_mb: wholeFrom(16).max(2048, { error: "must be at most 2048" }),
     timeout_seconds: z.number(positive).positive(positive),
     max_print_outputs_length: wholeFrom(100),
   }),
@@ -48,6 +48,9 @@ const McpServer = table({
   env: textTable,
   url: z.url({ protocol: /^https?$/, error: "must be an http or https address" }),
   headers: textTable,
+  only: texts,
+  prefix: text,
+  approve: z.literal([true, false, "writes"], { error: 'must be true, false or "writes"' }),
 }).refine(
   ({ type, command, url }) => (type ? (type === "stdio" ? command : url) : command || url),
   {
@@ -92,7 +95,8 @@ function parseToml(source: string, path: string): unknown {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-    throw invalidInput(`${path}:${error.line}:${error.column}: not valid TOML: ${reason}`);
+    const hint = reason?.includes("escape") ? ". Put a Windows path in 'single quotes'" : "";
+    throw invalidInput(`${path}:${error.line}:${error.column}: not valid TOML: ${reason}${hint}`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { RunError } from "../../base/errors.js";
+import { RunError, setupError } from "../../base/errors.js";
 
 /** Keys, recorded runs, and Git's hooks, which would run whatever a model wrote there. */
 const OFF_LIMITS = /^(\.git|\.surety|\.env(\.(?!example$|sample$|template$).+)?)$/i;
@@ -19,7 +19,9 @@ export interface Place {
 
 /** Where a model's path really leads. It need not exist, but it must be inside the root. */
 export async function locate(folder: string, given: string): Promise<Place> {
-  const root = await realpath(folder);
+  const root = await realpath(folder).catch((error) => {
+    throw setupError(`There is no folder ${folder} for the file tools to work in.`, error);
+  });
   const path = await resolveLinks(resolve(root, given.trim().replace(/^(["'])(.*)\1$/, "$2")));
 
   const inside = relative(root, path);
@@ -37,7 +39,8 @@ async function resolveLinks(path: string): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    if (code !== "ENOENT" && code !== "ENOTDIR") throw error;
   }
 
   // A write through a link to a missing file would create that file, wherever it is.

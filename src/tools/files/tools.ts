@@ -1,9 +1,12 @@
 import { resolve } from "node:path";
+import { setupError } from "../../base/errors.js";
 import type { Runnable } from "../../runtime/types.js";
 import { builtIn, objectOf } from "../built-in.js";
 import {
   type ListInput,
+  type Listing,
   listFiles,
+  type Matches,
   type ReadInput,
   readText,
   type SearchInput,
@@ -19,6 +22,13 @@ export interface FileToolsOptions {
   write?: boolean | "approve";
 }
 
+type ReadingTools = [
+  read: Runnable<ReadInput, string>,
+  list: Runnable<ListInput, Listing>,
+  search: Runnable<SearchInput, Matches>,
+];
+type WritingTool = Runnable<WriteInput, string>;
+
 const string = { type: "string" };
 const boolean = { type: "boolean" };
 const strings = { type: "array", items: string };
@@ -30,12 +40,18 @@ const path = { type: "string", description: "Relative to the working folder" };
  * @example
  * agent({ name: "editor", tools: fileTools({ root: "notes", write: true }) });
  */
-export function fileTools({ root = ".", write = false }: FileToolsOptions = {}): Runnable[] {
+export function fileTools(options: FileToolsOptions = {}): [...ReadingTools, ...WritingTool[]] {
+  const { root = ".", write = false } = options;
+  // Any other word would allow writing, and ask nobody.
+  if (![true, false, "approve"].includes(write)) {
+    throw setupError('write must be true, false or "approve".');
+  }
+
   const folder = resolve(root);
   return [...readingTools(folder), ...(write ? writingTools(folder, write === "approve") : [])];
 }
 
-function readingTools(root: string): Runnable[] {
+function readingTools(root: string): ReadingTools {
   const match = objectOf({ path: string, line: { type: "integer" }, snippet: string });
   return [
     builtIn({
@@ -84,7 +100,7 @@ function readingTools(root: string): Runnable[] {
   ];
 }
 
-function writingTools(root: string, approve: boolean): Runnable[] {
+function writingTools(root: string, approve: boolean): WritingTool[] {
   const shared = { properties: { path, content: string }, output: string, approve };
   return [
     builtIn({
