@@ -16,6 +16,14 @@ export function queueOf(runnable: string): string {
   return QUEUE_PREFIX + escaped(runnable);
 }
 
+/** A run with this fingerprint goes in the queue of that name, in place of its runnable's. */
+export function fingerprintFor(queue: string): string {
+  return QUEUE_PREFIX + queue;
+}
+
+const QUEUE_OF_RUN = `CASE WHEN starts_with(fingerprint, '${QUEUE_PREFIX}')
+  THEN fingerprint ELSE '${QUEUE_PREFIX}' || runnable END`;
+
 /**
  * Marks the runs and enqueues them in one transaction, so that neither happens alone.
  * A run that has been worked on before goes ahead of those that have not.
@@ -28,7 +36,7 @@ function offerWhere(test: string): string {
       LIMIT ${MOST_OFFERS} FOR NO KEY UPDATE SKIP LOCKED
     ), offered AS (
       UPDATE surety.runs SET offer_after = 'infinity' WHERE n = ANY(ARRAY(SELECT n FROM due))
-      RETURNING id, '${QUEUE_PREFIX}' || runnable AS queue, epoch
+      RETURNING id, ${QUEUE_OF_RUN} AS queue, epoch
     )
     SELECT ${DBOS_SCHEMA}.enqueue_workflow(
       workflow_name => '${RUN_WORKFLOW}',

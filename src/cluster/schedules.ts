@@ -7,13 +7,15 @@ import { commitOf } from "../engine/runs.js";
 import type { DataOf } from "../journal/entries.js";
 import { openPostgres, type PostgresStore } from "../stores/postgres/store.js";
 import { APPLICATION, dbosLogger, withDbos } from "./dbos.js";
-import { DBOS_SCHEMA, offer, queueOf } from "./offers.js";
+import { DBOS_SCHEMA, fingerprintFor, offer, queueOf } from "./offers.js";
 
 export const TICK_WORKFLOW = "tick";
 
 /** What each tick of a schedule starts. DBOS stores it, so it is JSON. */
 export interface ScheduledRun {
   name: string;
+  /** The name that a worker must have among its runnables to be given it. */
+  queue: string;
   started: DataOf<"run.started">;
 }
 
@@ -33,13 +35,14 @@ export interface Schedules {
 export async function fire(
   store: PostgresStore,
   at: Date,
-  { name, started }: ScheduledRun,
+  { name, queue, started }: ScheduledRun,
   { scheduledInput }: WorkerHooks,
 ): Promise<void> {
   const id = `${name}@${at.toISOString().replace(".000", "")}`;
   const input = scheduledInput ? await scheduledInput(started) : started.input;
 
-  const header = { id, runnable: started.runnable, inputHash: shortHash(input) };
+  const { runnable } = started;
+  const header = { id, runnable, inputHash: shortHash(input), fingerprint: fingerprintFor(queue) };
   const first = commitOf("run.started", { ...started, input }, { ...NEW_RUN, status: "queued" });
   await (await store.create(header, first))?.abandon();
   await offer(store.db, id);
@@ -69,15 +72,15 @@ export async function withSchedules<T>(
 
 function schedulesOf(client: DBOSClient): Schedules {
   return {
-    add: ({ name, started, cron, timeZone }) =>
+    add: ({ name, queue, started, cron, timeZone }) =>
       client.applySchedules([
         {
           scheduleName: name,
           workflowName: TICK_WORKFLOW,
           schedule: cron,
           cronTimezone: timeZone,
-          queueName: queueOf(started.runnable),
-          context: JSON.parse(JSON.stringify({ name, started })),
+          queueName: queueOf(queue),
+          context: JSON.parse(JSON.stringify({ name, queue, started })),
         },
       ]),
 

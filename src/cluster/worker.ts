@@ -56,7 +56,7 @@ class Worker {
   register(): void {
     const onOffer = (id: string, queue: string) => this.#hold(queue, this.#take(id));
     const onTick = (at: Date, run: ScheduledRun) =>
-      this.#hold(queueOf(run.started.runnable), this.#fire(at, run));
+      this.#hold(queueOf(run.queue), this.#fire(at, run));
     DBOS.registerWorkflow(onOffer, { name: RUN_WORKFLOW });
     DBOS.registerWorkflow(onTick, { name: TICK_WORKFLOW });
 

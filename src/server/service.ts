@@ -1,11 +1,14 @@
-import { onAbort, Slots, sharedController, sleep } from "../base/async.js";
-import { isRunError, RunError } from "../base/errors.js";
+import { onAbort, sharedController, sleep } from "../base/async.js";
+import { invalidInput, isRunError, RunError } from "../base/errors.js";
 import { checkCount } from "../base/numbers.js";
 import { storable } from "../base/storable.js";
+import type { WorkerHooks } from "../engine/dispatcher.js";
 import type { Engine, ResumeOptions, RunResult } from "../engine/types.js";
-import type { DataOf, Entry } from "../journal/entries.js";
+import { workflow } from "../index.js";
+import type { Entry } from "../journal/entries.js";
 import type { Budget, Runnable } from "../runtime/types.js";
 import { checkPrompt } from "./catalog.js";
+import { Door } from "./door.js";
 import { log } from "./errors.js";
 import { checkTerms, DEFAULT_CONCURRENCY, settingsFor } from "./terms.js";
 import type { HandlerOptions } from "./types.js";
@@ -16,7 +19,6 @@ const RETRY_SECONDS = 2;
 const LAST_WORDS_SECONDS = 1;
 
 type Resumption = Pick<ResumeOptions, "budget" | "acceptChanges" | "retryFailed">;
-export type Started = DataOf<"run.started"> & { at: number };
 
 /** The engine as every route uses it: served runnables only, a bounded queue, capped budgets. */
 export class Service {
@@ -25,8 +27,7 @@ export class Service {
   readonly runnables: Map<string, Runnable>;
 
   readonly #concurrency: number;
-  readonly #queue: number;
-  readonly #door = new Slots(1);
+  readonly #door: Door;
   readonly #draining = sharedController();
   readonly #closing = sharedController();
   readonly #followers = new Set<Promise<void>>();
@@ -40,7 +41,11 @@ export class Service {
     this.options = options;
     this.runnables = new Map(runnables.map((runnable) => [runnable.name, runnable]));
     this.#concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
-    this.#queue = options.queue ?? DEFAULT_QUEUE;
+    this.#door = new Door(engine, {
+      runnables: [...this.runnables.keys()],
+      queue: options.queue ?? DEFAULT_QUEUE,
+      concurrency: this.#concurrency,
+    });
     this.#working = this.#work();
   }
 
@@ -68,11 +73,8 @@ export class Service {
   }
 
   async resume(id: string, asked: Resumption = {}): Promise<RunResult> {
-    const { runnable } = await this.started(id);
-    if (!this.runnables.has(runnable)) {
-      const advice = `Go on with it by: surety resume ${id}`;
-      throw new RunError("conflict", `This server does not serve "${runnable}". ${advice}`);
-    }
+    const refusal = await this.#refusalOf(id);
+    if (refusal) throw new RunError("conflict", refusal);
     return this.#admit(() => this.#requeue(id, asked));
   }
 
@@ -82,17 +84,8 @@ export class Service {
 
     // A run that began outside the queue is not put there by its answer.
     const run = await this.engine.get(id);
-    if (run.status !== "waiting" || !this.runnables.has((await this.started(id)).runnable)) {
-      return run;
-    }
+    if (run.status !== "waiting" || (await this.#refusalOf(id))) return run;
     return this.#requeue(id, {}).catch(unless("conflict", () => this.engine.get(id)));
-  }
-
-  async started(id: string): Promise<Started> {
-    for await (const { type, data, at } of this.engine.events(id, { follow: false })) {
-      if (type === "run.started") return { ...data, at };
-    }
-    throw new RunError("not_found", `The run ${id} has not started.`);
   }
 
   /** Hands over a run's entries until it stops, the client leaves or the server closes. */
@@ -150,9 +143,10 @@ export class Service {
 
   async #work(): Promise<void> {
     const { signal } = this.#draining;
+    const hooks = this.#hooks();
     while (this.#concurrency > 0 && !signal.aborted) {
       try {
-        await this.engine.work({ concurrency: this.#concurrency, signal });
+        await this.engine.work({ concurrency: this.#concurrency, signal, hooks });
       } catch (error) {
         // A store that is away for a moment must not leave the queue without a worker.
         log(error);
@@ -161,26 +155,38 @@ export class Service {
     }
   }
 
-  /** One at a time, so that requests which arrive together cannot all take the last place. */
-  async #admit(queue: () => Promise<RunResult>): Promise<RunResult> {
-    this.#draining.signal.throwIfAborted();
-    await this.#door.take(this.#draining.signal);
-    try {
-      if (await this.#hasRoom()) return await queue();
-      throw new RunError("queue_full", "The queue is full. Try again when some runs have ended.");
-    } finally {
-      this.#door.give();
+  /** The command line can queue its own run of an app, which this server must not carry out. */
+  #hooks(): WorkerHooks {
+    const hooks = this.options.hooks?.(this.engine);
+    const builders = new Map(hooks?.builders);
+
+    for (const [name, runnable] of this.runnables) {
+      if (!this.#isApp(name)) continue;
+      builders.set(name, async (id) => {
+        const refusal = await this.#refusalOf(id);
+        if (!refusal) return runnable;
+        return workflow({ name, run: () => Promise.reject(invalidInput(refusal)) });
+      });
     }
+    return { ...hooks, builders };
   }
 
-  async #hasRoom(): Promise<boolean> {
-    const count = async (status: "queued" | "running", limit: number) =>
-      limit === 0 ? 0 : (await this.engine.list({ status, limit })).length;
+  #isApp(name: string): boolean {
+    return (name === "briefing" || name === "research") && this.options[name] !== undefined;
+  }
 
-    // A run is queued for a moment even where a place is free for it.
-    const places = this.#queue + this.#concurrency;
-    const queued = await count("queued", places);
-    return queued < this.#queue || queued + (await count("running", this.#concurrency)) < places;
+  /** Why this server cannot go on with the run, if it cannot. */
+  async #refusalOf(id: string): Promise<string | undefined> {
+    const { runnable, settings } = await this.engine.started(id);
+    const advice = `Go on with it by: surety resume ${id}`;
+
+    if (!this.runnables.has(runnable)) return `This server does not serve "${runnable}". ${advice}`;
+    if (!this.#isApp(runnable) || settings.served) return undefined;
+    return `This ${runnable} was not started on a server, and has sources of its own. ${advice}`;
+  }
+
+  #admit(enqueue: () => Promise<RunResult>): Promise<RunResult> {
+    return this.#door.admit(enqueue, this.#draining.signal);
   }
 
   /** The stored limits are capped too: the run may have begun elsewhere, with none. */

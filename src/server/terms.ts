@@ -17,7 +17,7 @@ export function settingsFor(terms: Terms, asked: Budget = {}): SessionOptions {
   }
 
   const { override: model, price, maxOutputTokens } = terms;
-  return { budget, model, price, maxOutputTokens };
+  return { budget, model, price, maxOutputTokens, served: true };
 }
 
 export function checkTerms({ budget, price, maxOutputTokens, concurrency }: Terms): void {

@@ -1,6 +1,7 @@
 import type { BriefingOptions } from "../apps/briefing/index.js";
 import type { ResearchOptions } from "../apps/research/index.js";
-import type { EngineOptions, SessionOptions } from "../engine/types.js";
+import type { WorkerHooks } from "../engine/dispatcher.js";
+import type { Engine, EngineOptions, SessionOptions } from "../engine/types.js";
 import type { Budget, Runnable } from "../runtime/types.js";
 
 /** What holds for every run that a server starts or resumes. */
@@ -30,6 +31,8 @@ export interface HandlerOptions extends EngineOptions, Terms {
   allowOrigins?: string[];
   /** The start of every path, such as `/agents`, where your framework does not remove it. */
   basePath?: string;
+  /** @internal What the command line adds to the server's worker. */
+  hooks?(engine: Engine): WorkerHooks;
 }
 
 export interface Handler {

@@ -38,6 +38,37 @@ describe.skipIf(noPostgres)("on Postgres", { timeout: 180_000 }, () => {
     expect(existsSync(join(cwd, "today.md"))).toBe(true);
   });
 
+  test("a server takes a scheduled run that it serves, and leaves the apps' to a worker", async () => {
+    const store = await postgres.newDatabase();
+    const model = await modelServer(() => JSON.stringify(digest()));
+    const cwd = project({
+      "pausing.mjs": PAUSING,
+      "mine/one.eml": mail({ Subject: "Scheduled" }),
+      "served/one.eml": mail({ Subject: "Served" }),
+    });
+    const options = {
+      cwd,
+      env: { ...model.env, SURETY_MODEL: "openai/mock", SURETY_STORE: store },
+    };
+    const add = (name, ...command) =>
+      surety(["schedule", "add", name, "*/2 * * * * *", "--", ...command], options);
+    await add("mail", "briefing", "mine");
+    await add("pause", "run", "pausing.mjs");
+
+    const server = surety(["serve", "pausing.mjs", "--mail", "served", "--port", "0"], options);
+    onTestFinished(() => void server.child.kill("SIGKILL"));
+    const engine = testEngine({ store });
+    const count = async (query) => (await engine.list(query)).length;
+    await until(async () => expect(await count({ status: "waiting" })).toBeGreaterThan(2));
+    expect(await count({ runnable: "briefing" })).toBe(0);
+
+    await startWorker(["briefing"], options);
+    await until(async () => expect(await count({ status: "completed" })).toBeGreaterThan(2));
+    expect(server.output.stderr).not.toContain("of briefing");
+    expect(JSON.stringify(model.requests)).toContain("Scheduled");
+    expect(JSON.stringify(model.requests)).not.toContain("Served");
+  });
+
   test("a server that only queues follows and answers a run in a worker", async () => {
     const env = { SURETY_STORE: await postgres.newDatabase() };
     const options = { cwd: project({ "pausing.mjs": PAUSING }), env };

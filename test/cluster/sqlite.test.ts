@@ -1,6 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { classic } from "../crew/projects.js";
 import { project, surety } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
+import { serve as website } from "../tools/support.js";
 import { startWorker, until } from "./support.js";
 
 const ECHO = `
@@ -18,6 +21,22 @@ test("a worker takes a detached run from SQLite too", async () => {
 
   const worker = await startWorker(["echo.mjs"], { cwd });
   await until(() => expect(worker.output.stderr).toContain(`Run ${id} of echo completed`));
+});
+
+test("a worker lets a crew read a private host that it names", async () => {
+  const site = await website((_, response) =>
+    response.writeHead(200, { "content-type": "text/html" }).end("<p>Twice a day</p>"),
+  );
+  const { env, requests } = await modelServer(({ tools, messages }) => {
+    if (!tools?.length || messages.at(-1).role === "tool") return "Done";
+    return { toolCalls: [{ name: "read_website_content", input: { website_url: site.url } }] };
+  });
+  const options = { cwd: project(classic({ analyst: "tools=[ScrapeWebsiteTool()]" })), env };
+  await surety(["run", ".", "-i", "topic=tides", "-m", "openai/mock", "--detach"], options);
+
+  const worker = await startWorker([".", "--allow-private", "127.0.0.1"], options);
+  await until(() => expect(worker.output.stderr).toContain("completed"));
+  expect(JSON.stringify(requests)).toContain("Twice a day");
 });
 
 test("on SQLite a schedule is a crontab line, in which text stays text", async () => {

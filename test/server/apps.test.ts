@@ -1,8 +1,11 @@
 import { rmSync } from "node:fs";
+import { briefing } from "surety/apps";
 import { scripted } from "surety/testing";
 import { describe, expect, test } from "vitest";
 import { digest, folder, mail, modelThat } from "../briefing/support.js";
 import { BRIEF, replies, shelf } from "../research/support.js";
+import { project } from "../support/cli.js";
+import { testEngine } from "../support/scenes.js";
 import { eventsOf } from "./events.js";
 import { double, server } from "./support.js";
 
@@ -141,6 +144,7 @@ describe("AutoResearch's routes", () => {
       current_phase: "completed",
       progress: 1,
       metrics: { total_tokens: usage.inputTokens + usage.outputTokens },
+      state: { brief: { topic: BRIEF.topic }, current_phase: "completed" },
     });
     expect((await api.get(`/v1/research/${id}/result`)).body).toEqual({
       ...output,
@@ -160,7 +164,11 @@ describe("AutoResearch's routes", () => {
     const api = await server({ runnables: [double], research, concurrency: 0 });
     const path = `/v1/research/${(await api.post("/v1/research", BRIEF)).body.execution_id}`;
 
-    expect((await api.get(path)).body).toMatchObject({ status: "queued", progress: 0 });
+    expect((await api.get(path)).body).toMatchObject({
+      status: "queued",
+      progress: 0,
+      state: null,
+    });
     expect((await api.get(`${path}/result`)).status).toBe(202);
     expect((await api.send("DELETE", path)).body.status).toBe("cancelled");
     expect(await api.get(`${path}/result`)).toMatchObject({
@@ -211,4 +219,25 @@ describe("AutoResearch's routes", () => {
     expect([refused.status, paths.sort()]).toEqual([400, ["docs", "target_length"]]);
     expect((await api.get("/api/runs")).body.runs).toEqual([]);
   });
+});
+
+test("a briefing that was begun elsewhere is never made from the server's mailbox", async () => {
+  const store = `sqlite:${project()}/runs.db`;
+  const theirs = briefing({ mailbox: folder([mail()]) });
+  const engine = testEngine({ store, model: modelThat() });
+  await engine.run(theirs, {}, { id: "stopped", budget: { tokens: 1 } });
+  await engine.start(theirs, {}, { id: "queued" });
+
+  const model = modelThat();
+  const api = await server({ store, model, briefing: { mailbox: folder([mail()]) } });
+  const refused = await api.post("/api/runs/stopped/resume", { budget: { tokens: 1e6 } });
+  expect(refused.status).toBe(409);
+  expect(refused.body.error.message).toContain("surety resume stopped");
+  expect((await api.stopped("queued")).error.message).toContain("surety resume queued");
+
+  await engine.resume("stopped", { budget: { tokens: 1e6 }, detach: true });
+  expect((await api.stopped("stopped")).error.message).toContain("surety resume stopped");
+  expect(model.prompts).toEqual([]);
+  for (const id of ["stopped", "queued"])
+    expect((await engine.resume(id)).status).toBe("completed");
 });

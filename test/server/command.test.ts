@@ -89,6 +89,9 @@ test("a .sr file and a crew are served, with the flags of `run`", {
 flow again:
     said = call llm say
     return said
+
+flow other:
+    return "the other flow"
 `,
   });
   const flags = ["--flow", "again", "--allow-private", "127.0.0.1", "--model", "openai/mock"];
@@ -97,6 +100,11 @@ flow again:
 
   expect((await api.finish("echo", "hello")).output).toContain("Say hello");
   expect((await api.start("echo", { text: "hello" })).status).toBe(400);
+
+  const detached = ["run", "echo.sr", "hello", "--flow", "other", "--detach", "--id", "other"];
+  await surety(detached, { cwd, env });
+  expect((await api.stopped("other")).output).toBe("the other flow");
+  await expect.poll(() => api.running.output.stderr).toContain("Run other of echo completed");
 
   const { output } = await api.finish(name, { topic: "tides" });
   expect(readFileSync(join(cwd, "out/tides.md"), "utf8")).toBe(output.raw);

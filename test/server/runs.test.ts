@@ -214,6 +214,18 @@ test("runs past the concurrency queue, and a full queue answers 429", async () =
   expect((await api.start("gated")).status).toBe(202);
 });
 
+test("queued runs of what is not served take no place in the queue", async () => {
+  const store = freshStore();
+  const engine = createEngine({ store });
+  for (const draft of ["a", "b", "c"]) await engine.start(review, draft);
+  await engine.close();
+
+  const api = await server({ store, runnables: [double, spender], concurrency: 0, queue: 2 });
+  expect((await api.start("double", { numbers: [] })).status).toBe(202);
+  expect((await api.start("spender", 1)).status).toBe(202);
+  expect((await api.start("double", { numbers: [] })).status).toBe(429);
+});
+
 test("closing takes no new run, and lets those in hand finish with their streams", async () => {
   const { runnable, open, calls } = gated();
   const api = await server({ runnables: [runnable] });

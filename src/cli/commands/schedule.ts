@@ -9,7 +9,7 @@ import { oneLine, shellWord, table } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
 import type { Meta } from "../run/job.js";
 import { crontabLine } from "../serve/crontab.js";
-import { APPS, planOf } from "../serve/plan.js";
+import { APPS, planOf, scheduledQueue } from "../serve/plan.js";
 import { storeUrl } from "../store.js";
 
 interface Flags extends StoreFlags {
@@ -83,7 +83,8 @@ async function add(name: string, typed: string, words: string[], flags: Flags): 
   }
   const plan = await planOf(args, store);
   const started = { ...plan, meta: { ...(plan.meta as Meta), scheduled: args } };
-  await onPostgres(flags, (schedules) => schedules.add({ name, cron, timeZone, started }));
+  const queue = APPS.includes(command) ? scheduledQueue(plan.runnable) : plan.runnable;
+  await onPostgres(flags, (schedules) => schedules.add({ name, cron, timeZone, queue, started }));
   say(`Scheduled ${name}, first for ${localTime(next, timeZone)} in ${timeZone}.`);
   say(`It needs a worker that has ${plan.runnable}.`);
 }

@@ -5,7 +5,6 @@ import { getRequestListener } from "@hono/node-server";
 import { type Command, InvalidArgumentError } from "commander";
 import { deferred } from "../../base/async.js";
 import { invalidInput, messageOf } from "../../base/errors.js";
-import { flushSpans } from "../../otel/flush.js";
 import { servedRunnables } from "../../server/catalog.js";
 import { isLoopback } from "../../server/guard.js";
 import { buildHandler, DEFAULT_DRAIN_SECONDS } from "../../server/handler.js";
@@ -13,6 +12,7 @@ import type { HandlerOptions } from "../../server/types.js";
 import { amount, repeated, wholeNumber } from "../flags.js";
 import { say } from "../output/print.js";
 import { onInterrupts } from "../run/signals.js";
+import { sendLastSpans } from "../serve/log.js";
 import { addServedFlags, type ServedFlags, servedOptions } from "../serve/served.js";
 import { openEngine } from "../store.js";
 
@@ -47,11 +47,12 @@ export function define(command: Command): void {
     .option("--queue <count>", "runs that may wait (default: 1000)", wholeNumber)
     .option("--drain-seconds <seconds>", "time to finish on stop", amount, DEFAULT_DRAIN_SECONDS)
     .option("--mcp", "offer the runnables as MCP tools over stdio, in place of HTTP")
+    .option("-q, --quiet", "print no line for each run")
     .addHelpText("after", EXAMPLES);
 
   addServedFlags(command).action(async (targets: string[], flags: Flags) => {
     await (flags.mcp ? serveMcp : serveHttp)(targets, flags);
-    await flushSpans().catch((error) => say(`Spans were lost: ${messageOf(error)}`));
+    await sendLastSpans();
   });
 }
 

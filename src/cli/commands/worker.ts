@@ -3,26 +3,29 @@ import { sleep } from "../../base/async.js";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import type { WorkerHooks } from "../../engine/dispatcher.js";
 import type { Engine, RunResult } from "../../engine/types.js";
-import { workflow } from "../../index.js";
-import { flushSpans } from "../../otel/flush.js";
-import type { Runnable } from "../../runtime/types.js";
 import { PART, partRunnable } from "../batch/part.js";
 import { sayError } from "../exit.js";
-import { amount, positiveInteger, repeated, type SessionFlags } from "../flags.js";
-import { loadTarget, type TargetOptions, targetKind } from "../input/target.js";
-import { formatUsage, oneLine } from "../output/format.js";
+import { amount, positiveInteger, type SessionFlags } from "../flags.js";
+import type { TargetOptions } from "../input/target.js";
 import { say } from "../output/print.js";
-import { buildJob, type Job, type Meta, startOf } from "../run/job.js";
+import { buildJob, type Job, type Meta } from "../run/job.js";
 import { onInterrupts } from "../run/signals.js";
-import { APPS, planOf } from "../serve/plan.js";
+import { sayResult, sendLastSpans } from "../serve/log.js";
+import { APPS, planOf, scheduledQueue } from "../serve/plan.js";
+import {
+  addTargetFlags,
+  type Builder,
+  loadTargets,
+  optionsOfRun,
+  orFailing,
+  targetBuilder,
+} from "../serve/targets.js";
 import { openEngine, storeUrl } from "../store.js";
 
 interface Flags extends SessionFlags, TargetOptions {
   concurrency: number;
   drainSeconds?: number;
 }
-
-type Builders = NonNullable<WorkerHooks["builders"]>;
 
 const EXAMPLES = `
 Every worker also takes parts of large "ask --each" batches.
@@ -40,22 +43,32 @@ export function define(command: Command): void {
     .option("--rpm <count>", "requests a minute, for each model", positiveInteger)
     .option("--model-concurrency <count>", "requests at once, for each model", positiveInteger)
     .option("-q, --quiet", "print no line for each run")
-    .optionsGroup("For .sr files and crews:")
-    .option("--tools <module>", "a module that exports the tools and schemas that they name")
-    .option("--crew <name>", "run this crew of a project that has several")
-    .option("--skip-unsupported", "run a crew without the parts that cannot be carried over")
-    .option("--allow-command <name>", "let them start this program (repeatable)", repeated)
-    .optionsGroup("Options:")
-    .addHelpText("after", EXAMPLES)
-    .action(work);
+    .addHelpText("after", EXAMPLES);
+
+  addTargetFlags(command).optionsGroup("Options:").action(work);
 }
 
 async function work(targets: string[], flags: Flags): Promise<void> {
   const engine = openEngine({ ...flags, quiet: false }, { model: flags.model });
-  const jobs = new Map<string, Job>();
+  const apps = APPS.filter((app) => targets.includes(app));
+  const paths = targets.filter((target) => !APPS.includes(target));
+
+  const builders = new Map<string, Builder>();
+  function add(name: string, build: Builder): void {
+    if (builders.has(name)) throw invalidInput(`Two targets are called "${name}". Rename one.`);
+    builders.set(name, build);
+  }
+
   try {
-    const builders = await buildersFor(targets, flags, engine, jobs);
-    const names = [...builders.keys()].join(", ");
+    const jobs = new Map<string, Job>();
+    for (const target of await loadTargets(paths, flags)) {
+      add(target.runnable.name, targetBuilder(engine, target));
+    }
+    for (const app of apps) add(app, appBuilder(engine, app, jobs));
+    const names = [...builders.keys(), "parts of batches"].join(", ");
+
+    for (const app of apps) add(scheduledQueue(app), appBuilder(engine, app, jobs));
+    add(PART, async () => partRunnable());
 
     const hooks: WorkerHooks = {
       builders,
@@ -64,57 +77,24 @@ async function work(targets: string[], flags: Flags): Promise<void> {
       async onResult(result, runnable) {
         const job = jobs.get(result.id);
         jobs.delete(result.id);
-        if (!flags.quiet) say(resultLine(result, runnable));
+        if (!flags.quiet) sayResult(result, runnable);
         if (job) await finish(job, result);
       },
     };
     await engine.work({ concurrency: flags.concurrency, signal: stopSignal(engine, flags), hooks });
   } finally {
     await engine.close();
-    await flushSpans().catch((error) => say(`Spans were lost: ${messageOf(error)}`));
+    await sendLastSpans();
   }
 }
 
-/** `jobs` gets each app's job, by the run that it was built for. */
-async function buildersFor(
-  targets: string[],
-  { tools, crew, skipUnsupported, allowCommand }: Flags,
-  engine: Engine,
-  jobs: Map<string, Job>,
-): Promise<Builders> {
-  const builders: Builders = new Map();
-  const optionsOf = async (id: string) => ((await startOf(engine, id)).meta as Meta)?.options;
-
-  function add(name: string, build: (id: string) => Promise<Runnable>): void {
-    if (builders.has(name)) throw invalidInput(`Two targets are called "${name}". Rename one.`);
-
-    // A run that cannot be built fails with the reason. Another try would fare no better.
-    const failing = (error: unknown) => workflow({ name, run: () => Promise.reject(error) });
-    builders.set(name, (id) => build(id).catch(failing));
-  }
-
-  for (const target of new Set(targets)) {
-    if (APPS.includes(target)) {
-      add(target, async (id) => {
-        const job = await buildJob(target, (await optionsOf(id)) ?? {});
-        jobs.set(id, job);
-        return job.runnable;
-      });
-      continue;
-    }
-
-    const options = { tools, crew, skipUnsupported, allowCommand };
-    const runnable = await loadTarget(target, options);
-    const hasEntryPoints = targetKind(target) === "sr";
-    add(runnable.name, async (id) => {
-      const { flow, agent } = ((hasEntryPoints && (await optionsOf(id))) || {}) as TargetOptions;
-      return (flow ?? agent) ? loadTarget(target, { ...options, flow, agent }) : runnable;
-    });
-  }
-
-  const part = partRunnable();
-  add(PART, async () => part);
-  return builders;
+/** An app is built from each run's own options. `jobs` gets its job, by the run's id. */
+function appBuilder(engine: Engine, app: string, jobs: Map<string, Job>): Builder {
+  return orFailing(app, async (id) => {
+    const job = await buildJob(app, (await optionsOfRun(engine, id)) ?? {});
+    jobs.set(id, job);
+    return job.runnable;
+  });
 }
 
 /** An app's input can depend on the day, as that of `briefing --new` does. */
@@ -135,14 +115,6 @@ async function finish(job: Job, result: RunResult): Promise<void> {
   } catch (error) {
     sayError(`Run ${result.id}: ${messageOf(error)}`);
   }
-}
-
-function resultLine(result: RunResult, runnable: string): string {
-  const head = `Run ${result.id} of ${oneLine(runnable, 40)}`;
-  if ("error" in result && result.error.code === "conflict") return `${head} was taken over.`;
-
-  const why = result.status === "failed" ? ` · ${oneLine(result.error.message)}` : "";
-  return `${head} ${result.status} · ${formatUsage(result.usage)}${why}`;
 }
 
 /** The first signal drains, the second hands the runs back, and the third ends the process. */

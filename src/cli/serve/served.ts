@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
-import { relative } from "node:path";
 import type { Command } from "commander";
 import type { ResearchOptions } from "../../apps/research/index.js";
 import { invalidInput } from "../../base/errors.js";
-import type { Runnable } from "../../runtime/types.js";
 import type { HandlerOptions } from "../../server/types.js";
 import { mailboxAt } from "../../tools/mail/mailbox.js";
 import { addModelFlags, repeated, type SessionFlags, sessionOptions } from "../flags.js";
-import { loadTarget, type TargetOptions } from "../input/target.js";
+import type { TargetOptions } from "../input/target.js";
 import type { Meta } from "../run/job.js";
+import { sayResult } from "./log.js";
+import { addTargetFlags, loadTargets, targetBuilder } from "./targets.js";
 
 export interface ServedFlags extends SessionFlags, TargetOptions {
   mail?: string;
@@ -20,14 +20,8 @@ export interface ServedFlags extends SessionFlags, TargetOptions {
 
 /** The flags that say what is served, and on what terms. */
 export function addServedFlags(command: Command): Command {
-  command
-    .optionsGroup("For .sr files and crews:")
-    .option("--tools <module>", "a module that exports the tools and schemas that they name")
+  addTargetFlags(command)
     .option("--flow <name>", "start at this flow of each .sr file")
-    .option("--crew <name>", "serve this crew of a project that has several")
-    .option("--allow-command <name>", "let them start this program (repeatable)", repeated)
-    .option("--allow-private <host>", "let them and research read this private host", repeated)
-    .option("--skip-unsupported", "serve a crew without the parts that cannot be carried over")
     .optionsGroup("For the built-in apps:")
     .option("--mail <mailbox>", "serve the briefing over this mailbox, named as for `briefing`")
     .option("--time-zone <name>", "the briefing's, such as Europe/Berlin")
@@ -42,7 +36,6 @@ export function addServedFlags(command: Command): Command {
 }
 
 export async function servedOptions(paths: string[], flags: ServedFlags): Promise<HandlerOptions> {
-  const runnables: Runnable[] = [];
   const meta = new Map<string, Meta>();
 
   // With this, `surety resume` and `replay` find the code of a run that a request began.
@@ -51,13 +44,8 @@ export async function servedOptions(paths: string[], flags: ServedFlags): Promis
     meta.set(name, { command, options, folder: process.cwd(), defaultModel });
   }
 
-  const { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported } = flags;
-  const options = { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported };
-  for (const target of new Set(paths.map((path) => relative(".", path) || "."))) {
-    const runnable = await loadTarget(target, options);
-    runnables.push(runnable);
-    remember(runnable.name, "run", { ...options, target });
-  }
+  const targets = await loadTargets(paths, flags);
+  for (const { runnable, options } of targets) remember(runnable.name, "run", options);
 
   const briefing = flags.mail === undefined ? undefined : briefingOptions(flags.mail, flags);
   if (briefing) remember("briefing", "briefing", briefing);
@@ -69,7 +57,7 @@ export async function servedOptions(paths: string[], flags: ServedFlags): Promis
 
   const { model: override, budget, price, maxOutputTokens } = sessionOptions(flags);
   return {
-    runnables,
+    runnables: targets.map(({ runnable }) => runnable),
     briefing,
     research,
     meta,
@@ -77,6 +65,10 @@ export async function servedOptions(paths: string[], flags: ServedFlags): Promis
     budget,
     price,
     maxOutputTokens,
+    hooks: (engine) => ({
+      builders: new Map(targets.map((each) => [each.runnable.name, targetBuilder(engine, each)])),
+      onResult: flags.quiet ? undefined : sayResult,
+    }),
   };
 }
 

@@ -149,7 +149,7 @@ function historyError(fault: Fault, given: unknown): unknown {
 
 async function analysisOf(service: Service, id: string): Promise<schemas.AnalysisResponse> {
   const missing = new RunError("not_found", `There is no completed analysis ${id}.`);
-  const started = await service.started(id);
+  const started = await service.engine.started(id);
   if (started.runnable !== NAME) throw missing;
 
   let last: Entry | undefined;

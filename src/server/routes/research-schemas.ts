@@ -11,6 +11,7 @@ export const Progress = Execution.extend({
   metrics: z.object({ total_cost: cost, total_tokens: z.int(), iteration_count: z.int() }),
   errors: z.array(z.string()),
   warnings: z.array(z.string()),
+  state: AgentState.nullable().describe("With its audit trail. Null until the work begins"),
 });
 
 export const ErrorResult = Execution.extend({

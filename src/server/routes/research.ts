@@ -34,7 +34,7 @@ export function researchRoutes(service: Service): Route[] {
 
   /** These routes must not read or cancel a run of another kind. */
   async function execution(id: string): Promise<RunResult> {
-    if ((await service.started(id)).runnable === NAME) return engine.get(id);
+    if ((await engine.started(id)).runnable === NAME) return engine.get(id);
     throw new RunError("not_found", `There is no research execution ${id}.`);
   }
 
@@ -89,7 +89,8 @@ export function researchRoutes(service: Service): Route[] {
           iteration_count,
         };
         const { errors = [], warnings = [] } = state ?? {};
-        return json(c, { ...executionOf(run), current_phase, progress, metrics, errors, warnings });
+        const figures = { current_phase, progress, metrics, errors, warnings };
+        return json(c, { ...executionOf(run), ...figures, state: state ?? null });
       },
     }),
 

@@ -1,0 +1,21 @@
+import { messageOf } from "../../base/errors.js";
+import type { RunResult } from "../../engine/types.js";
+import { flushSpans } from "../../otel/flush.js";
+import { formatUsage, oneLine } from "../output/format.js";
+import { say } from "../output/print.js";
+
+/** The line that a server or a worker prints when it lets a run go. */
+export function sayResult(result: RunResult, runnable: string): void {
+  const head = `Run ${result.id} of ${oneLine(runnable, 40)}`;
+  if ("error" in result && result.error.code === "conflict") {
+    say(`${head} was taken over.`);
+    return;
+  }
+
+  const why = result.status === "failed" ? ` · ${oneLine(result.error.message)}` : "";
+  say(`${head} ${result.status} · ${formatUsage(result.usage)}${why}`);
+}
+
+export function sendLastSpans(): Promise<void> {
+  return flushSpans().catch((error) => say(`Spans were lost: ${messageOf(error)}`));
+}

@@ -1,0 +1,66 @@
+import { relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Command } from "commander";
+import type { Engine } from "../../engine/types.js";
+import { workflow } from "../../index.js";
+import type { Runnable } from "../../runtime/types.js";
+import { repeated } from "../flags.js";
+import { loadTarget, type TargetOptions, targetKind } from "../input/target.js";
+import type { Meta } from "../run/job.js";
+
+/** A module, `.sr` file or crew that a server or a worker has loaded. */
+export interface Target {
+  runnable: Runnable;
+  /** As `run` stores them. */
+  options: TargetOptions & { target: string };
+}
+
+/** Gives the code for one run, by the run's id. */
+export type Builder = (id: string) => Promise<Runnable>;
+
+export function addTargetFlags(command: Command): Command {
+  return command
+    .optionsGroup("For .sr files and crews:")
+    .option("--tools <module>", "a module that exports the tools and schemas that they name")
+    .option("--crew <name>", "take this crew of a project that has several")
+    .option("--skip-unsupported", "take a crew without the parts that cannot be carried over")
+    .option("--allow-command <name>", "let them start this program (repeatable)", repeated)
+    .option("--allow-private <host>", "let them read this private host (repeatable)", repeated);
+}
+
+export async function loadTargets(paths: string[], flags: TargetOptions): Promise<Target[]> {
+  const { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported } = flags;
+  const options = { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported };
+
+  const targets: Target[] = [];
+  for (const target of new Set(paths.map((path) => relative(".", path) || "."))) {
+    targets.push({ runnable: await loadTarget(target, options), options: { ...options, target } });
+  }
+  return targets;
+}
+
+/** Undefined for a run that a program started. */
+export async function optionsOfRun(engine: Engine, id: string): Promise<object | undefined> {
+  const { meta } = await engine.started(id);
+  return (meta as Meta | undefined)?.options as object | undefined;
+}
+
+/** A run of a `.sr` file begins where it was told to. Its tools and rights are this process's. */
+export function targetBuilder(engine: Engine, { runnable, options }: Target): Builder {
+  if (targetKind(options.target) !== "sr") return async () => runnable;
+
+  return orFailing(runnable.name, async (id) => {
+    const entry = entryOf((await optionsOfRun(engine, id)) ?? options);
+    if (isDeepStrictEqual(entry, entryOf(options))) return runnable;
+    return loadTarget(options.target, { ...options, ...entry });
+  });
+}
+
+function entryOf({ flow, agent, conversation }: TargetOptions): TargetOptions {
+  return { flow, agent, conversation };
+}
+
+/** A run that cannot be built fails with the reason. Another try would fare no better. */
+export function orFailing(name: string, build: Builder): Builder {
+  return (id) => build(id).catch((error) => workflow({ name, run: () => Promise.reject(error) }));
+}
