@@ -26,7 +26,7 @@ type CallTool = (
 export class Sandbox {
   readonly #options: SandboxOptions;
   readonly #moves: Move[] = [];
-  #thread?: Thread;
+  #thread?: Promise<Thread>;
   #played = 0;
 
   constructor(options: SandboxOptions) {
@@ -57,12 +57,20 @@ export class Sandbox {
     }
   }
 
+  /** Starts the thread ahead of the next cell, which reports it if that fails. */
+  warmUp(): void {
+    this.#thread ??= startThread(this.#options);
+    this.#thread.catch(() => {});
+  }
+
   /** Ends the thread. A later cell starts another. */
   async close(): Promise<void> {
     const thread = this.#thread;
     this.#thread = undefined;
     this.#played = 0;
-    await thread?.stop();
+    // One that failed to start has nothing to end.
+    const started = await thread?.catch(() => undefined);
+    await started?.stop();
   }
 
   #record(ctx: Context, move: Move, seconds: number): Promise<Advance> {
@@ -78,8 +86,8 @@ export class Sandbox {
   }
 
   async #upToDate(signal: AbortSignal): Promise<Thread | undefined> {
-    this.#thread ??= await startThread(this.#options);
-    const thread = this.#thread;
+    this.#thread ??= startThread(this.#options);
+    const thread = await this.#thread;
     if (signal.aborted) await this.close();
 
     for (const move of this.#moves.slice(this.#played)) {

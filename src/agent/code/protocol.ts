@@ -72,7 +72,10 @@ export class CodeProtocol implements Protocol {
     await reportStep(scope.ctx, this.#settings, { kind: "plan", number: ++this.#plans, plan });
   }
 
-  request(messages: Message[], model: Model, { turn }: Dialogue): TurnRequest {
+  request(messages: Message[], model: Model, { turn, scope }: Dialogue): TurnRequest {
+    // It starts while the model writes. A recorded turn makes no request, and needs no sandbox.
+    if (!scope.signal.aborted) this.#sandbox.warmUp();
+
     const { onText, schema } = this.#settings;
     const format = this.#formatFor(model);
     const [first, ...rest] = messages;
