@@ -3,7 +3,7 @@ import { isRecord } from "../base/json.js";
 import type { JsonSchema } from "./types.js";
 
 /** Keywords that narrow a value without changing its shape. */
-export const CONSTRAINTS = [
+const CONSTRAINTS = [
   "format",
   "pattern",
   "minLength",

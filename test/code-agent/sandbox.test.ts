@@ -122,18 +122,22 @@ test("the code reaches nothing of the host", async () => {
 });
 
 test.each([
-  ["for (;;) try { for (;;); } catch {}", { seconds: 0.5 }, /more than 0.5 s/],
-  ["const s = 'a'.repeat(4e6); for (;;) s.indexOf('b')", { seconds: 0.5 }, /more than 0.5 s/],
+  ["for (;;) try { for (;;); } catch {}", { limits: { seconds: 0.5 } }, /more than 0.5 s/],
+  [
+    "const s = 'a'.repeat(4e6); for (;;) s.indexOf('b')",
+    { limits: { seconds: 0.5 } },
+    /more than 0.5 s/,
+  ],
   ["const all = []; for (;;) try { all.push(new Array(1e5).fill(1)) } catch {}", {}, /64 MB/],
   ["eval('('.repeat(1e5))", {}, /nested too deeply/],
-  ["for (;;) console.log('flood')", { output: 200 }, /printed far too much/],
+  ["for (;;) console.log('flood')", { maxToolOutput: 200 }, /printed far too much/],
   ["for (;;) double({ n: 1 })", {}, /more than 500 tool calls/],
-])("stops and undoes: %s", async (code, limits, reason) => {
+])("stops and undoes: %s", async (code, options, reason) => {
   const { double, calls } = doubler();
   const state = "console.log(kept, random, Date.now())";
   const [before, stopped, after] = await runCells(
     [`let kept = await double(4), random = Math.random(); ${state}`, `kept = 0; ${code}`, state],
-    { tools: [double], limits },
+    { tools: [double], ...options },
   );
 
   expect(before).toMatch(/^8 0\.\d+ \d+$/);
