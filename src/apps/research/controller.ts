@@ -1,9 +1,10 @@
 import { type Context, RunError } from "../../index.js";
 import { briefWarnings } from "./brief.js";
+import { briefOf, limitsOf } from "./defaults.js";
 import { merge } from "./merger.js";
 import { execute } from "./orchestrator.js";
 import type { Staff } from "./plan/design.js";
-import { type Fitted, limitsOf } from "./plan/strategy.js";
+import type { Fitted } from "./plan/strategy.js";
 import { adopt, firstAngles, firstPlan, nextPlan } from "./planner.js";
 import { planText } from "./render/plan.js";
 import type { BriefRequest } from "./schemas/brief.js";
@@ -16,7 +17,11 @@ import type { Draft } from "./types.js";
 /** Another round must raise the score by this much to earn a third. */
 const LEAST_GAIN = 0.002;
 
-export async function open(ctx: Context, request: BriefRequest, staff: Staff): Promise<Session> {
+export async function open(
+  ctx: Context,
+  request: BriefRequest,
+  hired: Omit<Staff, "brief">,
+): Promise<Session> {
   const ids = await ctx.step("start", null, ({ runId }) => {
     const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "_");
     return {
@@ -25,17 +30,18 @@ export async function open(ctx: Context, request: BriefRequest, staff: Staff): P
     };
   });
 
-  const { model, cheapModel, judge } = staff.options;
+  const { model, cheapModel, judge } = hired.options;
   const models = {
     main: await ctx.model(model),
     cheap: cheapModel ? await ctx.model(cheapModel) : undefined,
     judge: judge ? await ctx.model(judge) : undefined,
   };
 
+  const staff = { ...hired, brief: briefOf(request, models) };
   const limits = limitsOf(request, models);
   const { usd = limits.usd } = await ctx.remaining();
   const dollarLimit = usd === undefined ? undefined : Math.min(usd, limits.usd ?? usd);
-  const session = new Session(ctx, staff, { ...ids, models, limits, dollarLimit });
+  const session = new Session(ctx, staff, { ...ids, request, models, limits, dollarLimit });
 
   const details = { execution_id: ids.executionId, brief: staff.brief, limits };
   session.record({ agent_name: "controller", action: "initialize", phase: "initialized", details });

@@ -4,14 +4,24 @@ type ModelInfo = Awaited<ReturnType<Context["model"]>>;
 
 export type ModelFacts = Pick<ModelInfo, "id" | "price"> & Partial<ModelInfo>;
 
+export interface Models {
+  main: ModelFacts;
+  cheap?: ModelFacts;
+  judge?: ModelFacts;
+}
+
+export function isLocal({ id }: ModelFacts): boolean {
+  return id.startsWith("local/");
+}
+
 /** Such a model is slow, and answers one call at a time. */
 export function runsHere({ id }: ModelFacts): boolean {
   return /^(local|ollama)\//.test(id);
 }
 
-/** Left to itself, such a model stops after one sentence, and mixes passages up. */
+/** Such a model cannot plan, outline or edit, and mixes passages up. Code does more for it. */
 export function isSmall(model: ModelFacts): boolean {
-  return model.id.startsWith("local/") && contextOf(model) <= 8192;
+  return isLocal(model) && contextOf(model) <= 8192;
 }
 
 export function costsMoney(model: ModelFacts): boolean {

@@ -1,6 +1,7 @@
 import { messageOf } from "../../base/errors.js";
 import { type Budget, type Context, RunError } from "../../index.js";
 import { vet } from "./check/quotes.js";
+import { withinDocuments } from "./defaults.js";
 import { sentencesOf } from "./draft.js";
 import { evidenceById } from "./library.js";
 import { eachLimit, isLimit, UNITS } from "./limits.js";
@@ -38,6 +39,7 @@ export async function execute(session: Session, fitted: Fitted): Promise<RunErro
 
     const outcomes = await runStep(session, fitted, index);
     problems.push(...outcomes.flatMap(({ output }) => output.error ?? output.warnings));
+    if (stride.phase === "research" && session.round === 1) aimWithinDocuments(session, stride);
     if (stride.phase !== "writing") continue;
 
     // A model that is down may be back soon, so the run fails and can be resumed.
@@ -57,6 +59,20 @@ export async function execute(session: Session, fitted: Fitted): Promise<RunErro
   }
   if (session.draft?.sections.length) return undefined;
   return nothing(session, "no_article", "The sources hold no sentence to cite", []);
+}
+
+function aimWithinDocuments(session: Session, { workers }: Stride): void {
+  const { brief, library, opening } = session;
+  if (library.sources.length === 0 || workers.some(({ id }) => id !== "document_search")) return;
+
+  const aim = withinDocuments(opening.request, brief, library.sources);
+  if (aim.target_length === brief.target_length && aim.min_sources === brief.min_sources) return;
+
+  session.staff.brief = { ...brief, ...aim };
+  session.tell(
+    `The documents on the topic are enough for about ${aim.target_length} words, ` +
+      `from ${aim.min_sources} ${aim.min_sources === 1 ? "source" : "sources"}.`,
+  );
 }
 
 function nothing({ limitReached }: Session, code: string, what: string, why: string[]): RunError {
@@ -190,8 +206,9 @@ function takeIn(session: Session, { output, result, error }: Outcome): void {
 
   session.library.add(result.sources ?? []);
   Object.assign(session.references, result.references);
-  if (result.outline)
+  if (result.outline) {
     session.outline = outlineOf(session.brief, result.outline.sections, result.outline.title);
+  }
   if (result.draft) {
     // Only the fact checker gives verdicts.
     const before =

@@ -1,8 +1,10 @@
 import { messageOf } from "../../base/errors.js";
 import { eachLimit, endsTheRun } from "./limits.js";
+import { isSmall } from "./models.js";
 import { type Angle, anglesOn, askAngles } from "./plan/analysis.js";
 import { type Design, firstDesign } from "./plan/design.js";
 import { type Fitted, fitToLimits } from "./plan/strategy.js";
+import { forecast } from "./render/plan.js";
 import type { Session } from "./session.js";
 import type { Evaluation } from "./supervisor.js";
 
@@ -11,7 +13,8 @@ const PLANNING_SHARE = 0.15;
 
 /** Planning never fails: without the model, the topic and key points are searched as they are. */
 async function modelAngles(session: Session, gap?: { lacking: string; tried: string[] }) {
-  const { ctx, brief, staff } = session;
+  const { ctx, brief, staff, opening } = session;
+  if (isSmall(opening.models.main)) return [];
   const budget = eachLimit(await session.left(), (left) => left * PLANNING_SHARE);
 
   try {
@@ -84,10 +87,11 @@ async function fitted(session: Session, design: Design): Promise<Fitted> {
 }
 
 /** Makes a plan the current one. */
-export function adopt(session: Session, { plan, saved }: Fitted): void {
+export function adopt(session: Session, fitted: Fitted): void {
+  const { plan, saved } = fitted;
   session.round++;
-  session.notes.push(...plan.optimization_notes);
-  for (const message of plan.optimization_notes) session.ctx.note({ message });
+  for (const message of plan.optimization_notes) session.tell(message);
+  session.ctx.note({ message: forecast(fitted, session.round, session.opening.models.main) });
 
   const details = { parallelized: plan.parallel_steps, cost_saved: saved, plan };
   session.record({ agent_name: "strategy", action: "optimize_plan", details });

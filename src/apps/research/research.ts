@@ -2,12 +2,13 @@ import { setupError } from "../../base/errors.js";
 import { checkAmount } from "../../base/numbers.js";
 import { type Context, type Runnable, workflow } from "../../index.js";
 import { conduct, open } from "./controller.js";
+import { briefOf, limitsOf } from "./defaults.js";
 import type { ModelFacts } from "./models.js";
 import { anglesOn } from "./plan/analysis.js";
-import { firstDesign, type Staff } from "./plan/design.js";
-import { fitToLimits, limitsOf } from "./plan/strategy.js";
+import { firstDesign } from "./plan/design.js";
+import { fitToLimits } from "./plan/strategy.js";
 import { firstAngles, firstPlan } from "./planner.js";
-import { type BriefInput, BriefRequest, withDefaults } from "./schemas/brief.js";
+import { type BriefInput, BriefRequest } from "./schemas/brief.js";
 import { FinalOutput } from "./schemas/output.js";
 import { Plan, STAGES } from "./schemas/work.js";
 import type { Session } from "./session.js";
@@ -60,8 +61,8 @@ export function estimateResearch(
   options: ResearchOptions = {},
   model: ModelFacts = { id: "unknown", price: null },
 ): Plan {
-  const { staff } = hiring(options)(request);
   const models = { main: model };
+  const staff = { brief: briefOf(request, models), options, workers: hiring(options)().workers };
   const design = firstDesign(staff.brief, anglesOn(staff.brief, request.key_points));
   const briefId = request.request_id ?? "";
   return fitToLimits(design, { staff, models, left: limitsOf(request, models), briefId, round: 1 })
@@ -72,9 +73,9 @@ function inSession<Output>(options: ResearchOptions, work: (session: Session) =>
   const hire = hiring(options);
 
   return async (ctx: Context, request: BriefRequest): Promise<Output> => {
-    const { staff, close } = hire(request);
+    const { workers, close } = hire();
     try {
-      return await work(await open(ctx, request, staff));
+      return await work(await open(ctx, request, { options, workers }));
     } finally {
       close();
     }
@@ -104,11 +105,11 @@ function hiring(options: ResearchOptions) {
     citationFormatter,
   ];
 
-  return (request: BriefRequest): { staff: Staff; close(): void } => {
+  return () => {
     const documents = documentSearch(docs, options.ownFiles);
     const all = [documents, ...online, ...rest, ...added];
     const workers = new Map(all.map((worker) => [worker.id, worker]));
-    return { staff: { brief: withDefaults(request), options, workers }, close: documents.close };
+    return { workers, close: documents.close };
   };
 }
 

@@ -1,9 +1,9 @@
 import type { Budget, Context, Usage } from "../../index.js";
 import { Library } from "./library.js";
 import { eachLimit, earlier } from "./limits.js";
+import type { Models } from "./models.js";
 import type { Staff } from "./plan/design.js";
-import type { Models } from "./plan/estimate.js";
-import type { Brief } from "./schemas/brief.js";
+import type { Brief, BriefRequest } from "./schemas/brief.js";
 import type { Phase, WorkerOutput } from "./schemas/work.js";
 import type { Draft, Knowledge, Outline } from "./types.js";
 
@@ -23,6 +23,8 @@ export type Spent = Usage & { seconds: number };
 export interface Opening {
   executionId: string;
   requestId: string;
+  /** The brief as it was given, without what depends on the run. */
+  request: BriefRequest;
   models: Models;
   /** The brief's own. */
   limits: Budget;
@@ -74,6 +76,12 @@ export class Session {
   warn(warning: string): void {
     if (!this.warnings.has(warning)) this.ctx.note({ warning });
     this.warnings.add(warning);
+  }
+
+  /** Tells the user now, and again in the output's notes. */
+  tell(message: string): void {
+    this.ctx.note({ message });
+    this.notes.push(message);
   }
 
   record(action: Action, ctx = this.ctx): void {

@@ -37,7 +37,12 @@ const Result = z
         date: text.optional(),
       }),
     ),
-    outline: z.object({ title: text, sections: z.array(z.object({ heading: text, focus: text })) }),
+    outline: z.object({
+      title: text,
+      sections: z.array(
+        z.object({ heading: text, focus: text, passages: z.array(text).optional() }),
+      ),
+    }),
     draft: z.object({
       title: text,
       sections: z.array(Section),

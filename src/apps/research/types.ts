@@ -65,7 +65,12 @@ export interface StoredSource extends Omit<FoundSource, "text"> {
 
 export interface Outline {
   title: string;
-  sections: { heading: string; focus: string }[];
+  sections: {
+    heading: string;
+    focus: string;
+    /** @internal The ids of the passages that a small model is to retell here. */
+    passages?: string[];
+  }[];
 }
 
 export interface Draft {

@@ -120,10 +120,12 @@ export function parametersOf({ brief }: Staff, design: Design, stride: Stride, i
   const { depth, angles, words, orders, sources } = design;
   const model = design.cheap.includes(id) ? { cheap_model: true } : {};
 
-  if (stride.phase === "analysis")
-    return { ...model, sub_topics: angles.map((one) => one.subject) };
-  if (stride.phase === "writing")
+  if (stride.phase === "analysis") {
+    return { ...model, words, sub_topics: angles.map(({ subject }) => subject) };
+  }
+  if (stride.phase === "writing") {
     return { ...model, words, depth, ...(orders && { sections: orders }) };
+  }
   if (stride.phase === "quality") return model;
 
   const all = [...(design.searchesTopic ? [brief.topic] : []), ...angles.map(({ query }) => query)];

@@ -1,17 +1,12 @@
 // Guesses, used to fit a plan and to hold money back. No figure from here reaches the output.
 
-import { callsAtOnce, type ModelFacts, runsHere } from "../models.js";
+import { callsAtOnce, isSmall, type ModelFacts, type Models, runsHere } from "../models.js";
 import type { ResearchWorker } from "../types.js";
+import { WORDS_A_PASSAGE } from "../workers/retell.js";
 import { evidenceAWord } from "../workers/writer.js";
 import type { Design } from "./design.js";
 
 export type Estimate = { usd: number; tokens: number; seconds: number };
-
-export interface Models {
-  main: ModelFacts;
-  cheap?: ModelFacts;
-  judge?: ModelFacts;
-}
 
 /** Tokens a second that a model reads and writes, and its seconds of delay for each call. */
 const HOSTED = { read: 5000, write: 60, delay: 0.7 };
@@ -21,6 +16,12 @@ const REASONING_TOKENS_A_CALL = 400;
 function modelWork(id: string, { words, depth }: Design, model: ModelFacts) {
   const sentences = Math.ceil(words / 20);
   const parts = Math.ceil(words / 300);
+
+  if (isSmall(model)) {
+    const calls = Math.ceil(words / WORDS_A_PASSAGE);
+    if (id === "article_writer") return { calls, input: 250 + calls * 170, output: words * 1.5 };
+    if (id === "content_synthesizer" || id === "editor") return undefined;
+  }
 
   switch (id) {
     case "content_synthesizer":

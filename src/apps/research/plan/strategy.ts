@@ -1,11 +1,11 @@
 import type { Budget } from "../../../index.js";
 import { UNITS } from "../limits.js";
-import { costsMoney } from "../models.js";
-import { type BriefRequest, DEPTHS, withDefaults } from "../schemas/brief.js";
+import type { Models } from "../models.js";
+import { DEPTHS } from "../schemas/brief.js";
 import { Plan } from "../schemas/work.js";
 import { complexity } from "./analysis.js";
 import { type Design, parametersOf, type Staff, type Stride, stridesOf } from "./design.js";
-import { type Estimate, estimateOf, type Models, total } from "./estimate.js";
+import { type Estimate, estimateOf, total } from "./estimate.js";
 
 export interface Fitted {
   design: Design;
@@ -28,19 +28,6 @@ interface Setting {
 const MARGIN = 0.85;
 const LEAST_WORDS = 100;
 const EASY_WORK = ["content_synthesizer", "editor", "seo_optimizer", "fact_checker"];
-
-/** A limit that the user set always binds. A default one binds only where calls cost money. */
-export function limitsOf(request: BriefRequest, models: Models): Budget {
-  const all = [models.main, models.cheap, models.judge].filter((model) => model !== undefined);
-  const isPaid = all.some(costsMoney);
-  const isPriced = all.every(({ price }) => price !== null);
-  const { max_budget, max_time } = withDefaults(request);
-
-  return {
-    ...((request.max_budget !== undefined || (isPaid && isPriced)) && { usd: max_budget }),
-    ...((request.max_time !== undefined || isPaid) && { seconds: max_time }),
-  };
-}
 
 /** Gives things up, the least missed first, until the design fits. One that fits is unchanged. */
 export function fitToLimits(wanted: Design, setting: Setting): Fitted {

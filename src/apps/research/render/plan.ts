@@ -1,5 +1,34 @@
+import { type ModelFacts, runsHere } from "../models.js";
+import type { Fitted } from "../plan/strategy.js";
 import type { Plan } from "../schemas/work.js";
 import { dollars, duration } from "./figures.js";
+
+const PLACES: Record<string, string> = {
+  document_search: "your documents",
+  web_search: "the web",
+  news_search: "news",
+  academic_search: "papers",
+};
+
+/** What a round is about to do, and what to expect of it. */
+export function forecast({ plan, design }: Fitted, round: number, model: ModelFacts): string {
+  const searchers = plan.steps.find(({ phase }) => phase === "research")?.worker_ids ?? [];
+  const places = new Intl.ListFormat("en-GB").format(searchers.map((id) => PLACES[id] ?? id));
+  const work = [
+    ...(places ? [`search ${places}`] : []),
+    `write about ${design.words}${round > 1 ? " more" : ""} words`,
+    "check them",
+  ];
+  return `Round ${round}: ${work.join(", ")}. ${expectation(plan, model)}`;
+}
+
+function expectation(plan: Plan, model: ModelFacts): string {
+  const { estimated_total_cost: usd, estimated_total_time: seconds } = plan;
+  if (!runsHere(model)) return `Estimate: ${duration(seconds)}${usd ? `, ${dollars(usd)}` : ""}.`;
+
+  const minutes = (times: number) => Math.ceil((seconds * times) / 60);
+  return `On ${model.id} this may take ${minutes(0.5)} to ${minutes(4)} minutes, by machine.`;
+}
 
 export function planText(plan: Plan): string {
   const estimate = (usd: number | null, seconds: number) => `${dollars(usd)}, ${duration(seconds)}`;

@@ -33,6 +33,7 @@ const DEFAULT_WORDS = 2000;
 const DEFAULT_SOURCES: Record<Depth, number> = { light: 3, standard: 8, deep: 15 };
 const DEFAULT_USD = 5;
 const DEFAULT_SECONDS = 1200;
+const DEFAULT_ROUNDS = 3;
 
 const phrase = (most: number) => z.string().trim().min(1).max(most);
 
@@ -54,7 +55,7 @@ export const BriefRequest = z.strictObject({
   min_quality_score: z.number().min(0).max(1).default(0.8),
   max_budget: z.number().min(0.5).max(50).optional().describe("Dollars. Default 5"),
   max_time: z.number().min(60).max(7200).optional().describe("Seconds. Default 1200"),
-  max_iterations: z.int().min(1).max(3).default(3),
+  max_iterations: z.int().min(1).max(3).optional().describe("Rounds. Default 3"),
   keywords: z.array(phrase(100)).max(20).default([]),
   target_audience: phrase(200).default("general"),
   key_points: z.array(phrase(300)).max(12).default([]),
@@ -67,7 +68,7 @@ export const BriefRequest = z.strictObject({
 export type BriefRequest = z.output<typeof BriefRequest>;
 export type BriefInput = z.input<typeof BriefRequest>;
 
-type Filled = "target_length" | "min_sources" | "max_budget" | "max_time";
+type Filled = "target_length" | "min_sources" | "max_budget" | "max_time" | "max_iterations";
 export type Brief = BriefRequest & Record<Filled, number>;
 
 export function withDefaults(request: BriefRequest): Brief {
@@ -78,6 +79,7 @@ export function withDefaults(request: BriefRequest): Brief {
     min_sources: request.min_sources ?? DEFAULT_SOURCES[request.research_depth],
     max_budget: request.max_budget ?? DEFAULT_USD,
     max_time: request.max_time ?? DEFAULT_SECONDS,
+    max_iterations: request.max_iterations ?? DEFAULT_ROUNDS,
   };
 }
 

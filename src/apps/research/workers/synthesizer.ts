@@ -2,10 +2,11 @@ import { z } from "zod";
 import { excerpt } from "../check/excerpt.js";
 import { addsNothing } from "../check/quotes.js";
 import { dealEvidence } from "../evidence.js";
-import { contextOf, runsHere } from "../models.js";
+import { contextOf, isSmall, runsHere } from "../models.js";
 import type { Brief } from "../schemas/brief.js";
 import { coverage, oneLine, shorten, terms } from "../text/words.js";
 import type { Outline, ResearchWorker } from "../types.js";
+import { sectionsOfSources } from "./own-headings.js";
 import { commission, FORMS, sectionCount, showPassages, UNTRUSTED } from "./prompts.js";
 
 const GLIMPSE = 250;
@@ -18,8 +19,11 @@ export const synthesizer: ResearchWorker = {
   async run(ctx, { context, data, model }) {
     const { brief, sources } = context;
     const facts = await ctx.model(model);
-    const count = sectionCount(brief);
+    if (isSmall(facts)) {
+      return outlined(outlineOf(brief, sectionsOfSources(context, Number(data.words))));
+    }
 
+    const count = sectionCount(brief);
     const subjects = [brief.topic, ...((data.sub_topics as string[] | undefined) ?? [])];
     const glimpses = Math.min(runsHere(facts) ? 6 : 40, Math.floor((contextOf(facts) - 900) / 130));
     const needs = Array.from({ length: glimpses }, (_, index) => {
@@ -59,10 +63,13 @@ export const synthesizer: ResearchWorker = {
       .map(({ heading, focus }) => ({ heading: headingText(heading), focus }))
       .filter(({ heading }) => heading !== "" && isSafe(heading));
     const title = isSafe(reply.title) ? headingText(reply.title) : "";
-    const outline = outlineOf(brief, sections, title);
-    return { outline, themes: outline.sections.map(({ heading }) => heading) };
+    return outlined(outlineOf(brief, sections, title));
   },
 };
+
+function outlined(outline: Outline) {
+  return { outline, themes: outline.sections.map(({ heading }) => heading) };
+}
 
 function headingText(text: string): string {
   return shorten(oneLine(text).replace(/^(#+|\d+[.)]) +|[.:]$/g, ""), 150);

@@ -18,16 +18,21 @@ export interface Part {
   evidence: Evidence[];
 }
 
-interface Job {
+export interface Job {
   brief: Brief;
   outline: Outline;
   model?: ModelSpec;
-  small: boolean;
+}
+
+export interface Written {
+  section: Section;
+  /** Sentences that were left out for want of a quote. */
+  dropped: number;
 }
 
 type Kind = Paragraph["kind"];
-type Written = { passage: string; quote: string; text: string };
-type Reply = { paragraphs: { kind?: Kind; sentences: Written[] }[] };
+type Line = { passage: string; quote: string; text: string };
+type Reply = { paragraphs: { kind?: Kind; sentences: Line[] }[] };
 
 const WORDS_A_SENTENCE = 20;
 const LEAST_UNSTOPPED_WORDS = 7;
@@ -38,9 +43,9 @@ const MARKER = /\s*(\[(P?\d+[,;\s]*)+\]|\((P\d+[,;\s]*)+\))(?=[\s.,;]|$)/g;
 
 export async function writePart(
   ctx: Context,
-  { brief, outline, model, small }: Job,
+  { brief, outline, model }: Job,
   { heading, words, goesOn, evidence }: Part,
-): Promise<{ section: Section; dropped: number }> {
+): Promise<Written> {
   const count = Math.max(2, Math.round(words / WORDS_A_SENTENCE));
   const kinds = kindsFor(brief);
 
@@ -53,7 +58,7 @@ export async function writePart(
       `${showPassages(evidence)}\n\n${goesOn ? "Continue" : "Write"} the section ` +
       `${JSON.stringify(heading)}: about ${words} words in ${count} sentences. ` +
       "Draw on every passage that bears on it.",
-    output: replySchema(evidence, kinds, count, small),
+    output: replySchema(evidence, kinds),
     checks: [(reply) => complaints(reply, evidence)],
     attempts: 2,
   });
@@ -89,25 +94,19 @@ function instructions(brief: Brief, outline: Outline, kinds: Kind[]): string {
     .join("\n");
 }
 
-/** The lists are loose for a large model. A small one is held to a paragraph of cited sentences. */
-function replySchema(
-  evidence: Evidence[],
-  kinds: Kind[],
-  count: number,
-  small: boolean,
-): z.ZodType<Reply> {
+function replySchema(evidence: Evidence[], kinds: Kind[]): z.ZodType<Reply> {
   const labels = evidence.map((_, index) => passageLabel(index));
-  const passage = z.enum(small ? labels : [...labels, NO_PASSAGE]);
+  const passage = z.enum([...labels, NO_PASSAGE]);
   const list = z.array(z.object({ passage, quote: z.string(), text: z.string() }));
-  const sentences = small ? list.min(2).max(count) : list.min(1).max(MOST_SENTENCES);
+  const sentences = list.min(1).max(MOST_SENTENCES);
 
   const paragraph =
     kinds.length > 1 ? z.object({ kind: z.enum(kinds), sentences }) : z.object({ sentences });
   const paragraphs = z.array(paragraph).min(1);
-  return z.object({ paragraphs: paragraphs.max(small ? 1 : MOST_PARAGRAPHS) });
+  return z.object({ paragraphs: paragraphs.max(MOST_PARAGRAPHS) });
 }
 
-function claimsOf({ paragraphs }: Reply): Written[] {
+function claimsOf({ paragraphs }: Reply): Line[] {
   const all = paragraphs.flatMap(({ sentences }) => sentences);
   return all.filter(({ passage }) => passage !== NO_PASSAGE);
 }
@@ -116,7 +115,7 @@ function claimsOf({ paragraphs }: Reply): Written[] {
  * A true quote under the wrong id is cited to the passage that holds it. A whole sentence that
  * was copied from a passage is its own quote.
  */
-function verified({ passage, quote, text }: Written, evidence: Evidence[]): Sentence["citation"] {
+function verified({ passage, quote, text }: Line, evidence: Evidence[]): Sentence["citation"] {
   const named = evidence.filter((_, index) => passageLabel(index) === passage);
   const quotes = /^\p{Lu}.*[.!?]$/u.test(text) ? [text, quote] : [quote];
 
@@ -145,20 +144,25 @@ function paragraphsOf({ paragraphs }: Reply, evidence: Evidence[]): Paragraph[] 
 
     const kept = written.flatMap((one): Sentence[] => {
       const citation = one.passage === NO_PASSAGE ? null : verified(one, evidence);
-      const texts = sentences(oneLine(one.text.replace(MARKER, "")));
+      const texts = sentencesIn(one.text);
       const verdict = "unchecked";
 
       if (!citation) return one === link && texts[0] ? [{ text: texts[0], citation, verdict }] : [];
       if (kind === "code") return [{ text: citation.quote, citation, verdict }];
       // Each sentence is judged by itself. An item of a list stays one item.
-      return (kind === "text" ? texts.flatMap(asSentence) : [texts.join(" ")]).map((text) => ({
-        text,
-        citation,
-        verdict,
-      }));
+      const own = kind === "text" ? wholeSentences(one.text) : [texts.join(" ")];
+      return own.map((text) => ({ text, citation, verdict }));
     });
     return { kind, sentences: kept };
   });
+}
+
+function sentencesIn(text: string): string[] {
+  return sentences(oneLine(text.replace(MARKER, "")));
+}
+
+export function wholeSentences(text: string): string[] {
+  return sentencesIn(text).flatMap(asSentence);
 }
 
 /** A few words with no full stop are a label from a table or a menu, and "…" ends a stump. */

@@ -2,25 +2,25 @@ import { messageOf } from "../../../base/errors.js";
 import type { Context } from "../../../index.js";
 import { sentencesOf, withSections } from "../draft.js";
 import { dealEvidence } from "../evidence.js";
+import { evidenceById } from "../library.js";
 import { asManyAsFit, isBadReply, requireSome } from "../limits.js";
 import { callsAtOnce, contextOf, isSmall, type ModelFacts, runsHere } from "../models.js";
 import type { Depth } from "../schemas/brief.js";
-import type { Outline, ResearchWorker } from "../types.js";
+import type { Knowledge, Outline, ResearchWorker } from "../types.js";
+import { retell, WORDS_A_PASSAGE } from "./retell.js";
 import { type Part, writePart } from "./write-part.js";
 
 /** How many more words a section is to get. */
 export type Order = { heading: string; words: number };
 
-/** What one passage gives. */
+/** The writer's parameters in a plan. Without `sections`, all get the same share of `words`. */
+type WriterData = { words: number; depth: Depth; sections?: Order[] };
+
 const LEAST_WORDS_A_CALL = 60;
 const MOST_WORDS_A_CALL = 450;
 /** Tokens for each word of an article: its evidence, its quote and the word itself. */
 const TOKENS_A_WORD = 9;
 const FIXED_TOKENS = 900;
-
-export function firstOrders({ sections }: Outline, words: number): Order[] {
-  return sections.map(({ heading }) => ({ heading, words: Math.round(words / sections.length) }));
-}
 
 /** Writes each section from evidence of its own, in parts that fit the model's context. */
 export const writer: ResearchWorker = {
@@ -34,24 +34,11 @@ export const writer: ResearchWorker = {
     const facts = await ctx.model(model);
     const { draft = { title: outline.title, sections: [] } } = context;
 
-    const orders =
-      (data.sections as Order[] | undefined) ?? firstOrders(outline, Number(data.words));
-    const pieces = piecesOf(orders, facts).map((piece) => {
-      const focus = outline.sections.find(({ heading }) => heading === piece.heading)?.focus;
-      const characters = piece.words * evidenceAWord(data.depth as Depth, facts);
-      return { ...piece, about: `${piece.heading} ${focus ?? ""}`, characters };
-    });
-
-    const hands = dealEvidence(context, pieces);
-    const parts = pieces
-      .map(({ heading, words, first }, index): Part => {
-        const goesOn = !first || draft.sections.some((section) => section.heading === heading);
-        return { heading, words, goesOn, evidence: hands[index] ?? [] };
-      })
-      .filter(({ evidence }) => evidence.length > 0);
-
-    const job = { brief, outline, model, small: isSmall(facts) };
-    const write = (ctx: Context, part: Part) => writePart(ctx, job, part);
+    const job = { brief, outline, model };
+    const parts =
+      pinnedParts(context, outline) ?? dealtParts(context, outline, data as WriterData, facts);
+    const write = (ctx: Context, part: Part) =>
+      (isSmall(facts) ? retell : writePart)(ctx, job, part);
     const done = await asManyAsFit(ctx, "sections", parts, write, callsAtOnce(facts));
     if (!done.errors.every(isBadReply)) requireSome(done);
 
@@ -70,11 +57,47 @@ export const writer: ResearchWorker = {
   },
 };
 
+/** The passages that the outline names, each as a part. They are written once, in round 1. */
+function pinnedParts({ sources, draft }: Knowledge, { sections }: Outline): Part[] | undefined {
+  if (draft || !sections.some(({ passages }) => passages)) return undefined;
+
+  const byId = evidenceById(sources);
+  return sections.flatMap(({ heading, passages = [] }) =>
+    passages.flatMap((id, place) => {
+      const evidence = byId.get(id);
+      if (!evidence) return [];
+      return { heading, words: WORDS_A_PASSAGE, goesOn: place > 0, evidence: [evidence] };
+    }),
+  );
+}
+
+function dealtParts(knowledge: Knowledge, outline: Outline, data: WriterData, model: ModelFacts) {
+  const { brief, draft } = knowledge;
+  const share = Math.min(data.words, brief.target_length) / outline.sections.length;
+  const orders =
+    data.sections ?? outline.sections.map(({ heading }) => ({ heading, words: Math.ceil(share) }));
+
+  const pieces = piecesOf(orders, model).map((piece) => {
+    const focus = outline.sections.find(({ heading }) => heading === piece.heading)?.focus;
+    // Any room at all is filled by one passage.
+    const characters = isSmall(model) ? 1 : piece.words * evidenceAWord(data.depth, model);
+    return { ...piece, about: `${piece.heading} ${focus ?? ""}`, characters };
+  });
+
+  const hands = dealEvidence(knowledge, pieces);
+  return pieces
+    .map(({ heading, words, first }, index): Part => {
+      const isBegun = draft?.sections.some((section) => section.heading === heading) ?? false;
+      return { heading, words, goesOn: !first || isBegun, evidence: hands[index] ?? [] };
+    })
+    .filter(({ evidence }) => evidence.length > 0);
+}
+
 /** Every section's first part comes before any second one, so that a limit thins all alike. */
 function piecesOf(orders: Order[], model: ModelFacts): (Order & { first: boolean })[] {
   const fitting = (contextOf(model) - FIXED_TOKENS) / TOKENS_A_WORD;
   const most = isSmall(model)
-    ? LEAST_WORDS_A_CALL
+    ? WORDS_A_PASSAGE
     : Math.max(LEAST_WORDS_A_CALL, Math.min(MOST_WORDS_A_CALL, fitting));
 
   return orders
@@ -90,6 +113,5 @@ function piecesOf(orders: Order[], model: ModelFacts): (Order & { first: boolean
 
 /** In characters. Deeper research gives the writer more to choose from. */
 export function evidenceAWord(depth: Depth, model: ModelFacts): number {
-  if (isSmall(model)) return 7;
   return runsHere(model) ? 9 : { light: 11, standard: 14, deep: 17 }[depth];
 }

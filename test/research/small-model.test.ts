@@ -1,0 +1,64 @@
+import { createEngine } from "surety";
+import { research } from "surety/apps";
+import { scripted } from "surety/testing";
+import { expect, test } from "vitest";
+import { packageRoot } from "../support/cli.js";
+import { entriesOf, passagesIn, replies, sentencesOf } from "./support.js";
+
+const NOTES = { docs: [`${packageRoot}examples/research/notes`], sources: ["docs"] };
+const topic = "How a heat pump keeps a house warm in winter";
+
+function retelling({ messages }) {
+  const [{ text }] = passagesIn({ messages: messages.slice(-1) });
+  const sentences = text.split(/(?<=\.)\s+|\n/).filter((one) => one.endsWith("."));
+  return { sentences: sentences.slice(0, 3).map((one) => one.replace(/\.$/, ", as a rule.")) };
+}
+
+/** A scripted model that passes for a local one with this context. */
+async function locally(contextTokens, script, brief = {}) {
+  const model = scripted({ ...replies, ...script }, { abilities: { contextTokens } });
+  model[Symbol.for("surety.standIn")].id = "local/stand-in";
+
+  const engine = createEngine({ model });
+  const { id, output } = await engine.run(research(NOTES), { topic, ...brief });
+  const notes = (await entriesOf(engine, id)).flatMap(({ data }) => data.value?.message ?? []);
+  return { output, notes, steps: model.requests.map(({ step }) => step) };
+}
+
+test("a small model retells passages under their sources' own headings", async () => {
+  const { output, steps } = await locally(8192, { section: retelling });
+
+  expect(output).toMatchObject({ status: "completed", warnings: [] });
+  expect([...new Set(steps)]).toEqual(["section", "verdict", "seo"]);
+  expect(output.article.content).toMatch(/## Defrosting\n\nIn damp weather near freezing/);
+  expect(output.article.content).toMatch(/## Sources of heat\n\nAn air-source heat pump/);
+  for (const { text, citation } of sentencesOf(output)) {
+    expect(text).toBe(citation.quote.replace(/\.$/, ", as a rule."));
+  }
+});
+
+test("what a small model adds from memory is left out", async () => {
+  const section = (request) => {
+    const sentences = retelling(request).sentences.slice(0, 2);
+    return { sentences: [...sentences, "Governments offer generous grants for them."] };
+  };
+  const { output, steps } = await locally(8192, { section });
+
+  expect(output.article.content).not.toContain("grants");
+  expect(output.fact_check.removed).toBe(steps.filter((step) => step === "section").length);
+});
+
+test("a local run says what it will do and how long that may take, and is short unless asked", async () => {
+  const { notes } = await locally(16_384, {});
+  expect(notes).toEqual([
+    expect.stringMatching(
+      /^Round 1: search your documents, write about 500 words, check them\. On local\/stand-in this may take \d+ to \d+ minutes/,
+    ),
+    expect.stringMatching(/^The documents on the topic are enough for about 2\d\d words, from 3 sources\.$/),
+  ]);
+
+  const asked = await locally(16_384, {}, { target_length: 900, min_sources: 4, max_iterations: 2 });
+  expect(asked.notes[0]).toContain("write about 900 words");
+  expect(asked.notes[1]).toContain("Round 2");
+  expect(asked.output.warnings).toContain("The text cites 3 of the 4 sources asked for.");
+});
