@@ -54,11 +54,33 @@ test("a local run says what it will do and how long that may take, and is short 
     expect.stringMatching(
       /^Round 1: search your documents, write about 500 words, check them\. On local\/stand-in this may take \d+ to \d+ minutes/,
     ),
-    expect.stringMatching(/^The documents on the topic are enough for about 2\d\d words, from 3 sources\.$/),
+    expect.stringMatching(
+      /^The documents on the topic are enough for about 2\d\d words, from 3 sources\.$/,
+    ),
   ]);
 
-  const asked = await locally(16_384, {}, { target_length: 900, min_sources: 4, max_iterations: 2 });
+  const asked = await locally(
+    16_384,
+    {},
+    { target_length: 900, min_sources: 4, max_iterations: 2 },
+  );
   expect(asked.notes[0]).toContain("write about 900 words");
   expect(asked.notes[1]).toContain("Round 2");
   expect(asked.output.warnings).toContain("The text cites 3 of the 4 sources asked for.");
 });
+
+test.each([
+  [8192, '"yes"', "supported"],
+  [8192, '"no"', "doubtful"],
+  [16_384, '"yes"', "doubtful"],
+])(
+  "a judge with a context of %d says no, and would then say %s: %s",
+  async (size, again, verdict) => {
+    const script = { verdict: () => '"no"', "second look": () => again };
+    const { output } = await locally(size, {
+      ...script,
+      ...(size === 8192 && { section: retelling }),
+    });
+    expect([...new Set(sentencesOf(output).map((one) => one.verdict))]).toEqual([verdict]);
+  },
+);

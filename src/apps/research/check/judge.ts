@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ChatMessage, Context, ModelSpec } from "../../../index.js";
-import { type ModelFacts, runsHere } from "../models.js";
+import { isSmall, type ModelFacts, runsHere } from "../models.js";
 import { sentences } from "../text/sentences.js";
 import { coverage, oneLine, terms, words } from "../text/words.js";
 import { excerpt } from "./excerpt.js";
@@ -50,8 +50,11 @@ const EXAMPLES = [
 
 const Answer = z.enum(["yes", "no"]);
 
-function question(passage: string, claim: string): string {
-  return `Passage: ${oneLine(passage)}\nClaim: ${claim}\nDoes the passage support the claim?`;
+const SUPPORTS = "Does the passage support the claim?";
+const SUPPORTS_MOST = "Does the passage support most of the claim?";
+
+function question(passage: string, claim: string, asked = SUPPORTS): string {
+  return `Passage: ${oneLine(passage)}\nClaim: ${claim}\n${asked}`;
 }
 
 /** What code alone can tell. Nothing means that a model has to judge. */
@@ -92,15 +95,23 @@ export async function judge(
   const passage = runsHere(facts)
     ? excerpt(claim.passage, claim.text, SHORT_EXCERPT)
     : claim.passage;
-  const answer = await ctx.ask({
-    name: "verdict",
-    identity: [claim.text, claim.passage],
-    model,
-    instructions: INSTRUCTIONS,
-    prompt: [...examples, question(passage, claim.text)],
-    output: Answer,
-  });
 
-  if (answer === "yes") return { verdict: "supported" };
+  async function saysYes(name: string, asked: string): Promise<boolean> {
+    const answer = await ctx.ask({
+      name,
+      identity: [claim.text, claim.passage],
+      model,
+      instructions: INSTRUCTIONS,
+      prompt: [...examples, question(passage, claim.text, asked)],
+      output: Answer,
+    });
+    return answer === "yes";
+  }
+
+  if (await saysYes("verdict", SUPPORTS)) return { verdict: "supported" };
+  // Where it is unsure, a small model says no, mostly to true claims in other words.
+  if (isSmall(facts) && (await saysYes("second look", SUPPORTS_MOST))) {
+    return { verdict: "supported" };
+  }
   return { verdict: "doubtful", reason: "The judge did not find it in the passage." };
 }
