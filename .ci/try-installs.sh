@@ -1,17 +1,25 @@
 #!/usr/bin/env bash
-# Installs the package as users would, from a tarball and from git, and asks a real model.
+# Installs the package as users would, from git and from a tarball, and asks a real model.
+# The tarball then goes through installed.test.ts. Run `npm run build` first.
 set -euo pipefail
+cd "$(dirname "$0")/.."
+source .ci/install/node-versions.sh
+
 project=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+install() {
+  npm install --no-audit --no-fund --loglevel=error "$@"
+}
+
 tarball=$scratch/$(npm pack --silent --ignore-scripts --pack-destination "$scratch")
 
-for source in "$tarball" "git+file://$project"; do
+for source in "git+file://$project" "$tarball"; do
   folder=$(mktemp -d -p "$scratch")
   cd "$folder"
   echo '{ "private": true }' > package.json
-  npm install --no-audit --no-fund --loglevel=error "$source"
+  install "$source"
 
   cat > city.json <<'JSON'
 { "type": "object", "properties": { "city": { "type": "string" } }, "required": ["city"] }
@@ -21,3 +29,7 @@ JSON
   node -e 'assert.match(JSON.parse(process.argv[1]).city, /Paris/)' "$answer"
   echo "Installed from $source ($(du -sm node_modules | cut -f1) MB): $answer"
 done
+
+install typescript@5 @types/node@20
+cd "$project"
+INSTALLED=$folder npx vitest run --config .ci/vitest.config.js

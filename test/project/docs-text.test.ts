@@ -4,6 +4,9 @@ import { expect, test } from "vitest";
 import { packageRoot } from "../support/cli.js";
 import { pages } from "./docs/pages.js";
 
+const report = (name) =>
+  readFileSync(join(packageRoot, `test/project/fixtures/${name}.txt`), "utf8");
+
 function anchorsOf(name) {
   const headings = pages.find((page) => page.name === name).prose.match(/(?<=^#+ ).*/gm);
   return headings.map((heading) =>
@@ -33,19 +36,31 @@ test.each(pages)("the files of the project that $name names exist", ({ prose }) 
   expect(paths.filter((path) => !existsSync(join(packageRoot, path)))).toEqual([]);
 });
 
-// StreetRace's, Node's and Commander's own.
+// StreetRace's and Vitest's, and the two that every command has.
 const FOREIGN_FLAGS = [
   "--prompt",
   "--path",
   "--session-id",
   "--list-sessions",
+  "--update",
   "--help",
   "--store",
 ];
 
 test.each(pages)("the flags that $name names exist", ({ prose }) => {
-  const report = readFileSync(join(packageRoot, "test/project/fixtures/flags.txt"), "utf8");
-  const known = [...report.match(/--[\w-]+/g), ...FOREIGN_FLAGS];
+  const known = [...report("flags").match(/--[\w-]+/g), ...FOREIGN_FLAGS];
   const named = prose.match(/(?<=[` [])--[a-z][\w-]*(?![\w*-])/g) ?? [];
   expect(named.filter((flag) => !known.includes(flag))).toEqual([]);
+});
+
+test("the reference names every export of the core, error code and variable", async () => {
+  const { text } = pages.find(({ name }) => name === "docs/reference.md");
+  const names = [
+    ...Object.keys(await import("surety")),
+    ...report("types")
+      .match(/^type ErrorCode = .*/m)[0]
+      .match(/(?<=")\w+(?=")/g),
+    ...report("flags").match(/^SURETY_\w+/gm),
+  ];
+  expect(names.filter((name) => !text.includes(`\`${name}\``))).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
+import { hasDovecot, startDovecot } from "../../briefing/dovecot.js";
 import { postgresFolder, startPostgres } from "../../cluster/postgres-server.js";
 import { chatReply, sourceText } from "../../research/writer.js";
 import { anyValue } from "../../support/any-value.js";
@@ -9,8 +10,10 @@ import { missing } from "../../support/needs.js";
 
 const MODEL = "openai/gpt-5-mini";
 const DATABASE = "postgres://surety:PASSWORD@db.example.com/runs";
+const MAILBOX = "imaps://me@example.org@imap.example.org";
 
 export function lacksProgram({ text }) {
+  if (text.includes(MAILBOX) && missing("Dovecot", hasDovecot)) return true;
   return text.includes(DATABASE) && missing("PostgreSQL", postgresFolder);
 }
 
@@ -32,6 +35,17 @@ export async function standIns({ name, text }) {
     const postgres = await startPostgres();
     onTestFinished(() => postgres.remove());
     changes.push([DATABASE, await postgres.newDatabase()]);
+  }
+
+  if (text.includes(MAILBOX)) {
+    const { secureAddress, certificate, password, owner, stop } = await startDovecot();
+    onTestFinished(stop);
+    await owner.append(
+      "INBOX",
+      "From: office@example.com\r\nSubject: Rent\r\n\r\nPlease pay by Friday.\r\n",
+    );
+    Object.assign(env, { IMAP_PASSWORD: password, NODE_EXTRA_CA_CERTS: certificate });
+    changes.push([MAILBOX, secureAddress]);
   }
 
   const adapt = (code) => changes.reduce((code, [from, to]) => code.replaceAll(from, to), code);

@@ -23,7 +23,7 @@ export function startShell(script, folder, variables) {
   const env = {
     ...variables,
     HOME: folder,
-    PATH: [join(folder, "node_modules/.bin"), process.env.PATH].join(delimiter),
+    PATH: [join(folder, "node_modules/.bin"), variables.PATH ?? process.env.PATH].join(delimiter),
     NODE_OPTIONS: `--import ${new URL("offline.js", import.meta.url)}`,
     npm_config_offline: "true",
   };

@@ -1,0 +1,1 @@
+export default { test: { include: [".ci/*.test.ts"], testTimeout: 300_000 } };
