@@ -1,5 +1,6 @@
 import { abortable, sleep } from "../base/async.js";
 import { isRunError, setupError, toErrorData } from "../base/errors.js";
+import { nextWait } from "../base/retry.js";
 import { hasDollarLimit, overspentError } from "../budget/account.js";
 import { habitsOf, learn } from "../budget/habits.js";
 import type { Quote, Reservation } from "../budget/ledger.js";
@@ -17,12 +18,15 @@ import type {
 } from "../model/types.js";
 import type { Scope } from "../runtime/scope.js";
 import { type OpenStep, step } from "../runtime/step.js";
-import { retryWait } from "./retry.js";
 
 const DEFAULT_CAP = 4096;
 const REASONING_CAP = 16_384;
 /** A budget lowers the output cap no further than this. */
 const LEAST_CAP = 32;
+
+const TRIES = 4;
+/** A rate limit passes by itself, and being turned away costs nothing. */
+const TRIES_WHEN_RATE_LIMITED = 8;
 
 /** What a protocol wants sent. */
 export interface TurnRequest extends Pick<ModelRequest, "messages" | "schema" | "tools"> {
@@ -269,4 +273,9 @@ export class ModelLine {
 
 function faultOf(error: unknown): Partial<ProviderFault> {
   return isRunError(error) ? error.details : {};
+}
+
+function retryWait(fault: Partial<ProviderFault>, failed: number): number | undefined {
+  const tries = fault.kind === "rate_limit" ? TRIES_WHEN_RATE_LIMITED : TRIES;
+  return fault.retryable ? nextWait({ tries }, failed, fault.retryAfterSeconds) : undefined;
 }

@@ -29,6 +29,17 @@ export type ErrorCode =
   | "not_found"
   | "storage"
   | "invalid_input"
+  | "items_failed"
+  | "waiting"
+  | "aborted"
+  | "blocked"
+  | "network"
+  | "http"
+  | "too_large"
+  | "unreadable"
+  | "search"
+  | "mailbox"
+  | "no_sources"
   | "error"
   | (string & {});
 

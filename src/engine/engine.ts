@@ -14,6 +14,7 @@ import { checkedInput } from "../runtime/validate.js";
 import { openStore } from "../stores/open.js";
 import { checkRunnable } from "./context.js";
 import { type Dispatcher, localDispatcher, type WorkerHooks } from "./dispatcher.js";
+import { entriesOf, followPages, type JournalPage } from "./follow.js";
 import { forkCommit } from "./fork.js";
 import { Models } from "./models.js";
 import {
@@ -30,7 +31,14 @@ import {
 import { type Observer, Sessions } from "./sessions.js";
 import { checkSettings, mergeSettings } from "./settings.js";
 import { stats } from "./stats.js";
-import type { Engine, EngineOptions, ResumeOptions, RunOptions, RunResult } from "./types.js";
+import type {
+  Engine,
+  EngineOptions,
+  EventOptions,
+  ResumeOptions,
+  RunOptions,
+  RunResult,
+} from "./types.js";
 
 const DEFAULT_PAGE = 50;
 const DEFAULT_WORKER_CONCURRENCY = 16;
@@ -153,6 +161,10 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     }
   }
 
+  async function* pages(id: string, eventOptions: EventOptions = {}): AsyncGenerator<JournalPage> {
+    yield* followPages(await store(), id, eventOptions);
+  }
+
   return {
     async run(runnable, input, runOptions = {}) {
       const id = checkedId(runOptions.id);
@@ -221,9 +233,8 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
       return (await (await store()).list({ ...query, limit })).map(summaryOf);
     },
 
-    async *events(id, eventOptions = {}) {
-      yield* events(await store(), id, eventOptions);
-    },
+    pages,
+    events: (id, eventOptions) => entriesOf(pages(id, eventOptions)),
 
     stats: async () => stats(await store()),
 

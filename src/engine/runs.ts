@@ -1,8 +1,8 @@
 import { sleep } from "../base/async.js";
 import { type ErrorData, RunError } from "../base/errors.js";
 import { pack } from "../journal/blobs.js";
-import type { DataOf, Entry, EntryType, RunStatus } from "../journal/entries.js";
-import { dataAt, pages, toEntry } from "../journal/read.js";
+import type { DataOf, EntryType, RunStatus } from "../journal/entries.js";
+import { dataAt, toEntry } from "../journal/read.js";
 import {
   CANCEL,
   type Commit,
@@ -20,9 +20,7 @@ import type { RunResult, RunSummary } from "./types.js";
 
 // What any process can do with a stored run without running its code.
 
-const FOLLOW_EVERY_SECONDS = 0.05;
-/** A follower looks less and less often while nothing comes, down to this. */
-const SLOWEST_FOLLOW_SECONDS = 0.4;
+const LOOK_EVERY_SECONDS = 0.05;
 const CANCEL_PATIENCE_SECONDS = 10;
 
 const CRASHED: ErrorData = {
@@ -46,7 +44,7 @@ export function hasCrashed(row: RunRow): boolean {
   return row.status === "running" && !row.owned;
 }
 
-function statusOf(row: RunRow): RunStatus {
+export function statusOf(row: RunRow): RunStatus {
   if (!hasCrashed(row)) return row.status;
   return row.detached ? "queued" : "failed";
 }
@@ -115,7 +113,7 @@ function hasEnded({ status }: RunRow): boolean {
 /** Asks the owner to stop, if there is one, and otherwise ends the run itself. */
 export async function cancel(store: Store, id: string): Promise<RunResult> {
   let posted = false;
-  for (let waited = 0; waited < CANCEL_PATIENCE_SECONDS; waited += FOLLOW_EVERY_SECONDS) {
+  for (let waited = 0; waited < CANCEL_PATIENCE_SECONDS; waited += LOOK_EVERY_SECONDS) {
     if (hasEnded(await rowOf(store, id)) && !posted) break;
 
     const lease = await store.claim(id);
@@ -134,7 +132,7 @@ export async function cancel(store: Store, id: string): Promise<RunResult> {
     // Each time, since a new owner clears away a request that was meant for the one before.
     await store.post(id, { subject: CANCEL, body: "null" });
     posted = true;
-    await sleep(FOLLOW_EVERY_SECONDS);
+    await sleep(LOOK_EVERY_SECONDS);
   }
   return resultOf(store, await rowOf(store, id));
 }
@@ -185,33 +183,4 @@ export function endingCommit(
     questions: [],
   };
   return commitOf("run.ended", { status, error, unowned: true }, summary);
-}
-
-export async function* events(
-  store: Store,
-  id: string,
-  { after = 0, follow = true, signal }: { after?: number; follow?: boolean; signal?: AbortSignal },
-): AsyncGenerator<Entry> {
-  const source = store.journal(id);
-  const texts = new Map<unknown, string>();
-  let position = after;
-  let pause = FOLLOW_EVERY_SECONDS;
-
-  while (!signal?.aborted) {
-    // Read before the entries, so that those of a run that has just stopped are not missed.
-    const row = await rowOf(store, id);
-    const hasNews = row.lastSeq > position;
-    for await (const page of hasNews ? pages(source, position) : []) {
-      for (const stored of page) {
-        yield await toEntry(stored, source, texts);
-        position = stored.seq;
-      }
-    }
-
-    const status = statusOf(row);
-    if (!follow || (status !== "running" && status !== "queued")) return;
-
-    pause = hasNews ? FOLLOW_EVERY_SECONDS : Math.min(pause * 2, SLOWEST_FOLLOW_SECONDS);
-    await sleep(pause, signal).catch(() => {});
-  }
 }

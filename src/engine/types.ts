@@ -96,6 +96,14 @@ export interface ForkOptions extends ResumeOptions {
   id?: string;
 }
 
+export interface EventOptions {
+  /** Leave out the entries up to this position. */
+  after?: number;
+  /** With false, stop at the end of what is stored now. */
+  follow?: boolean;
+  signal?: AbortSignal;
+}
+
 /** How the answers of one model, schema, mode and format fared. */
 export interface StatsRow {
   model: string;
@@ -155,11 +163,11 @@ export interface Engine {
 
   list(query?: RunQuery): Promise<RunSummary[]>;
 
-  /** The journal after position `after`; then, unless `follow` is false, until the run stops. */
-  events(
-    id: string,
-    options?: { after?: number; follow?: boolean; signal?: AbortSignal },
-  ): AsyncIterable<Entry>;
+  /** The run's journal, and then whatever is added until the run stops. */
+  events(id: string, options?: EventOptions): AsyncIterable<Entry>;
+
+  /** @internal As `events`, a page at a time and as stored. */
+  pages(id: string, options?: EventOptions): AsyncIterable<import("./follow.js").JournalPage>;
 
   stats(): Promise<StatsRow[]>;
 

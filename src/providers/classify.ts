@@ -1,5 +1,5 @@
 import { isRecord } from "../base/json.js";
-import { retryAfterSeconds } from "../base/retry-after.js";
+import { retryAfterSeconds } from "../base/retry.js";
 import type { ProviderFault } from "../model/types.js";
 import type { Facts, ResponseHeaders } from "./failure.js";
 

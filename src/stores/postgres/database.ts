@@ -2,12 +2,17 @@ import pg from "pg";
 import { sleep } from "../../base/async.js";
 import { isRunError, messageOf, RunError, setupError } from "../../base/errors.js";
 import { shortHash } from "../../base/hash.js";
+import { nextWait, type RetryPolicy } from "../../base/retry.js";
 
 const MOST_CONNECTIONS = 8;
 const CONNECT_TIMEOUT_MS = 10_000;
 const QUERY_TIMEOUT_MS = 60_000;
 /** Long enough for a restart or a failover. After it a run stops, and can be resumed. */
 const PATIENCE_MS = 60_000;
+const UNTIL_THE_DEADLINE: RetryPolicy = {
+  tries: Number.POSITIVE_INFINITY,
+  backoffSeconds: [0.05, 0.5],
+};
 /** A frozen process must not keep the locks of its open transaction. */
 const IDLE_TRANSACTION_MS = 5000;
 
@@ -51,14 +56,14 @@ export class Database {
    */
   async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
     const deadline = Date.now() + PATIENCE_MS;
-    for (let pause = 0.05; ; pause = Math.min(pause * 2, 0.5)) {
+    for (let tries = 1; ; tries++) {
       try {
         return await this.queryOnce<Row>(text, values);
       } catch (error) {
         const mayPass = this.#patient && isPassing((error as Error).cause);
         if (!mayPass || Date.now() > deadline) throw error;
       }
-      await sleep(pause);
+      await sleep(nextWait(UNTIL_THE_DEADLINE, tries) ?? 0);
     }
   }
 

@@ -1,6 +1,6 @@
 import { sleep } from "../../base/async.js";
 import { messageOf, RunError, setupError } from "../../base/errors.js";
-import { retryAfterSeconds } from "../../base/retry-after.js";
+import { retryAfterSeconds } from "../../base/retry.js";
 import { accessToken, SIGN_IN_ADVICE } from "./gmail-token.js";
 
 export type GmailGet = <T>(path: string, query: Record<string, string>) => Promise<T>;

@@ -1,7 +1,6 @@
 import { sleep } from "../../base/async.js";
 import { messageOf, RunError } from "../../base/errors.js";
-import { nextWait } from "../../base/retry.js";
-import { retryAfterSeconds } from "../../base/retry-after.js";
+import { nextWait, retryAfterSeconds } from "../../base/retry.js";
 import { withoutBrackets } from "../connections.js";
 import { type Fetched, guardedFetch } from "../fetch.js";
 import type { Search, SearchEngine, SearchQuery, SearchRequest, SearchResult } from "./types.js";
