@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the package as users would, from git and from a tarball, and asks a real model.
-# The tarball then goes through installed.test.ts. Run `npm run build` first.
+# The tarball then goes through the tests in installed/. Run `npm run build` first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source .ci/install/node-versions.sh
@@ -32,4 +32,4 @@ done
 
 install typescript@5 @types/node@20
 cd "$project"
-INSTALLED=$folder npx vitest run --config .ci/vitest.config.js
+INSTALLED=$folder npx vitest run --config .ci/installed/vitest.config.js

@@ -1,4 +1,4 @@
-# The oldest Node that the package allows, and each later line, for .ci/installed.test.ts.
+# The oldest Node that the package allows, and each later line, for the tests in .ci/installed.
 node_homes=()
 for version in 20.19 22 24; do
   node_home="${XDG_CACHE_HOME:-$HOME/.cache}/surety-ci/node-$version"

@@ -1,11 +1,10 @@
 // Tries the tarball that try-installs.sh has installed in INSTALLED, on each Node in NODE_HOMES.
-import { cpSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { pdfFile } from "../test/documents/pdf-file.js";
-import { standIns } from "../test/project/docs/stand-ins.js";
-import { startShell } from "../test/project/docs/terminal.js";
-import { packageRoot } from "../test/support/cli.js";
+import { pdfFile } from "../../test/documents/pdf-file.js";
+import { standIns } from "../../test/project/docs/stand-ins.js";
+import { startShell } from "../../test/project/docs/terminal.js";
 
 const { INSTALLED, NODE_HOMES } = process.env;
 const installed = join(INSTALLED, "node_modules/surety");
@@ -77,33 +76,4 @@ describe.each(NODE_HOMES.split(" "))("%s", (home) => {
     const { run } = await user(home, { "old.cjs": script });
     expect(await run("node old.cjs")).toBe("An answer.\n");
   });
-});
-
-const COMPILERS = {
-  "TypeScript 5": join(INSTALLED, "node_modules/typescript/bin/tsc"),
-  "our own TypeScript": join(packageRoot, "node_modules/.bin/tsc"),
-};
-
-test.each(Object.keys(COMPILERS))("%s refuses a wrong field, and nothing else", async (name) => {
-  const compilerOptions = {
-    strict: true,
-    noUncheckedIndexedAccess: true,
-    exactOptionalPropertyTypes: true,
-    skipLibCheck: false,
-    module: "nodenext",
-    target: "es2022",
-    types: ["node"],
-    noEmit: true,
-  };
-  const { folder, run } = await user(NODE_HOMES.split(" ")[0], {
-    "package.json": '{ "type": "module" }',
-    "tsconfig.json": JSON.stringify({ compilerOptions }),
-    "old.cts": ["", "/crew", "/tools", "/apps", "/server", "/testing"]
-      .map((part, index) => `export * as part${index} from "surety${part}";`)
-      .join("\n"),
-  });
-  cpSync(join(packageRoot, "test/project/fixtures/inference.ts"), join(folder, "inference.ts"));
-  cpSync(join(installed, "examples"), join(folder, "examples"), { recursive: true });
-
-  expect(await run(COMPILERS[name])).toBe("");
 });

@@ -1,0 +1,3 @@
+export default {
+  test: { include: [".ci/installed/*.test.ts"], maxWorkers: 2, testTimeout: 300_000 },
+};

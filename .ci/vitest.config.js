@@ -1,1 +1,0 @@
-export default { test: { include: [".ci/*.test.ts"], testTimeout: 300_000 } };
