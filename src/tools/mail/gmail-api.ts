@@ -1,7 +1,8 @@
 import { sleep } from "../../base/async.js";
 import { messageOf, RunError, setupError } from "../../base/errors.js";
-import { retryAfterSeconds } from "../../base/retry.js";
-import { accessToken, SIGN_IN_ADVICE } from "./gmail-token.js";
+import { nextWait, retryAfterSeconds } from "../../base/retry.js";
+import { guardedFetch } from "../fetch.js";
+import { accessToken, jsonObject, SIGN_IN_ADVICE } from "./gmail-token.js";
 
 export type GmailGet = <T>(path: string, query: Record<string, string>) => Promise<T>;
 
@@ -14,10 +15,12 @@ interface Outcome {
 
 const THROTTLED = new Set(["rateLimitExceeded", "userRateLimitExceeded", "quotaExceeded"]);
 
-/** Waits double from a second, so that seven of them outlast a quota's minute. */
-const THROTTLED_RETRIES = 7;
-const FAULT_RETRIES = 2;
-const MAX_WAIT_SECONDS = 300;
+/** The waits between nine tries outlast a quota's minute. */
+const TRIES = { throttled: 9, passing: 3 };
+const LONGEST_WAIT_SECONDS = 300;
+
+/** Gmail takes mail of up to 50 MB, and sends it in Base64. */
+const MAX_REPLY_BYTES = 100e6;
 
 /** Reads from Gmail's API, refreshing the token and waiting out throttling. */
 export function gmailClient(signal: AbortSignal): GmailGet {
@@ -28,7 +31,7 @@ export function gmailClient(signal: AbortSignal): GmailGet {
     const url = new URL(`/gmail/v1/users/me/${path}?${new URLSearchParams(query)}`, base);
     let refreshed = false;
 
-    for (let retries = 0; ; ) {
+    for (let failed = 0; ; ) {
       const used = token;
       const bearer = await used;
       const { status, body, retryAfter } = await send(url, bearer, signal);
@@ -49,9 +52,10 @@ export function gmailClient(signal: AbortSignal): GmailGet {
       }
 
       const passing = status === 0 || status >= 500;
-      const allowed = throttled ? THROTTLED_RETRIES : passing ? FAULT_RETRIES : 0;
-      const seconds = retryAfterSeconds(retryAfter) ?? 2 ** retries + Math.random() / 2;
-      if (retries++ >= allowed || seconds > MAX_WAIT_SECONDS) {
+      const tries = throttled ? TRIES.throttled : passing ? TRIES.passing : 1;
+      const policy = { tries, longestWaitSeconds: LONGEST_WAIT_SECONDS };
+      const seconds = nextWait(policy, ++failed, retryAfterSeconds(retryAfter));
+      if (seconds === undefined) {
         const details = { oneMessage: !throttled && status !== 0 };
         throw new RunError("mailbox", `Gmail failed: ${problem}`, { details });
       }
@@ -62,15 +66,19 @@ export function gmailClient(signal: AbortSignal): GmailGet {
 
 async function send(url: URL, token: string, signal: AbortSignal): Promise<Outcome> {
   try {
-    const response = await fetch(url, {
+    const { status, headers, body } = await guardedFetch(url.href, {
       headers: { authorization: `Bearer ${token}` },
-      signal: AbortSignal.any([signal, AbortSignal.timeout(120_000)]),
+      maxBytes: MAX_REPLY_BYTES,
+      timeoutSeconds: 120,
+      // The user chose this host.
+      allowPrivate: true,
+      signal,
     });
-    const body = await (response.ok ? response.json() : response.json().catch(() => ({})));
-    const retryAfter = response.headers.get("retry-after");
-    return { status: response.status, body: body as Outcome["body"], retryAfter };
+    const json = jsonObject(Buffer.from(body).toString());
+    if (status === 200 && !json) throw new Error("its reply is not JSON");
+    return { status, body: json ?? {}, retryAfter: headers.get("retry-after") };
   } catch (error) {
     signal.throwIfAborted();
-    return { status: 0, body: { error: { message: messageOf((error as Error).cause ?? error) } } };
+    return { status: 0, body: { error: { message: messageOf(error) } } };
   }
 }

@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { messageOf, RunError, setupError } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
+import { guardedFetch } from "../fetch.js";
 
 export const SIGN_IN_ADVICE = "Sign in with: surety briefing gmail --login";
 
@@ -41,13 +42,19 @@ export async function readSecrets(path: string, advice: string): Promise<Record<
   const text = await readFile(path, "utf8").catch(() => {
     throw setupError(`Cannot read ${path}. ${advice}`);
   });
+  const secrets = jsonObject(text);
+  if (!secrets) throw setupError(`${path} does not hold a JSON object. ${advice}`);
+  return secrets;
+}
+
+/** Gives no reason for a failure, since the parser's own would quote secrets or mail. */
+export function jsonObject(text: string): Record<string, unknown> | undefined {
   try {
     const value: unknown = JSON.parse(text.trim());
-    if (isRecord(value)) return value;
+    return isRecord(value) ? value : undefined;
   } catch {
-    // The parser's own message would quote the secrets.
+    return undefined;
   }
-  throw setupError(`${path} does not hold a JSON object. ${advice}`);
 }
 
 /** An access token, refreshed if it is about to expire or is the one that Gmail `refused`. */
@@ -71,11 +78,14 @@ export async function grant(
   const { client_id, client_secret = "", token_uri = TOKEN_URI } = client;
   const body = new URLSearchParams({ client_id, client_secret, ...fields });
 
-  const response = await fetch(token_uri, {
+  const response = await guardedFetch(token_uri, {
     method: "POST",
-    body,
-    redirect: "error",
-    signal: AbortSignal.any([signal, AbortSignal.timeout(30_000)]),
+    headers: { "content-type": "application/x-www-form-urlencoded" },
+    body: body.toString(),
+    // The user's own file names this host, and the secrets are for it alone.
+    allowPrivate: true,
+    refuse: (hop) => (hop.href === new URL(token_uri).href ? undefined : "it is a redirect"),
+    signal,
   }).catch((error: unknown) => {
     throw new RunError("mailbox", `Cannot reach Google's sign-in: ${messageOf(error)}`);
   });
@@ -83,8 +93,8 @@ export async function grant(
     throw new RunError("mailbox", `Google's sign-in failed with status ${response.status}.`);
   }
 
-  const reply = (await response.json().catch(() => ({}))) as Record<string, string | undefined>;
-  if (!response.ok || !reply.access_token) {
+  const reply = { ...jsonObject(Buffer.from(response.body).toString()) } as Record<string, string>;
+  if (response.status !== 200 || !reply.access_token) {
     throw setupError(
       `Google refused the sign-in (${reply.error ?? response.status}). ` +
         `While an app's status is Testing, a sign-in lasts 7 days. ${SIGN_IN_ADVICE}`,
