@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Job } from "./run/job.js";
+import type { Job, JobOrigin } from "./run/job.js";
 
 /** Each is the file of that name in `commands/`. */
 export const COMMAND_GROUPS: Record<string, Record<string, string>> = {
@@ -42,7 +42,7 @@ export interface CommandModule {
   /** Declares arguments, flags and the action. The process ends when the action's promise does. */
   define(command: Command): void;
   /** For a command that starts runs: builds the job from the options that are stored with one. */
-  job?(options: never): Job | Promise<Job>;
+  job?(options: never, origin: JobOrigin): Job | Promise<Job>;
 }
 
 export function isCommand(name: string): boolean {

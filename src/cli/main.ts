@@ -1,35 +1,46 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { COMMAND_GROUPS, loadCommand } from "./command-list.js";
 import { EXIT, exitWhenFlushed, reportError } from "./exit.js";
 
 const FOOTER = `
-Start with:
+Start with one of these:
+  surety init
   surety ask "Who sent this, and what do they want?" --file mail.eml --schema request.json
 
 Exit codes: 0 completed, 1 failed, 2 wrong usage or input, 3 stopped by its budget,
 4 waiting for an answer, 130 cancelled. "surety COMMAND --help" lists a command's flags.`;
 
-async function main(args: string[]): Promise<void> {
+const STORE = "sqlite:PATH or postgres://… (default: SURETY_STORE, else .surety/runs.db)";
+
+/** These take `--store` as every command does, and have no use for it. */
+const NO_STORE = ["replay", "init", "check", "types", "lsp"];
+
+async function main(given: string[]): Promise<void> {
+  const args = given[0] === "help" ? [...given.slice(1), "--help"] : given;
   const { version, description } = createRequire(import.meta.url)("../../package.json");
   const program = new Command("surety").description(description).version(version).exitOverride();
-  program.addHelpText("after", FOOTER);
+  program.helpCommand(false).addHelpText("after", FOOTER).configureOutput({ outputError });
 
   // Only the command that was named is loaded, which keeps start-up quick.
-  const named = args[0] === "help" ? args[1] : args[0];
   for (const [heading, commands] of Object.entries(COMMAND_GROUPS)) {
     for (const [name, summary] of Object.entries(commands)) {
       const command = program.command(name).description(summary).helpGroup(heading);
-      if (name !== named) continue;
+      if (name !== args[0]) continue;
 
       (await loadCommand(name)).define(command);
-      command.option("--store <url>", "sqlite:PATH or postgres://… (default: .surety/runs.db)");
+      command.addOption(new Option("--store <url>", STORE).hideHelp(NO_STORE.includes(name)));
     }
   }
 
   program.hook("preAction", async () => (await import("./input/env.js")).loadEnv());
   await program.parseAsync(args, { from: "user" });
+}
+
+function outputError(message: string, write: (text: string) => void): void {
+  const mayLackQuotes = /too many arguments.*Expected [1-9]/.test(message);
+  write(mayLackQuotes ? `${message.trimEnd()} Put text with spaces in quotes.\n` : message);
 }
 
 function fail(error: unknown): void {

@@ -43,7 +43,8 @@ export function filePart(data: Uint8Array, name?: string): FilePart {
  * A PNG, JPEG, GIF or WebP picture for a prompt, from a path or from its bytes.
  *
  * @example
- * await ask({ model, prompt: ["What is the total?", image("receipt.png")], output: Receipt });
+ * const prompt = ["What is the total?", image("receipt.png")];
+ * await ask({ model: "openai/gpt-5-mini", prompt, output: z.object({ total: z.number() }) });
  */
 export function image(source: string | Uint8Array): FilePart {
   const part = typeof source === "string" ? readFilePart(source) : filePart(source);

@@ -7,6 +7,11 @@ import { setUp } from "./fixtures.js";
 
 const ASK = ["ask", "Say hi", "--schema", "echo.json"];
 
+const FLOW = `
+import { workflow } from "surety";
+export const Echo = { type: "string" };
+export default workflow({ name: "flow", input: Echo, run: (ctx, prompt) => ctx.ask({ prompt }) });`;
+
 test("gives a typed answer about the prompt, files and stdin, and keeps the key out", async () => {
   const { cli, cwd, server } = await setUp({
     "a.eml": "From: billing@example.com\nSubject: Invoice 7\n\nPay by Friday.",
@@ -83,10 +88,14 @@ test.each([
   [[...ASK, "--model", "anthropic/claude-sonnet-4-5"], /ANTHROPIC_API_KEY/],
   [[...ASK, "--budget-usd", "1"], /--price/],
   [[...ASK, "--budget-usd", "-1"], /--budget-usd/],
+  [[...ASK, "--quoted", "ecko"], /"ecko", but the output has no such text field/],
+  [["ask", "Say", "hi", "--schema", "echo.json"], /Put text with spaces in quotes/],
+  [["ask", "hi", "--schema", "flow.mjs"], /no schema as its default export.*flow\.mjs:Echo/],
+  [["run", "flow.mjs"], /takes one text/],
   [["show", "nothing"], /nothing/],
   [["aks"], /Did you mean ask/],
 ])("bad input gets one plain message and exit 2: %j", async (args, message) => {
-  const { cli, server } = await setUp({ "broken.json": '{\n"type": "object",}' });
+  const { cli, server } = await setUp({ "broken.json": '{\n"type": "object",}', "flow.mjs": FLOW });
   const { code, stdout, stderr } = await cli(args);
 
   expect({ code, stdout }).toEqual({ code: 2, stdout: "" });

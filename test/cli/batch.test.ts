@@ -167,3 +167,26 @@ test("Ctrl-C writes what is finished, and an empty row fails alone", async () =>
     "cancelled",
   ]);
 });
+
+test("a fork prints its results, and leaves the file of the run that it came from", async () => {
+  const { cli, cwd } = await setUp(rows(["a"]), ({ model }) => JSON.stringify({ echo: model }));
+  await cli([...EACH, "--out", "out.csv", "--id", "r"]);
+
+  const forked = await cli(["fork", "r", "--at", "each", "--model", "openai/other", "--id", "f"]);
+  const resumed = await cli(["resume", "f"]);
+
+  expect(forked.stdout).toBe("index,text,echo,error\n0,a,other,\n");
+  expect(resumed.stdout).toBe(forked.stdout);
+  expect(readFileSync(join(cwd, "out.csv"), "utf8")).toContain("0,a,mock,");
+});
+
+test("show titles items by their own words or file", async () => {
+  const { cli } = await setUp({ ...rows(["Came late", "Works"]), "in/a.md": "A", "in/b.md": "B" });
+  const lead = "Read what this buyer wrote, and say how they feel. Review:";
+  await cli(["ask", `${lead} {text}`, "-s", "echo.json", "--each", "rows.csv", "--id", "rows"]);
+  await cli(["ask", lead, "-s", "echo.json", "--each", "in", "--id", "files"]);
+
+  const titles = async (id) => (await cli(["show", id, "--tree"])).stdout.match(/\[.*\]/g);
+  expect(await titles("rows")).toEqual(["[…Review: Came late]", "[…Review: Works]"]);
+  expect(await titles("files")).toEqual(["[a.md]", "[b.md]"]);
+});

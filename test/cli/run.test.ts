@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packageRoot, project } from "../support/cli.js";
-import { echo, never, STEPS, setUp } from "./fixtures.js";
+import { echo, jsonLines, never, STEPS, setUp } from "./fixtures.js";
 
 const TYPED = `
 import { workflow } from "surety";
@@ -182,4 +182,36 @@ test("check exits 1 for a faulty .sr file, and searches a folder", async () => {
     { file: "flows/good.sr", valid: true },
     { file: "flows/in/bad.sr", valid: false },
   ]);
+});
+
+test("show leaves out the time that a run stood still, and calls no resumed call a retry", async () => {
+  const { cli, cwd, untilRequests } = await setUp({ "steps.mjs": STEPS }, stallSecond);
+  const first = cli(["run", "steps.mjs", "--id", "r"]);
+  await untilRequests(2);
+  first.child.kill("SIGINT");
+  await first;
+
+  // The same run, interrupted five hours earlier.
+  const recording = jsonLines((await cli(["export", "r"])).stdout);
+  for (const line of recording) if (line.at) line.at -= 5 * 3_600_000;
+  writeFileSync(
+    join(cwd, "r.jsonl"),
+    recording.map((line) => `${JSON.stringify(line)}\n`).join(""),
+  );
+  await cli(["delete", "r"]);
+  await cli(["import", "r.jsonl"]);
+  await cli(["resume", "r"]);
+
+  const { stdout } = await cli(["show", "r", "--step", "two"]);
+  expect(stdout).toMatch(/^✓ #\d+ two .* · [\d.]+s\n/);
+  expect(stdout).toMatch(/stopped +│ /);
+  expect(stdout).not.toMatch(/retr|5h/);
+});
+
+test("hints begin with npx for whoever started it that way", async () => {
+  const { cli } = await setUp({ "review.mjs": REVIEW });
+  const env = { npm_lifecycle_script: "'surety'" };
+  const { stderr } = await cli(["run", "review.mjs", "--id", "r"], { env });
+
+  expect(stderr).toContain("Answer with: npx surety answer r ");
 });

@@ -105,7 +105,24 @@ describe.skipIf(noPostgres)("a large --each on Postgres", { timeout: 180_000 }, 
     writeFileSync(join(cwd, "part.jsonl"), await engine.export(part.id));
     expect((await surety(["replay", "part.jsonl"], { cwd })).code).toBe(0);
 
+    const shown = await surety(["show", "b"], { env });
+    expect(shown.stdout).toContain(part.id);
+    expect(shown.stdout).toContain(`${asked().length} calls`);
+    expect((await surety(["export", "b"], { env })).stderr).toContain("split batch");
+
     expect((await surety(["delete", "b"], { env })).stderr).toContain("Deleted 7 runs.");
+    expect(await engine.list()).toEqual([]);
+  });
+
+  test("is deleted whole by the library, even with parts that a crash left queued", async () => {
+    const { engine, ask, asked } = await cluster(() => latch());
+    const first = ask("--id", "b");
+    await until(() => expect(asked()).toHaveLength(8));
+    first.child.kill("SIGKILL");
+    await first;
+
+    expect(await engine.list({ status: "queued" })).not.toEqual([]);
+    await until(() => engine.delete("b"));
     expect(await engine.list()).toEqual([]);
   });
 

@@ -3,7 +3,7 @@ import { extname, join } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import { fileError, readText } from "../../documents/file.js";
-import { parseJson } from "../input/schema-file.js";
+import { parseJson } from "../input/data-file.js";
 
 export interface Item {
   /** The row, or the file's path, as the results show it. */

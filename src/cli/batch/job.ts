@@ -9,15 +9,15 @@ import { compile } from "../../schema/compile.js";
 import type { Schema } from "../../schema/types.js";
 import { contractOf, type Terms } from "../input/contract.js";
 import { isSameFile } from "../output/out-file.js";
-import type { Job } from "../run/job.js";
+import type { Job, JobOrigin } from "../run/job.js";
 import { type Item, type Items, readItems } from "./items.js";
 import type { Format } from "./results.js";
-import { OpenRows } from "./rows.js";
 import { ResultSheet } from "./sheet.js";
-import { type Split, splitOf } from "./split.js";
+import { OpenRows } from "./split/rows.js";
+import { type Split, splitOf } from "./split/split.js";
 import { placeholdersOf, promptFiller } from "./template.js";
 
-export interface BatchOptions {
+export interface BatchOptions extends JobOrigin {
   prompt?: string;
   each: string;
   out?: string;

@@ -32,7 +32,7 @@ export class ResultSheet implements BatchProgress {
   constructor(source: Items, options: BatchOptions) {
     this.total = source.items.length;
     this.#source = source;
-    this.#options = options;
+    this.#options = options.isFork ? { ...options, out: undefined } : options;
     this.#format = options.format ?? formatOf(options.out ?? "");
     this.#outcomes = Array.from({ length: this.total });
   }
@@ -51,28 +51,29 @@ export class ResultSheet implements BatchProgress {
     if (this.#streams()) this.#printReady();
   }
 
-  /** Delivers the whole sheet, once. */
+  /** Delivers the whole sheet. */
   write(): void {
     const screen = this.#screen;
-    if (!screen || this.#written) return;
-    this.#written = true;
-
-    if (this.#streams()) {
-      this.#printReady();
-      return;
-    }
+    if (!screen) return;
 
     const { out } = this.#options;
     const lines = resultLines(this.#source, this.#outcomes as Outcome[], this.#format);
-    if (out === undefined) for (const chunk of chunks(lines)) screen.print(chunk);
-    else {
-      writeOutFile(out, lines);
-      screen.note(`Wrote ${plural(this.done - this.failed, "answer")} to ${out}.`);
-    }
+    if (this.#streams()) this.#printReady();
+    else if (out === undefined) for (const chunk of chunks(lines)) screen.print(chunk);
+    else writeOutFile(out, lines);
+    this.#written = true;
+  }
+
+  finish(result: RunResult): void {
+    if (!this.#written) this.#writeUnfinished(result);
+
+    const { out } = this.#options;
+    const answers = plural(this.done - this.failed, "answer");
+    if (out !== undefined && this.#written) this.#screen?.note(`Wrote ${answers} to ${out}.`);
   }
 
   /** A run that stopped early delivers what it has, and each other item says why it has nothing. */
-  finish(result: RunResult): void {
+  #writeUnfinished(result: RunResult): void {
     // With nothing to deliver, earlier results are worth more than a file of errors.
     if (!("error" in result) || this.done === this.failed) return;
 

@@ -7,6 +7,7 @@ import { columnKey } from "./template.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const SAMPLE_ROWS = 100;
+const SAMPLE_CHARACTERS = 2 ** 18;
 
 interface Layout {
   separator: string;
@@ -30,8 +31,13 @@ export function readTable(source: string, path: string, wanted: string[]): Items
   const text = unified.slice(stated?.[0].length ?? 0);
 
   const usual = /\.t(?:sv|ab)$/i.test(path) ? ["\t", ...SEPARATORS] : SEPARATORS;
-  const separators = stated?.[1] ? [stated[1]] : usual;
-  const layouts = separators.map((separator) => layoutOf(text, separator, wanted));
+  const sample = text.slice(0, SAMPLE_CHARACTERS);
+
+  // Every separator that does not occur gives the same single column.
+  const absent = usual.find((one) => !sample.includes(one));
+  const possible = usual.filter((one) => one === absent || sample.includes(one));
+  const separators = stated?.[1] ? [stated[1]] : possible;
+  const layouts = separators.map((separator) => layoutOf(sample, separator, wanted));
   const { separator, skipped, header } = layouts.reduce((best, other) =>
     score(other) > score(best) ? other : best,
   );
@@ -57,8 +63,14 @@ export function readTable(source: string, path: string, wanted: string[]): Items
 
   const names = [...columns.values()];
   const titles = all.slice(0, skipped).filter((cells) => extent(cells) > 0).length;
-  const note = `Skipped ${plural(titles, "row")} above the header (${oneLine(names.join(", "))}).`;
-  return { items, columns: names, ...(titles > 0 && { note }) };
+  return { items, columns: names, note: noteOn(names, titles, wanted) };
+}
+
+/** A file with no header loses its first row to it, unless the prompt's columns give that away. */
+function noteOn(names: string[], titles: number, wanted: string[]): string | undefined {
+  const header = oneLine(names.join(", "));
+  if (titles > 0) return `Skipped ${plural(titles, "row")} above the header (${header}).`;
+  return wanted.length === 0 ? `Took the first row for the header (${header}).` : undefined;
 }
 
 function score({ named, fit, header }: Layout): number {
@@ -67,8 +79,7 @@ function score({ named, fit, header }: Layout): number {
   return (named ? 10 : 0) + (wide ? fit + Math.min(header.length, 20) / 1000 : fit * 0.45);
 }
 
-function layoutOf(text: string, separator: string, wanted: string[]): Layout {
-  const sample = text.slice(0, 2 ** 18);
+function layoutOf(sample: string, separator: string, wanted: string[]): Layout {
   const rows: string[][] = parse(sample, {
     ...csvOptions(separator),
     to: SAMPLE_ROWS,

@@ -8,7 +8,6 @@ import { fromTyped, jsonOrText, typesOf } from "../input/schema-shape.js";
 import { oneLine, shellWord } from "../output/format.js";
 import { printJson, say } from "../output/print.js";
 import { addContinueFlags, type ContinueFlags } from "../run/continue.js";
-import { startOf } from "../run/job.js";
 import { withStore } from "../store.js";
 import { resume } from "./resume.js";
 
@@ -29,7 +28,7 @@ async function answer(id: string, text: string, flags: AnswerFlags): Promise<voi
     await engine.answer(id, question.id, readAnswer(text, question));
     const forWorkers = await engine.isDetached(id);
 
-    const hasCode = flags.target !== undefined || (await startOf(engine, id)).meta !== undefined;
+    const hasCode = flags.target !== undefined || (await engine.started(id)).meta !== undefined;
     if (status !== "running" && hasCode && !forWorkers) return true;
 
     if (flags.json) printJson(await engine.get(id));

@@ -6,11 +6,11 @@ import { workflow } from "../../index.js";
 import type { FilePart } from "../../model/types.js";
 import type { BatchOptions } from "../batch/job.js";
 import { addRunFlags, positiveInteger, type RunFlags, repeated } from "../flags.js";
-import { contractOf, type Terms } from "../input/contract.js";
+import { checkTerms, contractOf, type Terms } from "../input/contract.js";
 import { loadSchema, splitReference } from "../input/schema-file.js";
 import { readStdin } from "../input/stdin.js";
 import { printText } from "../output/print.js";
-import type { Job } from "../run/job.js";
+import type { Job, JobOrigin } from "../run/job.js";
 import { startRun } from "../run/start.js";
 
 type ContractFlags = Terms & { schema: string };
@@ -82,14 +82,19 @@ async function promptParts(prompt: string | undefined, files: FilePart[]) {
   return parts;
 }
 
-export async function job({ schema, batch, part, ...terms }: AskOptions): Promise<Job> {
+export async function job(
+  { schema, batch, part, ...terms }: AskOptions,
+  origin: JobOrigin,
+): Promise<Job> {
   if (part) {
-    const { partRunnable } = await import("../batch/part.js");
+    const { partRunnable } = await import("../batch/split/part.js");
     return { runnable: partRunnable(schema ? await loadSchema(schema) : undefined) };
   }
 
   const output = await loadSchema(schema);
-  if (batch) return (await import("../batch/job.js")).batchJob(batch, output, terms);
+  checkTerms(output, terms);
+  if (batch)
+    return (await import("../batch/job.js")).batchJob({ ...batch, ...origin }, output, terms);
 
   const contract = contractOf(output, terms);
   return {

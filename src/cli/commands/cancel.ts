@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { StoreFlags } from "../flags.js";
+import { commandLine } from "../output/command-line.js";
 import { printJson, say } from "../output/print.js";
-import { commandLine } from "../run/outcome.js";
 import { withStore } from "../store.js";
 
 export function define(command: Command): void {

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import type { Engine } from "../../engine/types.js";
-import { partsOf } from "../batch/part.js";
+import { PART, partsOf } from "../batch/split/part.js";
 import type { StoreFlags } from "../flags.js";
 import { plural } from "../output/format.js";
 import { printText, say } from "../output/print.js";
@@ -34,20 +34,18 @@ async function remove(engine: Engine, named: string[], flags: DeleteFlags): Prom
   for (const id of named) await engine.get(id);
   const ids = flags.olderThan === undefined ? new Set(named) : await older(engine, flags.olderThan);
 
-  // A split batch keeps its rows and answers in its parts. They go first, so that none is left.
-  const withParts = new Set<string>();
+  // A split batch takes its parts with it.
+  const all = new Set(ids);
   for (const id of ids) {
-    const { status } = await engine.get(id);
-    for (const part of status === "running" ? [] : await partsOf(engine, id))
-      withParts.add(part.id);
-    withParts.add(id);
+    for (const part of await partsOf(engine, id)) {
+      all.add(part.id);
+      ids.delete(part.id);
+    }
   }
 
-  for (const id of withParts) {
-    if (flags.dryRun) printText(id);
-    else await engine.delete(id);
-  }
-  say(`${flags.dryRun ? "Would delete" : "Deleted"} ${plural(withParts.size, "run")}.`);
+  if (flags.dryRun) for (const id of all) printText(id);
+  else for (const id of ids) await engine.delete(id);
+  say(`${flags.dryRun ? "Would delete" : "Deleted"} ${plural(all.size, "run")}.`);
 }
 
 /** A run that waits for an answer or a worker is not over, however old it is. */
@@ -57,9 +55,10 @@ async function older(engine: Engine, milliseconds: number): Promise<Set<string>>
 
   let page = await engine.list({ limit: 500 });
   while (page.length > 0) {
-    for (const { id, status, updatedAt } of page) {
+    for (const { id, runnable, status, updatedAt } of page) {
       const ended = ["completed", "failed", "cancelled"].includes(status);
-      if (ended && updatedAt <= cutoff) ids.add(id);
+      // A part goes with its batch, which may still need its answers and count its spend.
+      if (ended && updatedAt <= cutoff && runnable !== PART) ids.add(id);
     }
     page = await engine.list({ limit: 500, before: page.at(-1)?.id });
   }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { refuseIfSplit } from "../batch/split/part.js";
 import type { StoreFlags } from "../flags.js";
 import { checkOutFile, writeOutFile } from "../output/out-file.js";
 import { printText } from "../output/print.js";
@@ -9,7 +10,10 @@ export function define(command: Command): void {
     .argument("<id>", "the run")
     .option("-o, --out <file>", "write here instead of stdout")
     .action(async (id: string, flags: StoreFlags & { out?: string }) => {
-      const jsonl = await withStore(flags, (engine) => engine.export(id));
+      const jsonl = await withStore(flags, async (engine) => {
+        await refuseIfSplit(engine, id);
+        return engine.export(id);
+      });
       if (flags.out === undefined) return printText(jsonl);
 
       // It holds the run's prompts, so it is as private as the store.

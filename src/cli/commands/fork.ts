@@ -1,5 +1,9 @@
 import type { Command } from "commander";
+import type { Engine } from "../../engine/types.js";
+import { refuseIfSplit } from "../batch/split/part.js";
 import { addContinueFlags, type ContinueFlags, continueRun } from "../run/continue.js";
+import type { Job } from "../run/job.js";
+import type { Session } from "../run/session.js";
 import { newRunId, resumeOptions } from "../run/start.js";
 
 export function define(command: Command): void {
@@ -7,16 +11,21 @@ export function define(command: Command): void {
     .argument("<id>", "the run to start from, which stays as it is")
     .requiredOption("--at <step>", "the first step to run again: its name, or number in `show`");
 
-  addContinueFlags(command)
-    .option("--id <id>", "name the new run")
-    .action((from: string, flags: ContinueFlags & { at: string; id?: string }) => {
-      const id = flags.id ?? newRunId();
-      const at = stepReference(flags.at);
-      return continueRun(from, flags, (engine, job) => ({
-        id,
-        run: (options) => engine.fork(from, { ...options, ...resumeOptions(job, flags), at, id }),
-      }));
-    });
+  addContinueFlags(command).option("--id <id>", "name the new run").action(fork);
+}
+
+function fork(from: string, flags: ContinueFlags & { at: string; id?: string }): Promise<void> {
+  const id = flags.id ?? newRunId();
+  const at = stepReference(flags.at);
+
+  const plan = (engine: Engine, job: Job): Session => ({
+    id,
+    async run(options) {
+      await refuseIfSplit(engine, from);
+      return engine.fork(from, { ...options, ...resumeOptions(job, flags), at, id });
+    },
+  });
+  return continueRun(from, flags, plan, { isFork: true });
 }
 
 function stepReference(text: string): string | number {

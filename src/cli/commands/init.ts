@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { fileError } from "../../documents/file.js";
+import { indent, programName, shellWord } from "../output/format.js";
 import { printText } from "../output/print.js";
 
 const ENV = `# Without a model, a small one runs on this machine, with no key.
@@ -10,17 +11,28 @@ const ENV = `# Without a model, a small one runs on this machine, with no key.
 # OPENAI_API_KEY=
 `;
 
-const NEXT = `Try these:
-  surety run triage.ts "I was charged twice this month."
-  surety ask "Sort this message: {text}" --each messages.csv --schema triage.ts:Ticket
-  surety serve triage.ts`;
+const FIRST_COMMANDS = [
+  'run triage.ts "I was charged twice this month."',
+  'ask "Sort this message: {text}" --each messages.csv --schema triage.ts:Ticket',
+  "serve triage.ts",
+];
+
+const ABOUT_MODELS = `For a hosted model, put its name and key in .env. With none, the first command
+downloads a model of about 3 GB, and runs it on this machine.`;
 
 export function define(command: Command): void {
-  command.argument("[folder]", "where to put it", ".").action((folder: string) => {
-    const lines = [...starterFiles()].map(([name, content]) => write(join(folder, name), content));
-    const next = folder === "." ? NEXT : NEXT.replace("\n", () => `\n  cd ${folder}\n`);
-    printText(`${lines.join("\n")}\n\n${next}`);
-  });
+  command.argument("[folder]", "where to put it", ".").action(init);
+}
+
+function init(folder: string): void {
+  for (const [name, content] of starterFiles()) printText(write(join(folder, name), content));
+
+  const ignored = readFileSync(join(folder, ".gitignore"), "utf8");
+  if (!ignored.includes(".env")) printText("Add .env to your .gitignore, as it will hold keys.");
+
+  const commands = FIRST_COMMANDS.map((line) => `${programName()} ${line}`);
+  if (folder !== ".") commands.unshift(`cd ${shellWord(folder)}`);
+  printText(`\nTry these:\n${indent(commands.join("\n"))}\n\n${ABOUT_MODELS}`);
 }
 
 function starterFiles(): Map<string, string> {

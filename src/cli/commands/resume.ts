@@ -3,9 +3,8 @@ import { invalidInput } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import { sessionOptions } from "../flags.js";
 import { addContinueFlags, type ContinueFlags, continueRun } from "../run/continue.js";
-import { startOf } from "../run/job.js";
 import { reportQueued } from "../run/outcome.js";
-import { resumeOptions } from "../run/start.js";
+import { resumption } from "../run/start.js";
 import { withStore } from "../store.js";
 
 export function define(command: Command): void {
@@ -21,7 +20,7 @@ export function define(command: Command): void {
 /** Needs none of the run's code, so it works from any machine. */
 function queueAgain(id: string, flags: ContinueFlags): Promise<void> {
   return withStore(flags, async (engine) => {
-    const { runnable, meta } = await startOf(engine, id);
+    const { runnable, meta } = await engine.started(id);
     if (isRecord(meta) && meta.command === "ask") {
       throw invalidInput(`Run ${id} is an ask, which no worker takes. Resume it without --detach.`);
     }
@@ -33,8 +32,5 @@ function queueAgain(id: string, flags: ContinueFlags): Promise<void> {
 }
 
 export function resume(id: string, flags: ContinueFlags): Promise<void> {
-  return continueRun(id, flags, (engine, job) => ({
-    id,
-    run: (options) => engine.resume(id, { ...options, ...resumeOptions(job, flags) }),
-  }));
+  return continueRun(id, flags, (engine, job) => resumption(engine, id, job, flags));
 }

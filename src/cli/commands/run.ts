@@ -65,7 +65,7 @@ async function run(
   const identity = { target: relative(".", path) || ".", flow, agent, crew, conversation };
   const options: RunOptions = { ...identity, tools, skipUnsupported, allowCommand, allowPrivate };
 
-  const input = ({ runnable }: Job) => runInput(runnable, text, flags);
+  const input = ({ runnable }: Job) => runInput(runnable, text, flags, kind);
   await startRun({ command: "run", options, identity, input }, flags);
 }
 

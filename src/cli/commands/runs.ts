@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import type { RunQuery, RunSummary } from "../../engine/types.js";
+import type { RunQuery } from "../../engine/types.js";
 import { positiveInteger, type StoreFlags } from "../flags.js";
-import { formatCount, formatTime, formatUsd, oneLine, table } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
+import { runsTable } from "../output/runs-table.js";
 import { withStore } from "../store.js";
 
 const STATUSES = ["queued", "running", "waiting", "completed", "failed", "cancelled"];
@@ -22,20 +22,7 @@ export function define(command: Command): void {
       if (flags.json) return printJson(runs);
       if (runs.length === 0) return say("No runs.");
 
-      const header = ["ID", "RUNNABLE", "STATUS", "STARTED", "CALLS", "TOKENS", "COST"];
-      printText(table([header, ...runs.map(row)], [4, 5, 6]));
+      printText(runsTable(runs));
       if (runs.length === limit) say(`For older runs, add --before ${runs.at(-1)?.id}`, "dim");
     });
-}
-
-function row({ id, runnable, status, error, createdAt, usage }: RunSummary): string[] {
-  return [
-    oneLine(id),
-    oneLine(runnable, 40),
-    status === "failed" && error ? `failed: ${oneLine(error.code)}` : status,
-    formatTime(createdAt),
-    formatCount(usage.calls),
-    formatCount(usage.inputTokens + usage.outputTokens),
-    formatUsd(usage.usd),
-  ];
 }

@@ -1,11 +1,15 @@
 import type { Command } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import type { RunResult } from "../../engine/types.js";
-import { emptyView, fold, type RunView, type StepView, stopOpenSteps } from "../../journal/fold.js";
+import type { RunView, StepView } from "../../journal/fold.js";
+import { RunRecord } from "../../journal/record.js";
+import { partsOf } from "../batch/split/part.js";
+import { totalUsage } from "../batch/split/shares.js";
 import type { StoreFlags } from "../flags.js";
 import { formatTime, formatUsage, formatUsd, indent, plural, valueText } from "../output/format.js";
 import { printJson, printText } from "../output/print.js";
-import { labelled, noteLines, stepLines } from "../output/step-detail.js";
+import { runsTable } from "../output/runs-table.js";
+import { isLoneStep, labelled, noteLines, stepLines } from "../output/step-detail.js";
 import { describeQuestions } from "../run/outcome.js";
 import { withStore } from "../store.js";
 
@@ -33,21 +37,24 @@ export function define(command: Command): void {
 
 async function show(id: string, flags: ShowFlags): Promise<void> {
   await withStore(flags, async (engine) => {
+    // A split batch has its steps and its spend in its parts.
     const result = await engine.get(id);
+    const parts = await partsOf(engine, id);
+    if (parts.length > 0) result.usage = totalUsage(parts.map(({ usage }) => usage));
     if (flags.json) return printJson(result);
 
-    const view = emptyView();
-    let lastAt = 0;
-    for await (const entry of engine.events(id, { follow: false })) {
-      fold(view, entry);
-      lastAt = entry.at;
-    }
-    if (view.status === "running" && result.status !== "running") stopOpenSteps(view, lastAt);
+    const record = new RunRecord();
+    for await (const entry of engine.events(id, { follow: false })) record.add(entry);
+    const { view } = record;
+    if (view.status === "running" && result.status !== "running") record.markCrashed();
 
-    const steps = flags.step === undefined ? view.root.children : stepsNamed(view, flags.step);
-    if (flags.step === undefined) printText(`${heading(view, result, flags).join("\n")}\n\n`);
-    printSteps(steps, "", flags);
-    if (flags.step === undefined) printText(`\n${ending(result, flags)}`);
+    if (flags.step !== undefined)
+      return printSteps(record, stepsNamed(view, flags.step), "", flags);
+
+    printText(`${heading(view, result, flags).join("\n")}\n\n`);
+    if (parts.length > 0) printText(`Its steps are in these runs:\n${runsTable(parts)}`);
+    printSteps(record, view.root.children, "", flags);
+    printText(`\n${ending(result, flags)}`);
   });
 }
 
@@ -101,7 +108,7 @@ function stepsNamed(view: RunView, name: string): StepView[] {
   throw invalidInput(`This run has no step "${name}". --tree lists its steps with their numbers.`);
 }
 
-function printSteps(all: StepView[], margin: string, flags: ShowFlags): void {
+function printSteps(record: RunRecord, all: StepView[], margin: string, flags: ShowFlags): void {
   const steps = flags.failed ? all.filter(holdsFailure) : all;
 
   // Of a long list, the steps that went wrong are the ones worth the room.
@@ -109,15 +116,17 @@ function printSteps(all: StepView[], margin: string, flags: ShowFlags): void {
   const isTurns = steps.some((step) => step.kind === "model");
   const shown = new Set(flags.all || isTurns ? steps : byInterest.slice(0, STEPS_SHOWN));
 
-  for (const step of steps) {
-    if (!shown.has(step) || (flags.tree && step.kind === "model")) continue;
-    const [title = "", ...details] = stepLines(step, { brief: flags.tree });
-    const text = [title, ...details.map((detail) => indent(detail))].join("\n");
-    printText(indent(text, margin));
-    printSteps(step.children, `${margin}  `, {
-      ...flags,
-      failed: flags.failed && !step.ended?.error,
-    });
+  for (const listed of steps) {
+    if (!shown.has(listed) || (flags.tree && listed.kind === "model")) continue;
+
+    const step = isLoneStep(listed) ? (listed.children[0] as StepView) : listed;
+    const [title = "", ...details] = stepLines(step, record.span(step, Date.now()).length);
+    const lines = flags.tree ? [title] : [title, ...details.map((detail) => indent(detail))];
+    printText(indent(lines.join("\n"), margin));
+
+    // All that is inside a failed step helps to explain it.
+    const failed = flags.failed && !step.ended?.error;
+    printSteps(record, step.children, `${margin}  `, { ...flags, failed });
   }
 
   const left = steps.length - shown.size;

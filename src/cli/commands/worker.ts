@@ -3,7 +3,7 @@ import { sleep } from "../../base/async.js";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import type { WorkerHooks } from "../../engine/dispatcher.js";
 import type { Engine, RunResult } from "../../engine/types.js";
-import { PART, partRunnable } from "../batch/part.js";
+import { PART, partRunnable } from "../batch/split/part.js";
 import { sayError } from "../exit.js";
 import { amount, positiveInteger, type SessionFlags } from "../flags.js";
 import type { TargetOptions } from "../input/target.js";

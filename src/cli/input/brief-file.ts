@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import { readText } from "../../documents/file.js";
-import { parseJson } from "./schema-file.js";
+import { parseJson } from "./data-file.js";
 
 const MAX_BYTES = 1024 * 1024;
 

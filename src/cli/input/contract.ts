@@ -1,5 +1,6 @@
 import { quoted } from "../../index.js";
 import type { ContractOptions } from "../../runtime/types.js";
+import { compile } from "../../schema/compile.js";
 import type { Schema } from "../../schema/types.js";
 
 /** What the flags of `ask` say of an answer, beside its schema. */
@@ -14,4 +15,10 @@ export function contractOf(output: Schema, terms: Terms): ContractOptions<Schema
   const { instructions, attempts } = terms;
   const checks = [...(terms.quoted ? [quoted(terms.quoted)] : []), ...(terms.check ?? [])];
   return { output, instructions, attempts, checks };
+}
+
+/** The check refuses a field that the schema lacks, but only once an answer has been paid for. */
+export function checkTerms(output: Schema, terms: Terms): void {
+  const attempt = { source: "", schema: compile(output).json };
+  if (terms.quoted) quoted(terms.quoted)(undefined, undefined, attempt as never);
 }

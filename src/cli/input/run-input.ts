@@ -1,14 +1,14 @@
-import { extname } from "node:path";
-import { invalidInput, messageOf } from "../../base/errors.js";
+import { invalidInput } from "../../base/errors.js";
 import { isRecord, setOwn } from "../../base/json.js";
 import { decodeText, readFilePart, readText } from "../../documents/file.js";
 import { documentText } from "../../documents/text.js";
 import type { Runnable } from "../../runtime/types.js";
 import { compile } from "../../schema/compile.js";
 import type { JsonSchema } from "../../schema/types.js";
-import { parseJson } from "./schema-file.js";
+import { parseJson, readDataFile } from "./data-file.js";
 import { fieldsOf, fromTyped, jsonOrText, typesOf } from "./schema-shape.js";
 import { readStdin } from "./stdin.js";
+import type { TargetKind } from "./target.js";
 
 export interface InputFlags {
   input?: string[];
@@ -20,6 +20,7 @@ export async function runInput(
   runnable: Runnable,
   text: string | undefined,
   { input: pairs = [], inputFile }: InputFlags,
+  kind: TargetKind,
 ): Promise<unknown> {
   // An agent with no input schema takes a prompt.
   const fallback = runnable.kind === "agent" && pairs.length === 0 ? { type: "string" } : {};
@@ -46,7 +47,12 @@ export async function runInput(
       );
     }
     if (inputFile !== undefined && inputFile !== "-") return documentText(readFilePart(inputFile));
-    return stdinText({ optional: inputFile === undefined });
+
+    // An agent or a `.sr` file may need nothing but its instructions.
+    const piped = await stdinText({ optional: inputFile === undefined });
+    if (piped !== "" || kind !== "module" || !runnable.input) return piped;
+    if ((await compile(runnable.input).validate(undefined)).ok) return undefined;
+    throw invalidInput(`${runnable.name} takes one text: put it after the target, or pipe it in.`);
   }
 
   const base = inputFile === undefined ? {} : await readInputFile(inputFile);
@@ -65,18 +71,7 @@ async function stdinText(options: { optional: boolean }): Promise<string> {
 
 async function readInputFile(path: string): Promise<unknown> {
   if (path === "-") return parseJson(await stdinText({ optional: false }), "Stdin");
-
-  const text = readText(path);
-  const extension = extname(path).toLowerCase();
-  if (extension === ".json") return parseJson(text, path);
-  if (extension !== ".yaml" && extension !== ".yml") return jsonOrText(text);
-
-  const { parse } = await import("yaml");
-  try {
-    return parse(text);
-  } catch (error) {
-    throw invalidInput(`${path} is not valid YAML: ${messageOf(error)}`, error);
-  }
+  return /\.(?:json|ya?ml|toml)$/i.test(path) ? readDataFile(path) : jsonOrText(readText(path));
 }
 
 /** `a.b=1` reaches into an object, and a list's key may be given once for each of its items. */

@@ -5,7 +5,7 @@ import { fileError } from "../../documents/file.js";
 import { load } from "../../load.js";
 import type { Runnable } from "../../runtime/types.js";
 import type { Schema } from "../../schema/types.js";
-import { importUserModule, isModulePath } from "./user-module.js";
+import { importUserModule, isModulePath, isRunnable } from "./user-module.js";
 
 export interface TargetOptions {
   /** A module whose exports are the tools and schemas that a `.sr` file or crew names. */
@@ -64,8 +64,4 @@ function toolsAndSchemas(exports: Record<string, unknown>) {
     tools: [...new Set(Object.values(exports).flat().filter(isRunnable))],
     schemas: Object.fromEntries(Object.entries(exports).filter(isSchema)) as Record<string, Schema>,
   };
-}
-
-function isRunnable(value: unknown): value is Runnable {
-  return typeof (value as Runnable | undefined)?.invoke === "function" && "kind" in Object(value);
 }

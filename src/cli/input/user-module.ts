@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, extname, join } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import { readText } from "../../documents/file.js";
+import type { Runnable } from "../../runtime/types.js";
 
 const require = createRequire(import.meta.url);
 
@@ -36,6 +37,10 @@ export async function importUserModule(path: string): Promise<Record<string, unk
     const [reason] = messageOf(error).split("\nRequire stack:");
     throw invalidInput(`Cannot load ${path}: ${reason}`, error);
   }
+}
+
+export function isRunnable(value: unknown): value is Runnable {
+  return typeof (value as Runnable | undefined)?.invoke === "function" && "kind" in Object(value);
 }
 
 function installed(name: string, from: string): string | undefined {

@@ -50,15 +50,8 @@ export function clip(text: string, length: number): string {
 
 /** Any text, made fit to be part of one line on a terminal. */
 export function oneLine(text: string, length = 200): string {
-  return clip(
-    terminalText(
-      text
-        .slice(0, length * 4)
-        .replaceAll(/\s+/g, " ")
-        .trim(),
-    ),
-    length,
-  );
+  const start = text.slice(0, length * 4);
+  return clip(terminalText(start.replaceAll(/\s+/g, " ").trim()), length);
 }
 
 export function indent(text: string, prefix = "  "): string {
@@ -75,6 +68,12 @@ export function valueText(value: unknown): string {
 /** Quotes a word so that a shell takes it as it is. */
 export function shellWord(word: string): string {
   return /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** Whoever started this through npx or an npm script has no `surety` on their own path. */
+export function programName(): string {
+  const throughNpm = /^['"]?surety\b/.test(process.env.npm_lifecycle_script ?? "");
+  return throughNpm ? "npx surety" : "surety";
 }
 
 /** Lines up rows under a header. `right` lists the columns that hold numbers. */

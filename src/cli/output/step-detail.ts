@@ -5,7 +5,7 @@ import { messagesOf, type StepView } from "../../journal/fold.js";
 import { usageOf } from "../../model/spend.js";
 import type { Message, ModelReply } from "../../model/types.js";
 import { formatCount, formatDuration, formatUsd, oneLine, plural, valueText } from "./format.js";
-import { MARKS, stepFacts, stepTitle } from "./step-text.js";
+import { MARKS, stepFacts, stepTitle, wasCutOff } from "./step-text.js";
 
 const LABEL_WIDTH = 10;
 
@@ -16,14 +16,15 @@ export function labelled(label: string, text: string): string {
 }
 
 /** A step's title, then all that the journal has on it. */
-export function stepLines(step: StepView, { brief }: { brief?: boolean }): string[] {
-  if (step.kind === "model") return [callTitle(step), ...callLines(step)];
+export function stepLines(step: StepView, workedMs: number): string[] {
+  if (step.kind === "model") return [callTitle(step, workedMs), ...callLines(step)];
 
+  // An item that is a single step has no line of its own.
+  const item = step.parent && isLoneStep(step.parent) ? `${stepTitle(step.parent)} ` : "";
   const number = step.kind === "item" ? "" : `#${step.seq} `;
   const kind = step.kind === "item" || step.kind === step.name ? [] : [step.kind];
-  const facts = [...kind, ...stepFacts(step, Date.now())].join(" · ");
-  const title = `${MARKS[step.status]} ${number}${oneLine(stepTitle(step))}  ${facts}`;
-  if (brief) return [title];
+  const facts = [...kind, ...stepFacts(step, workedMs)].join(" · ");
+  const title = `${MARKS[step.status]} ${number}${oneLine(item + stepTitle(step))}  ${facts}`;
 
   // What an ask or agent was given and gave is in its model calls.
   const lines = [title];
@@ -36,16 +37,21 @@ export function stepLines(step: StepView, { brief }: { brief?: boolean }): strin
   return [...lines, ...noteLines(step)];
 }
 
+export function isLoneStep({ kind, children, notes }: StepView): boolean {
+  return kind === "item" && children.length === 1 && notes.length === 0;
+}
+
 export function noteLines({ notes }: StepView): string[] {
   return notes.map((note) => {
-    if (isRecord(note) && typeof note.warning === "string")
+    if (isRecord(note) && typeof note.warning === "string") {
       return labelled("warning", note.warning);
+    }
     const isMessage = isRecord(note) && typeof note.message === "string";
     return labelled("note", valueText(isMessage ? note.message : note));
   });
 }
 
-function callTitle(step: StepView): string {
+function callTitle(step: StepView, workedMs: number): string {
   const { usd, inputTokens, outputTokens } = usageOf(step.spend);
   const { cachedInputTokens, reasoningTokens, assumed } = step.spend;
   const reply = step.ended?.value as ModelReply | undefined;
@@ -56,9 +62,9 @@ function callTitle(step: StepView): string {
     reply?.mode && `${reply.mode} mode`,
     `${formatCount(inputTokens)} in${part(cachedInputTokens, "cached")}`,
     `${formatCount(outputTokens)} out${part(reasoningTokens, "reasoning")}`,
-    formatUsd(usd) + (assumed > 0 ? " (assumed)" : ""),
+    formatUsd(usd) + (assumed > 0 ? ` (${plural(assumed, "lost request")} at full price)` : ""),
     step.ended?.copied && "copied",
-    formatDuration((step.endedAt ?? Date.now()) - step.startedAt),
+    formatDuration(workedMs),
   ];
   return `${MARKS[step.status]} #${step.seq} call  ${oneLine(facts.filter(Boolean).join(" · "))}`;
 }
@@ -73,7 +79,9 @@ function callLines(step: StepView): string[] {
   const lines = messages.slice(repeatsReply ? 1 : 0).flatMap((message) => messageLines(message));
   if (kept > 0) lines.unshift(`after ${plural(kept + Number(repeatsReply), "message")} from above`);
 
-  for (const { message } of step.retries) lines.push(labelled("retried", message));
+  for (const fault of step.retries) {
+    lines.push(labelled(wasCutOff(fault) ? "stopped" : "retried", fault.message));
+  }
 
   const reply = step.ended?.value as ModelReply | undefined;
   if (reply) lines.push(...messageLines({ ...reply, role: "assistant" }, "reply"));

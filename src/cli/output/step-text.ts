@@ -1,4 +1,6 @@
+import type { ErrorData } from "../../base/errors.js";
 import type { StepView } from "../../journal/fold.js";
+import { itemTitle } from "../../journal/item-title.js";
 import { usageOf } from "../../model/spend.js";
 import { formatCount, formatDuration, formatUsd, plural } from "./format.js";
 
@@ -11,8 +13,7 @@ export const MARKS: Record<StepView["status"], string> = {
 };
 
 export function stepTitle(step: StepView): string {
-  // An item is named by its index, or by a hash of which the start is enough to tell it apart.
-  return step.kind === "item" ? `[${step.name.slice(0, 6)}]` : step.name;
+  return step.kind === "item" ? `[${itemTitle(step)}]` : step.name;
 }
 
 /** Such as `research › [2] › search`. */
@@ -29,8 +30,13 @@ export function visibleChildren(step: StepView): StepView[] {
   return step.children.filter((child) => child.kind !== "model");
 }
 
+/** Nothing was wrong with this request: its run was stopped while it was out. */
+export function wasCutOff({ code }: ErrorData): boolean {
+  return code === "cancelled" || code === "budget";
+}
+
 /** What is worth knowing about a step at a glance. */
-export function stepFacts(step: StepView, now: number): string[] {
+export function stepFacts(step: StepView, workedMs: number): string[] {
   const facts: string[] = [];
 
   const count = step.started?.settings?.count;
@@ -40,7 +46,8 @@ export function stepFacts(step: StepView, now: number): string[] {
   }
 
   if (step.ended?.error) facts.push(step.ended.error.code);
-  if (step.status === "running" && step.children.at(-1)?.retries.length) facts.push("retrying");
+  const lastFault = step.children.at(-1)?.retries.at(-1);
+  if (step.status === "running" && lastFault && !wasCutOff(lastFault)) facts.push("retrying");
 
   const attempts = step.ended?.report?.attempts.filter((one) => one.tool === undefined) ?? [];
   const repairs = attempts.at(-1)?.repairs?.length ?? 0;
@@ -51,6 +58,6 @@ export function stepFacts(step: StepView, now: number): string[] {
   if (calls > 0) facts.push(plural(inputTokens + outputTokens, "token"));
   if (usd) facts.push(formatUsd(usd));
 
-  facts.push(formatDuration((step.endedAt ?? now) - step.startedAt));
+  facts.push(formatDuration(workedMs));
   return facts;
 }

@@ -1,9 +1,17 @@
 import type { Entry } from "../../journal/entries.js";
 import type { RunView, StepView } from "../../journal/fold.js";
+import type { RunRecord } from "../../journal/record.js";
 import { usageOf } from "../../model/spend.js";
 import { formatDuration, formatUsage, formatUsd, oneLine, plural } from "../output/format.js";
 import { type Color, paint } from "../output/print.js";
-import { MARKS, stepFacts, stepPath, stepTitle, visibleChildren } from "../output/step-text.js";
+import {
+  MARKS,
+  stepFacts,
+  stepPath,
+  stepTitle,
+  visibleChildren,
+  wasCutOff,
+} from "../output/step-text.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const COLORS: Record<StepView["status"], Color> = {
@@ -18,7 +26,8 @@ const COLORS: Record<StepView["status"], Color> = {
 const FINISHED_SHOWN = 5;
 
 /** The step tree, cut to fit the terminal. A finished step's insides are folded away. */
-export function treeLines(view: RunView, { began, last }: { began: number; last: boolean }) {
+export function treeLines(record: RunRecord, { began, last }: { began: number; last: boolean }) {
+  const { view } = record;
   const now = Date.now();
   const width = process.stderr.columns || 80;
   const height = Math.max(4, (process.stderr.rows || 24) - 4);
@@ -34,7 +43,7 @@ export function treeLines(view: RunView, { began, last }: { began: number; last:
 
     for (const step of children) {
       if (folded.has(step)) continue;
-      lines.push(stepLine(step, depth, width, now));
+      lines.push(stepLine(step, depth, width, record.span(step, now).length));
       if (step.status !== "completed") addChildren(step, depth + 1);
     }
   }
@@ -49,13 +58,16 @@ export function treeLines(view: RunView, { began, last }: { began: number; last:
   return [...lines, paint("dim", oneLine(spendLine(view, now - began), width - 1))];
 }
 
-function stepLine(step: StepView, depth: number, width: number, now: number): string {
-  const spinner = SPINNER.charAt(Math.floor(now / 100) % SPINNER.length);
+function stepLine(step: StepView, depth: number, width: number, workedMs: number): string {
+  const spinner = SPINNER.charAt(Math.floor(Date.now() / 100) % SPINNER.length);
   const mark = step.status === "running" ? spinner : MARKS[step.status];
 
   const room = Math.max(10, width - depth * 2 - 3);
   const title = oneLine(stepTitle(step), room);
-  const facts = oneLine(stepFacts(step, now).join(" · "), Math.max(1, room - title.length - 2));
+  const facts = oneLine(
+    stepFacts(step, workedMs).join(" · "),
+    Math.max(1, room - title.length - 2),
+  );
   return `${"  ".repeat(depth)}${paint(COLORS[step.status], mark)} ${title}  ${paint("dim", facts)}`;
 }
 
@@ -69,17 +81,17 @@ function spendLine(view: RunView, milliseconds: number): string {
 const HAS_A_LINE = new Set(["ask", "agent", "tool", "map"]);
 
 /** What a log gets for an entry, where no tree can be drawn. */
-export function entryLine(view: RunView, entry: Entry): string | undefined {
-  const step = view.steps.get(entry.key);
+export function entryLine(record: RunRecord, entry: Entry): string | undefined {
+  const step = record.view.steps.get(entry.key);
   if (!step) return undefined;
 
-  if (entry.type === "step.reopened" && entry.data.error) {
+  if (entry.type === "step.reopened" && entry.data.error && !wasCutOff(entry.data.error)) {
     return oneLine(`! ${stepPath(step)}  ${entry.data.error.message}`, 300);
   }
 
   // Bad input gets one message, which the end of the run gives.
   if (entry.type !== "step.ended" || entry.data.error?.code === "invalid_input") return undefined;
   if (!HAS_A_LINE.has(step.kind)) return undefined;
-  const facts = stepFacts(step, entry.at).join(" · ");
+  const facts = stepFacts(step, record.span(step, entry.at).length).join(" · ");
   return `${MARKS[step.status]} ${oneLine(stepPath(step))}  ${oneLine(facts)}`;
 }

@@ -2,7 +2,7 @@ import { isRunError } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import type { Engine } from "../../engine/types.js";
 import type { Entry } from "../../journal/entries.js";
-import { emptyView, fold } from "../../journal/fold.js";
+import { RunRecord } from "../../journal/record.js";
 import type { BatchProgress } from "../run/job.js";
 import { batchMeter } from "./batch-meter.js";
 import type { Screen } from "./screen.js";
@@ -51,7 +51,7 @@ function ignoreStoreFault(error: unknown): void {
 }
 
 function stepFollower(engine: Engine, id: string, screen: Screen, unseen: Entry[]) {
-  const view = emptyView();
+  const record = new RunRecord();
   const began = Date.now();
   let caughtUp = false;
 
@@ -62,17 +62,17 @@ function stepFollower(engine: Engine, id: string, screen: Screen, unseen: Entry[
     if (firstLive > 1) {
       for await (const entry of engine.events(id, { follow: false })) {
         if (entry.seq >= firstLive) break;
-        fold(view, entry);
+        record.add(entry);
       }
     }
 
     for (const entry of unseen.splice(0)) {
-      fold(view, entry);
+      record.add(entry);
       showNote(entry, screen);
-      const line = screen.live ? undefined : entryLine(view, entry);
+      const line = screen.live ? undefined : entryLine(record, entry);
       if (line) screen.note(line);
     }
-    if (screen.live) screen.draw(treeLines(view, { began, last }));
+    if (screen.live) screen.draw(treeLines(record, { began, last }));
   };
 }
 

@@ -3,7 +3,7 @@ import type { Engine } from "../../engine/types.js";
 import type { DataOf } from "../../journal/entries.js";
 import { addSessionFlags, type SessionFlags } from "../flags.js";
 import { isDefaultStore, storeUrl, withStore } from "../store.js";
-import { type Job, type Meta, metaOf, rebuildJob, startOf } from "./job.js";
+import { type Job, type JobOrigin, type Meta, metaOf, rebuildJob } from "./job.js";
 import { runSession, type Session } from "./session.js";
 
 export interface TargetFlags {
@@ -34,13 +34,15 @@ export async function continueRun(
   id: string,
   given: ContinueFlags,
   plan: (engine: Engine, job: Job) => Session,
+  origin: JobOrigin = {},
 ): Promise<void> {
-  const meta = metaFor(await withStore(given, (engine) => startOf(engine, id)), given);
+  const started = await withStore(given, (engine) => engine.started(id));
+  const meta = metaFor(started, given);
 
   // Rebuilding may change the working folder, so the store is pinned down first.
   const here = isDefaultStore(given);
   const store = storeUrl(given);
-  const job = await rebuildJob(meta, { here });
+  const job = await rebuildJob(meta, { here, isFork: started.forkOf !== undefined, ...origin });
 
   const flags = { rpm: meta.rpm, modelConcurrency: meta.modelConcurrency, ...given };
   const model = process.env.SURETY_MODEL || meta.defaultModel;

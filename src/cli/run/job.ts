@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { invalidInput, RunError } from "../../base/errors.js";
+import { invalidInput } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import type { Engine, RunResult } from "../../engine/types.js";
 import type { DataOf } from "../../journal/entries.js";
@@ -22,6 +22,11 @@ export interface Job<Output = unknown> {
   /** Releases connections. Always called. */
   close?(): void | Promise<void>;
   batch?: BatchProgress;
+}
+
+export interface JobOrigin {
+  /** A fork prints its result, since the files that its options name belong to another run. */
+  isFork?: boolean;
 }
 
 /** A batch counts its own items, as its journal can be too long to follow. */
@@ -51,18 +56,17 @@ export interface Meta {
   scheduled?: string[];
 }
 
-export async function buildJob(command: string, options: unknown): Promise<Job> {
+export async function buildJob(
+  command: string,
+  options: unknown,
+  origin: JobOrigin = {},
+): Promise<Job> {
   const module = isCommand(command) ? await loadCommand(command) : undefined;
   if (!module?.job) throw invalidInput(`This version of surety cannot run a "${command}" run.`);
-  return module.job(options as never);
+  return module.job(options as never, origin);
 }
 
-export async function startOf(engine: Engine, id: string): Promise<DataOf<"run.started">> {
-  for await (const entry of engine.events(id, { follow: false })) {
-    if (entry.type === "run.started") return entry.data;
-  }
-  throw new RunError("not_found", `Run ${id} has not started.`);
-}
+export const startOf = (engine: Engine, id: string) => engine.started(id);
 
 export function metaOf({ meta, runnable }: DataOf<"run.started">): Meta {
   if (isRecord(meta) && typeof meta.command === "string") return meta as unknown as Meta;
@@ -76,7 +80,10 @@ export function metaOf({ meta, runnable }: DataOf<"run.started">): Meta {
  * Builds a stored run's job, and stays in the folder where that worked. A project may have been
  * moved or copied since, so `here` says whether to try the working folder before the stored one.
  */
-export async function rebuildJob(meta: Meta, { here }: { here: boolean }): Promise<Job> {
+export async function rebuildJob(
+  meta: Meta,
+  { here, ...origin }: JobOrigin & { here: boolean },
+): Promise<Job> {
   const folders = here ? [process.cwd(), meta.folder] : [meta.folder, process.cwd()];
 
   let missing: unknown;
@@ -84,7 +91,7 @@ export async function rebuildJob(meta: Meta, { here }: { here: boolean }): Promi
     process.chdir(folder);
     loadEnv();
     try {
-      return await buildJob(meta.command, meta.options);
+      return await buildJob(meta.command, meta.options, origin);
     } catch (error) {
       const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
       if (cause?.code !== "ENOENT") throw error;

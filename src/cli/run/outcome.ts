@@ -4,6 +4,7 @@ import type { Question } from "../../runtime/types.js";
 import { sayError } from "../exit.js";
 import type { SessionFlags, StoreFlags } from "../flags.js";
 import { exampleOf } from "../input/schema-shape.js";
+import { commandLine } from "../output/command-line.js";
 import {
   clip,
   formatDuration,
@@ -13,7 +14,6 @@ import {
   valueText,
 } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
-import { isDefaultStore } from "../store.js";
 
 /** Says on stderr how a session ended, and what to type next. */
 export function reportOutcome(result: RunResult, flags: SessionFlags, milliseconds: number): void {
@@ -85,12 +85,4 @@ function nextStep(id: string, error: ErrorData, flags: StoreFlags): string {
 function budgetFlag({ details }: ErrorData): string {
   const unit = details?.unit;
   return unit === "tokens" || unit === "seconds" ? `--budget-${unit}` : "--budget-usd";
-}
-
-export function commandLine(command: string, id: string, { store }: StoreFlags): string {
-  const line = `surety ${command} ${shellWord(id)}`;
-  if (!store || store === process.env.SURETY_STORE || isDefaultStore({ store })) return line;
-
-  // A database's address may hold its password.
-  return `${line} --store ${store.startsWith("sqlite:") ? shellWord(store) : "URL"}`;
 }

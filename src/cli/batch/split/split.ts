@@ -1,16 +1,17 @@
-import { sleep } from "../../base/async.js";
-import { fromErrorData, isRunError, RunError, setupError } from "../../base/errors.js";
-import { shortHash } from "../../base/hash.js";
-import type { Engine, RunResult } from "../../engine/types.js";
-import type { RunSettings } from "../../journal/entries.js";
-import type { Budget, Context, Usage } from "../../runtime/types.js";
-import type { Schema } from "../../schema/types.js";
-import type { Meta } from "../run/job.js";
-import { newRunId } from "../run/start.js";
-import { type PartInput, partRunnable, partsMark, partsOf, rowEndedBy } from "./part.js";
+import { sleep } from "../../../base/async.js";
+import { fromErrorData, isRunError, RunError, setupError } from "../../../base/errors.js";
+import { shortHash } from "../../../base/hash.js";
+import { partsMark } from "../../../engine/runs.js";
+import type { Engine, RunResult } from "../../../engine/types.js";
+import type { RunSettings } from "../../../journal/entries.js";
+import type { Budget, Context, Usage } from "../../../runtime/types.js";
+import type { Schema } from "../../../schema/types.js";
+import type { Meta } from "../../run/job.js";
+import { newRunId } from "../../run/start.js";
+import type { ResultSheet } from "../sheet.js";
+import { type PartInput, partRunnable, partsOf, rowEndedBy } from "./part.js";
 import type { OpenRows } from "./rows.js";
 import { amountOf, NOTHING, Shares, type Stake, spentOf, totalUsage } from "./shares.js";
-import type { ResultSheet } from "./sheet.js";
 
 const SMALLEST_SPLIT = 200;
 const MOST_PARTS_AT_ONCE = 256;
@@ -31,7 +32,6 @@ export interface Batch {
 
 /** What the batch's own run has on record. */
 interface Whole {
-  mark: string;
   meta: Meta;
   settings: RunSettings;
   hasSteps: boolean;
@@ -56,15 +56,15 @@ interface Part extends Stake {
 export async function splitOf(batch: Batch, ctx: Context): Promise<Split | undefined> {
   const whole = await wholeOf(batch.engine, ctx.runId);
   const isLarge = batch.sheet.total >= SMALLEST_SPLIT;
-  const hasParts = (await batch.engine.list({ fingerprint: whole.mark, limit: 1 })).length > 0;
+  const hasParts = (await partsOf(batch.engine, ctx.runId)).length > 0;
   return hasParts || (isLarge && !whole.hasSteps) ? new Split(batch, whole, ctx) : undefined;
 }
 
 async function wholeOf(engine: Engine, id: string): Promise<Whole> {
   const whole = { hasSteps: false } as Whole;
-  for await (const { type, at, data } of engine.events(id, { follow: false })) {
+  for await (const { type, data } of engine.events(id, { follow: false })) {
     if (type === "step.started") return { ...whole, hasSteps: true };
-    if (type === "run.started") Object.assign(whole, { mark: partsMark(id, at), meta: data.meta });
+    if (type === "run.started") whole.meta = data.meta as Meta;
     if (type === "run.started" || type === "run.resumed") whole.settings = data.settings;
   }
   return whole;
@@ -186,7 +186,8 @@ export class Split {
   async #launch(part: Part, budget: Budget): Promise<void> {
     const { engine, rows, common, schema } = this.#batch;
     const { id, local } = part;
-    const { mark, meta, settings } = this.#whole;
+    const { meta, settings } = this.#whole;
+    const fingerprint = partsMark(this.#ctx.runId);
 
     // Named here, or each worker would use its own default.
     const model = settings.model ?? (process.env.SURETY_MODEL || meta.defaultModel || "local");
@@ -200,7 +201,7 @@ export class Split {
     } else {
       const input = { ...common, local, rows: rows.prompts(part.keys) };
       const options = { part: true, schema: local && (meta.options as { schema: string }).schema };
-      const stored = { ...given, id, fingerprint: mark, meta: { ...meta, options } };
+      const stored = { ...given, id, fingerprint, meta: { ...meta, options } };
       launch = () =>
         local ? engine.run(runnable, input, stored) : engine.start(runnable, input, stored);
     }
@@ -224,7 +225,7 @@ export class Split {
 
   async #look(): Promise<void> {
     const { engine } = this.#batch;
-    const query = { fingerprint: this.#whole.mark, limit: Number.POSITIVE_INFINITY };
+    const query = { fingerprint: partsMark(this.#ctx.runId), limit: Number.POSITIVE_INFINITY };
     const queued = await engine.list({ ...query, status: "queued" });
     const running = await engine.list({ ...query, status: "running" });
     const listed = new Map([...queued, ...running].map((run) => [run.id, run]));

@@ -1,11 +1,18 @@
-import { type ErrorData, fromErrorData, isRunError, stopsAllWork } from "../../base/errors.js";
-import type { Engine, RunSummary } from "../../engine/types.js";
-import { workflow } from "../../index.js";
-import type { Entry } from "../../journal/entries.js";
-import type { FilePart } from "../../model/types.js";
-import type { Context, Runnable } from "../../runtime/types.js";
-import type { JsonSchema, Schema } from "../../schema/types.js";
-import { contractOf, type Terms } from "../input/contract.js";
+import {
+  type ErrorData,
+  fromErrorData,
+  invalidInput,
+  isRunError,
+  stopsAllWork,
+} from "../../../base/errors.js";
+import { partsMark } from "../../../engine/runs.js";
+import type { Engine, RunSummary } from "../../../engine/types.js";
+import { workflow } from "../../../index.js";
+import type { Entry } from "../../../journal/entries.js";
+import type { FilePart } from "../../../model/types.js";
+import type { Context, Runnable } from "../../../runtime/types.js";
+import type { JsonSchema, Schema } from "../../../schema/types.js";
+import { contractOf, type Terms } from "../../input/contract.js";
 
 export const PART = "ask-part";
 
@@ -51,16 +58,16 @@ export function rowEndedBy(
   return { row: Number(row), value, error };
 }
 
-/** What a batch's parts are listed by. The time tells it from a deleted run of the same id. */
-export function partsMark(id: string, startedAt: number): string {
-  return `parts:${id}:${startedAt}`;
-}
-
 /** The parts of a split batch, oldest first. Any other run has none. */
 export async function partsOf(engine: Engine, id: string): Promise<RunSummary[]> {
-  for await (const { at } of engine.events(id, { follow: false })) {
-    const query = { fingerprint: partsMark(id, at), limit: Number.POSITIVE_INFINITY };
-    return (await engine.list(query)).reverse();
-  }
-  return [];
+  const query = { fingerprint: partsMark(id), limit: Number.POSITIVE_INFINITY };
+  return (await engine.list(query)).reverse();
+}
+
+/** For what works on a run's steps. An export without them would pass for a copy of the batch. */
+export async function refuseIfSplit(engine: Engine, id: string): Promise<void> {
+  if ((await partsOf(engine, id)).length === 0) return;
+  throw invalidInput(
+    `Run ${id} is a split batch, whose steps are in its parts. Name one of those: "show" lists them.`,
+  );
 }

@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { isRunError, stopsAllWork } from "../../base/errors.js";
-import { shortHash } from "../../base/hash.js";
-import type { CompiledSchema } from "../../schema/types.js";
+import { isRunError, stopsAllWork } from "../../../base/errors.js";
+import { shortHash } from "../../../base/hash.js";
+import type { CompiledSchema } from "../../../schema/types.js";
+import type { Outcome } from "../results.js";
+import type { ResultSheet } from "../sheet.js";
 import type { Prompt } from "./part.js";
-import type { Outcome } from "./results.js";
-import type { ResultSheet } from "./sheet.js";
 
 const ROWS_IN_A_PART = 50;
 const BYTES_IN_A_PART = 8 * 1024 * 1024;

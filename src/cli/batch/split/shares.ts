@@ -1,7 +1,7 @@
-import { RunError } from "../../base/errors.js";
-import { type Charge, NANO_PER_USD } from "../../model/spend.js";
-import type { Budget, Usage } from "../../runtime/types.js";
-import { formatCount, formatUsd } from "../output/format.js";
+import { RunError } from "../../../base/errors.js";
+import { type Charge, NANO_PER_USD } from "../../../model/spend.js";
+import type { Budget, Usage } from "../../../runtime/types.js";
+import { formatCount, formatUsd } from "../../output/format.js";
 
 /** Billionths of a dollar, and tokens. Infinite where there is no limit. */
 export type Amount = readonly [nanoUsd: number, tokens: number];
