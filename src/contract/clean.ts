@@ -84,8 +84,9 @@ function isRuledOut(object: object, branch: Shape): boolean {
   for (const key of branch.required) {
     const child = object[key as keyof object] as unknown;
     if (child === undefined) return true;
-    if (typeof child === "string" && branch.field(key)?.members?.includes(child) === false)
+    if (typeof child === "string" && branch.field(key)?.members?.includes(child) === false) {
       return true;
+    }
   }
   return false;
 }

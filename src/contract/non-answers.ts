@@ -22,8 +22,9 @@ export function isEcho(value: unknown, schema: JsonSchema): boolean {
   if (isRecord(value.properties) && isRecord(schema.properties)) {
     const wanted = schema.properties;
     const given = Object.entries(value.properties);
-    if (given.length > 0 && given.every(([key, field]) => describesAlike(field, wanted[key])))
+    if (given.length > 0 && given.every(([key, field]) => describesAlike(field, wanted[key]))) {
       return true;
+    }
   }
 
   if (value.type !== schema.type) return false;

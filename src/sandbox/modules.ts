@@ -30,8 +30,9 @@ export function moduleFinder(allowed: string[], folder: string) {
     }
 
     const path = locate(specifier, fromCell ? join(folder, "cell.js") : from, style);
-    if (fromCell)
+    if (fromCell) {
       roots.add(isAbsolute(specifier) || specifier[0] === "." ? dirname(path) : packageOf(path));
+    }
 
     const isLibrary =
       path.includes(`${sep}node_modules${sep}`) ||

@@ -45,8 +45,9 @@ const SHAPES = new Map<unknown, string>([
 export function constraintNotes(node: JsonSchema, keywords = constraintsOf(node)): string[] {
   return keywords.map((keyword) => {
     const value = node[keyword];
-    if (keyword === "format" && SHAPES.has(value))
+    if (keyword === "format" && SHAPES.has(value)) {
       return `format: ${value}, as ${SHAPES.get(value)}`;
+    }
 
     const plain = typeof value === "string" && keyword !== "default";
     return `${keyword}: ${plain ? value : JSON.stringify(value)}`;

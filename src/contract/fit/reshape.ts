@@ -94,8 +94,9 @@ function unwrap(
 
   const [key, tree] = wrapper;
   const others = entries.filter((entry) => entry !== wrapper).map(([other]) => other);
-  if (!others.every((other) => ENVELOPE.has(other)) || shape.namesLike(key).length > 0)
+  if (!others.every((other) => ENVELOPE.has(other)) || shape.namesLike(key).length > 0) {
     return undefined;
+  }
   if (!shape.kinds.has("object")) return isItemKey(key, shape) ? undefined : { key, tree };
 
   // Where any key has a place, the wrapper may be the answer's own field.
@@ -108,8 +109,9 @@ function unwrap(
   const own = others.filter((other) => shape.names.has(other));
   if (own.length > 0 && tree.kind === "object") {
     const inside = tree.entries.flatMap(([name]) => shape.namesLike(name));
-    if (inside.length === 0 || [...shape.required].some((name) => !inside.includes(name)))
+    if (inside.length === 0 || [...shape.required].some((name) => !inside.includes(name))) {
       return undefined;
+    }
   }
   return tree.kind === "object" || tree.kind === "array" || isEncoded(tree)
     ? { key, tree }

@@ -9,8 +9,9 @@ import { membersLike } from "./scalars.js";
 export function fitUnion(fitter: Fitter, tree: Tree, shape: Shape): unknown {
   const likely = likelyBranches(tree, shape);
   const isContainer = tree.kind === "object" || tree.kind === "array";
-  if (likely.length === 1 && (isContainer || tree.kind === "null"))
+  if (likely.length === 1 && (isContainer || tree.kind === "null")) {
     return fitter.fit(tree, likely[0] as Shape);
+  }
 
   const validAmong = (branches: Shape[]) =>
     branches.flatMap((branch) => {
@@ -25,8 +26,9 @@ export function fitUnion(fitter: Fitter, tree: Tree, shape: Shape): unknown {
 
   const [best, ...rivals] = leastChanged(valid);
   if (best === undefined) return fitter.adopt(nearestMiss(fitter, tree, likely, shape));
-  if (rivals.every((rival) => isDeepStrictEqual(rival.value, best.value)))
+  if (rivals.every((rival) => isDeepStrictEqual(rival.value, best.value))) {
     return fitter.adopt(best);
+  }
 
   const merged = merge([best, ...rivals]);
   if (merged !== undefined && shape.accepts(merged.value)) return fitter.adopt(merged);

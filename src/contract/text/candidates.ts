@@ -100,8 +100,9 @@ function bracketAt(source: Source, start: number, shape: Shape): Candidate | und
 
     // A draft that was abandoned in reasoning can run on over the closing tag.
     const guessed = repairs.some(({ kind }) => kind === "inner_quote" || kind === "missing_quote");
-    if (guessed && /<\/think(?:ing)?>\s*(?:```|[{[])/i.test(text.slice(start, syntax.at)))
+    if (guessed && /<\/think(?:ing)?>\s*(?:```|[{[])/i.test(text.slice(start, syntax.at))) {
       return undefined;
+    }
     return { start, end: syntax.at, tree, repairs, resemblesAnswer: resembles() };
   } catch (thrown) {
     if (!(thrown instanceof Fault)) throw thrown;
@@ -152,16 +153,15 @@ function endOfBroken({ text }: Source, from: number, open: number): number {
   return text.length;
 }
 
+/** A quoted key, a bare key before a brace, or items before a bracket. */
+const MORE_MEMBERS =
+  /^(?:[}\]]\s*)?,?\s*["'][^"'\n]*["']\s*:|^,\s*\w+\s*:.*\}|^,\s*(?:["'\d…]|\.\.\.)[^[]*\]/s;
+
 /** True if the text after a value reads as the rest of it, which taking the value would lose. */
 function continuesValue(prose: string): boolean {
   const [block = ""] = prose.split(/^\s{0,8}```\s*$/m, 1);
   const head = block.trimStart().slice(0, 300);
-  if (
-    /^(?:[}\]]\s*)?,?\s*["'][^"'\n]*["']\s*:|^,\s*\w+\s*:.*\}|^,\s*(?:["'\d…]|\.\.\.)[^[]*\]/s.test(
-      head,
-    )
-  )
-    return true;
+  if (MORE_MEMBERS.test(head)) return true;
 
   const stray = /"\s{0,80}[}\]]/.exec(block);
   return stray !== null && !/[{[]/.test(block.slice(0, stray.index));

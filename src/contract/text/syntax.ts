@@ -65,8 +65,9 @@ export class Syntax {
       this.depth--;
       return tree;
     }
-    if (isQuote(first) && !(holder === LIST && endsHere(this.text, this.at)))
+    if (isQuote(first) && !(holder === LIST && endsHere(this.text, this.at))) {
       return this.string(holder);
+    }
 
     const word = matchAt(BARE_VALUE, this.text, this.at)?.[0];
     if (word === undefined) throw this.unexpected("a JSON value");
@@ -175,8 +176,9 @@ export class Syntax {
   private gap(closer: string): void {
     for (;;) {
       const start = skipSpace(this.text, this.at);
-      if (start > this.at && /[^ \t\r\n]/.test(this.text.slice(this.at, start)))
+      if (start > this.at && /[^ \t\r\n]/.test(this.text.slice(this.at, start))) {
         this.note("white_space");
+      }
 
       this.at = skipComment(this.source, start);
       if (this.at === start) return;

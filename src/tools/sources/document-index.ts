@@ -49,8 +49,9 @@ export async function indexDocuments(
     // Lets a time limit or Ctrl-C through.
     await nextTurn(undefined, { signal });
     try {
-      if (OFFICE_FILE.test(name))
+      if (OFFICE_FILE.test(name)) {
         throw new Error(`${name} is of a kind that is not read. Save it as PDF.`);
+      }
       const { text, ...about } = await readDocument(path, name);
       const first = owners.length;
       for (const passage of splitPassages(text)) {
