@@ -5,9 +5,7 @@ import { COMMAND_GROUPS, loadCommand } from "./command-list.js";
 import { EXIT, exitWhenFlushed, reportError } from "./exit.js";
 
 const FOOTER = `
-Start with one of these:
-  surety init
-  surety ask "Who sent this, and what do they want?" --file mail.eml --schema request.json
+New here? "surety init" writes a small project, and says what to try.
 
 Exit codes: 0 completed, 1 failed, 2 wrong usage or input, 3 stopped by its budget,
 4 waiting for an answer, 130 cancelled. "surety COMMAND --help" lists a command's flags.`;

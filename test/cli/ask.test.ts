@@ -16,7 +16,7 @@ test("gives a typed answer about the prompt, files and stdin, and keeps the key 
   const { cli, cwd, server } = await setUp({
     "a.eml": "From: billing@example.com\nSubject: Invoice 7\n\nPay by Friday.",
     "b.pdf": pdfFile(["Total 42"]),
-    ".env": "\ufeffOPENAI_API_KEY=sk-from-dotenv-secret\r\n",
+    ".env": "\ufeffOTHER=1\r\n  \r\nOPENAI_API_KEY=sk-from-dotenv-secret\r\n",
   });
 
   const { code, stdout } = await cli([...ASK, "--file", "a.eml", "--file", "b.pdf"], {
@@ -92,10 +92,15 @@ test.each([
   [["ask", "Say", "hi", "--schema", "echo.json"], /Put text with spaces in quotes/],
   [["ask", "hi", "--schema", "flow.mjs"], /no schema as its default export.*flow\.mjs:Echo/],
   [["run", "flow.mjs"], /takes one text/],
+  [[...ASK, "--file", "empty.txt"], /empty\.txt is empty/],
   [["show", "nothing"], /nothing/],
   [["aks"], /Did you mean ask/],
 ])("bad input gets one plain message and exit 2: %j", async (args, message) => {
-  const { cli, server } = await setUp({ "broken.json": '{\n"type": "object",}', "flow.mjs": FLOW });
+  const { cli, server } = await setUp({
+    "broken.json": '{\n"type": "object",}',
+    "flow.mjs": FLOW,
+    "empty.txt": "",
+  });
   const { code, stdout, stderr } = await cli(args);
 
   expect({ code, stdout }).toEqual({ code: 2, stdout: "" });

@@ -70,6 +70,11 @@ test.each([
   await expect(read(name, content)).rejects.toThrow(message);
 });
 
+test("says which row it took for the header, unless the prompt's columns confirm it", async () => {
+  expect((await read("a.txt", "Came late\nWorks\n")).note).toMatch(/header \(Came late\)/);
+  expect((await read("a.txt", "text\nWorks\n", ["text"])).note).toBeUndefined();
+});
+
 test("JSONL skips empty lines, keeps long ids, and charges a bad line to its item", async () => {
   const { items } = await read("a.jsonl", '\ufeff{"id":12345678901234567890}\r\n\r\n{"id":\r\n"x"');
 
@@ -98,6 +103,11 @@ describe("the prompt", () => {
 
   test("is followed by the row when it names no column", () => {
     expect(fill("Rate this.", { id: 1, text: "hi" })).toBe("Rate this.\n\nid: 1\ntext: hi");
+  });
+
+  test("is not made for a row that has nothing in the columns that it names", () => {
+    expect(fill("Rate {a} {b}", { a: "", b: 0 })).toBe("Rate  0");
+    expect(() => fill("Rate {a} {b}", { id: "Total", a: " ", b: null })).toThrow(/nothing in/);
   });
 
   test("lists the columns when it names an unknown one", () => {

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { invalidInput, isRunError, RunError, stopsAllWork } from "../../base/errors.js";
-import { readBytes, readFilePart } from "../../documents/file.js";
+import { readBytes } from "../../documents/file.js";
 import type { Engine } from "../../engine/types.js";
 import { workflow } from "../../index.js";
 import type { FilePart } from "../../model/types.js";
@@ -8,6 +8,7 @@ import type { Context } from "../../runtime/types.js";
 import { compile } from "../../schema/compile.js";
 import type { Schema } from "../../schema/types.js";
 import { contractOf, type Terms } from "../input/contract.js";
+import { readPromptFile } from "../input/prompt.js";
 import { isSameFile } from "../output/out-file.js";
 import type { Job, JobOrigin } from "../run/job.js";
 import { type Item, type Items, readItems } from "./items.js";
@@ -56,8 +57,7 @@ export async function batchJob(options: BatchOptions, schema: Schema, terms: Ter
     }
 
     const text = fill({ file: input }, { append: false });
-    const file = readFilePart(input as string);
-    if (file.data.length === 0) throw invalidInput(`${input} is empty.`);
+    const file = readPromptFile(input as string);
     return text ? [text, file] : [file];
   };
 

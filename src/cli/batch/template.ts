@@ -26,16 +26,25 @@ export function promptFiller(prompt: string, columns: string[], path: string) {
     }
   }
 
-  return (row: unknown, { append }: { append: boolean }): string => {
-    const filled = prompt.replaceAll(PLACEHOLDER, (_, literal?: string, name = "") => {
-      if (literal !== undefined) return `{${literal}}`;
+  const named = [...columnOf.values()];
 
-      const column = columnOf.get(name) ?? name;
-      if (isRecord(row) && Object.hasOwn(row, column)) return cellText(row[column]);
-      throw invalidInput(`This row has no "${column}", which the prompt needs.`);
-    });
-    return append && columnOf.size === 0 ? `${filled}\n\n${rowText(row)}`.trimStart() : filled;
+  return (row: unknown, { append }: { append: boolean }): string => {
+    const filled = prompt.replaceAll(PLACEHOLDER, (_, literal?: string, name = "") =>
+      literal === undefined ? cellOf(row, columnOf.get(name) ?? name) : `{${literal}}`,
+    );
+    if (named.length === 0) return append ? `${filled}\n\n${rowText(row)}`.trimStart() : filled;
+
+    // Asked about a row of totals, or an empty answer in a form, a model would make something up.
+    if (named.every((column) => cellOf(row, column).trim() === "")) {
+      throw invalidInput(`This row has nothing in {${named.join("}, {")}} to ask about.`);
+    }
+    return filled;
   };
+}
+
+function cellOf(row: unknown, column: string): string {
+  if (isRecord(row) && Object.hasOwn(row, column)) return cellText(row[column]);
+  throw invalidInput(`This row has no "${column}", which the prompt needs.`);
 }
 
 function find(name: string, columns: string[], path: string): string {

@@ -1,14 +1,13 @@
 import { relative } from "node:path";
 import { type Command, Option } from "commander";
 import { invalidInput } from "../../base/errors.js";
-import { decodeText, filePart, readFilePart } from "../../documents/file.js";
 import { workflow } from "../../index.js";
 import type { FilePart } from "../../model/types.js";
 import type { BatchOptions } from "../batch/job.js";
 import { addRunFlags, positiveInteger, type RunFlags, repeated } from "../flags.js";
 import { checkTerms, contractOf, type Terms } from "../input/contract.js";
+import { promptParts, readPromptFile } from "../input/prompt.js";
 import { loadSchema, splitReference } from "../input/schema-file.js";
-import { readStdin } from "../input/stdin.js";
 import { printText } from "../output/print.js";
 import type { Job, JobOrigin } from "../run/job.js";
 import { startRun } from "../run/start.js";
@@ -46,7 +45,7 @@ async function ask(prompt: string | undefined, flags: AskFlags): Promise<void> {
   const { schema, instructions, quoted, check, attempts, each, out, format, concurrency } = flags;
   const contract = { schema, instructions, quoted, check, attempts };
   const asked = { schema, instructions, quoted, check };
-  const files = (flags.file ?? []).map(readFilePart);
+  const files = (flags.file ?? []).map(readPromptFile);
 
   if (each !== undefined) {
     const keep = [...(flags.file ?? []), splitReference(schema).path];
@@ -64,22 +63,6 @@ async function ask(prompt: string | undefined, flags: AskFlags): Promise<void> {
 
   const input = () => promptParts(prompt, files);
   await startRun({ command: "ask", options: contract, identity: asked, input }, flags);
-}
-
-async function promptParts(prompt: string | undefined, files: FilePart[]) {
-  const parts: (string | FilePart)[] = prompt?.trim() ? [prompt, ...files] : [...files];
-
-  const bytes = await readStdin({ optional: parts.length > 0 });
-  if (bytes) {
-    const piped = filePart(new Uint8Array(bytes), "stdin");
-    const part = piped.mediaType === "text/plain" ? decodeText(bytes, "Stdin") : piped;
-    if (typeof part !== "string" || part.trim() !== "") parts.push(part);
-  }
-
-  if (parts.length === 0) {
-    throw invalidInput("There is nothing to ask. Give a prompt, a --file, or text on stdin.");
-  }
-  return parts;
 }
 
 export async function job(

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { parseEnv } from "node:util";
+import { parse } from "dotenv";
 import { readText } from "../../documents/file.js";
 
 /** Reads `.env` in the working folder. Variables that are already set win. */
@@ -7,7 +7,8 @@ export function loadEnv(): void {
   // Python users keep a virtual environment under this name.
   if (statSync(".env", { throwIfNoEntry: false })?.isDirectory() ?? true) return;
 
-  for (const [name, value] of Object.entries(parseEnv(readText(".env")))) {
+  // The parser in Node 20 loses the variable that follows a line of spaces.
+  for (const [name, value] of Object.entries(parse(readText(".env")))) {
     process.env[name] ??= value;
   }
 }

@@ -29,8 +29,9 @@ export async function importUserModule(path: string): Promise<Record<string, unk
   const { createJiti } = await import("jiti");
   const jiti = createJiti(filename, { alias, interopDefault: false });
   try {
-    // Node itself loads plain JavaScript, and knows nothing of the aliases.
-    const forceTranspile = installed("surety", filename) !== ours;
+    // Node itself loads plain JavaScript, and knows nothing of the aliases. To jiti, `false` would
+    // mean that TypeScript is left to Node as well.
+    const forceTranspile = installed("surety", filename) !== ours || undefined;
     const module = await jiti.evalModule(source, { filename, async: true, forceTranspile });
     return module as Record<string, unknown>;
   } catch (error) {
