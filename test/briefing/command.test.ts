@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { packageRoot, project, surety } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
-import { daysAgo, digest, mail } from "./support.js";
+import { DAY, daysAgo, digest, mail } from "./support.js";
 
 async function setUp(files, answer = () => digest()) {
   const server = await modelServer((body) => JSON.stringify(answer(JSON.stringify(body))));
@@ -39,6 +39,36 @@ test("--new takes what no completed briefing of that mailbox has summarised", as
   expect(await subjects("b")).toEqual(["First"]);
 }, 60_000);
 
+test("a stopped briefing is resumed at once, but the next morning's has that morning's mail", async () => {
+  const { cwd, run, server } = await setUp({ "a/1.eml": mail({ Subject: "Monday" }) });
+  const stopped = await run("a", "--budget-tokens", "1");
+  const again = await run("a", "--budget-tokens", "1");
+  expect([stopped.code, again.code, again.stderr]).toEqual([
+    3,
+    3,
+    expect.stringContaining("Resuming"),
+  ]);
+
+  writeFileSync(`${cwd}/a/2.eml`, mail({ Subject: "Tuesday" }));
+  writeFileSync(`${cwd}/later.cjs`, `const { now } = Date; Date.now = () => now() + ${DAY};`);
+  const env = { ...server.env, NODE_OPTIONS: "--require ./later.cjs" };
+  const args = ["briefing", "a", "--model", "openai/mock"];
+  const { stdout, stderr } = await surety(args, { cwd, env });
+
+  expect(stdout).toContain("Tuesday");
+  expect(stderr).toContain("surety resume");
+}, 60_000);
+
+test("--from takes an address as a mail program copies it", async () => {
+  const { run } = await setUp({ "a/1.eml": mail(), "a/2.eml": mail({ From: "x@example.net" }) });
+  expect((await run("a", "--from", "Team <team@example.com>")).stdout).toContain("Found 1");
+});
+
+test("a folder with no mail in it is not taken for a quiet day", async () => {
+  const { run } = await setUp({ "a/notes.txt": "Milk." });
+  expect((await run("a")).stdout).toContain("holds no mail at all");
+});
+
 test("--out picks the format from the file's name", async () => {
   const { cwd, run } = await setUp({ "a.eml": mail() });
   const { stdout } = await run("a.eml", "--out", "today.HTML");
@@ -50,7 +80,10 @@ test.each([
   [[], "Name the mail"],
   [["nowhere"], "no file or folder nowhere"],
   [["a.eml", "--time-zone", "Mars/Base"], "not a time zone"],
-  [["a.eml", "--out", "a.eml"], "the mailbox itself"],
+  [["a.eml", "--out", "a.eml"], "would overwrite"],
+  [["a.eml", "--out", "today.pdf"], "cannot be written"],
+  [["me@example.com"], "write imaps://USER@HOST"],
+  [["a.eml", "--days", "400"], "must be from 1 to 365"],
   [["a.eml", "--from", ""], "needs an address"],
   [["a.eml", "--from", "someone"], "must be an address"],
 ])("%j is wrong usage", async (args, message) => {

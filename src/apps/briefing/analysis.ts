@@ -15,6 +15,12 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
   const model = await ctx.model();
   const reader = readerFor(language, model.contextTokens);
 
+  const isLocal = model.id.startsWith("local/");
+  if (isLocal && mails.length > 1) {
+    const message = `Summarising ${mails.length} mails. On ${model.id}, each can take a minute or more.`;
+    ctx.note({ message });
+  }
+
   async function read(ctx: Context, mail: Item): Promise<Digest[]> {
     const digests = await digestMail(ctx, mail, reader);
     if (reader.isSmall) {
@@ -35,7 +41,7 @@ export async function analyse(ctx: Context, mails: Item[], language: string): Pr
   }
 
   // A local model answers one call at a time, and rereads a mail if another came in between.
-  const concurrency = model.id.startsWith("local/") ? 1 : undefined;
+  const concurrency = isLocal ? 1 : undefined;
   const attemptAll = (name: string, items: Item[]) =>
     ctx.map(name, items, (ctx, mail) => attempt(ctx, mail), { concurrency, key: ({ id }) => id });
 

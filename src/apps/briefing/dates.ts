@@ -1,7 +1,7 @@
 import type { ParsedComponents, ParsedResult } from "chrono-node";
+import { oneLine } from "../one-line.js";
 import { dateOrder, isTwoWay } from "./date-order.js";
 import { dateParser, languageOf } from "./date-parsers.js";
-import { oneLine } from "./parts.js";
 import type { MailDate } from "./schemas.js";
 import { DAY_MS, instantOf, isoInZone, offsetAt, type Zone } from "./time-zone.js";
 

@@ -1,5 +1,5 @@
+import { oneLine } from "../one-line.js";
 import type { FoundDate } from "./dates.js";
-import { oneLine } from "./parts.js";
 import { isDay, isoInZone } from "./time-zone.js";
 
 const ABOUT = "(?:(?:about|approximately|approx\\.|around|up to|at most) )?";

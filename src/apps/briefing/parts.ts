@@ -16,7 +16,3 @@ export function splitText(text: string, maxBytes: number): string[] {
   } while (rest.trim() !== "");
   return parts;
 }
-
-export function oneLine(text: string): string {
-  return text.replaceAll(/[\s\u0085]+/g, " ").trim();
-}

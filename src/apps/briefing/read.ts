@@ -2,9 +2,9 @@ import { shortHash } from "../../base/hash.js";
 import { parseMailDate } from "../../tools/mail/head.js";
 import { type SelectedMail, selectMail } from "../../tools/mail/select.js";
 import { MAX_MAIL_BYTES, type Mailbox } from "../../tools/mail/types.js";
+import { oneLine } from "../one-line.js";
 import { findImages, type ImageLimits, type MailImage } from "./find-images.js";
 import { kindOf } from "./kind.js";
-import { oneLine } from "./parts.js";
 import type { BriefingRequest, MailKind, Skipped } from "./schemas.js";
 import { DAY_MS, parseOffset } from "./time-zone.js";
 
@@ -47,6 +47,10 @@ export interface ReadOptions {
 const MAX_BODY_LENGTH = 500_000;
 const MAX_SUBJECT_LENGTH = 300;
 
+/** So that a wrong folder is not taken for a quiet day. */
+const NO_MAIL_AT_ALL =
+  "This place holds no mail at all. Only .eml, mbox and Maildir files are read.";
+
 /** Attached images go into the journal, so all of a briefing's together have a limit. */
 const MAX_IMAGE_BYTES = 100 * 2 ** 20;
 
@@ -64,8 +68,10 @@ export async function readPost(mailbox: Mailbox, options: ReadOptions): Promise<
   const letters = new Map<string, Letter>();
   const skipped: Skipped[] = [];
   const room = { bytes: MAX_IMAGE_BYTES };
+  let isEmpty = true;
 
   for await (const item of selectMail(mailbox, filter, signal)) {
+    isEmpty = false;
     if ("leftOut" in item) {
       if (!mailbox.remote) leftOut[item.leftOut]++;
     } else if ("fault" in item) {
@@ -81,7 +87,8 @@ export async function readPost(mailbox: Mailbox, options: ReadOptions): Promise<
   }
 
   const sorted = [...letters.values()].sort((a, b) => a.time - b.time);
-  return { now, timeZone, letters: sorted, skipped, notes: leftOutNotes(leftOut, request.days) };
+  const notes = isEmpty && !mailbox.remote ? [NO_MAIL_AT_ALL] : leftOutNotes(leftOut, request.days);
+  return { now, timeZone, letters: sorted, skipped, notes };
 }
 
 export function skip({ subject, sender }: Letter, reason: string, excerpt = ""): Skipped {

@@ -1,6 +1,6 @@
+import { oneLine } from "../one-line.js";
 import type { FoundDate } from "./dates.js";
 import type { Digest } from "./digest.js";
-import { oneLine } from "./parts.js";
 
 const ASKS = /\b(?:please|kindly|(?:can|could|would|will) you|you (?:must|need to|have to))\b/i;
 const WANTS_REPLY =

@@ -8,6 +8,7 @@ const strings = z.array(z.string()).default([]);
 
 const SENDER = /^(?:[\w.%+'=-]*@)?[a-z\d-]+(?:\.[a-z\d-]+)+$/i;
 const SENDER_ADVICE = "must be an address such as billing@example.com, or a domain";
+const DAYS_ADVICE = "must be from 1 to 365";
 
 function isLanguage(code: string): boolean {
   const names = new Intl.DisplayNames("en", { type: "language", fallback: "none" });
@@ -26,7 +27,13 @@ export const BriefingInput = z.strictObject({
     .max(200)
     .default([])
     .describe("Addresses or whole domains. Empty means everyone."),
-  days: z.number().int().min(1).max(365).default(7).describe("How far back to look."),
+  days: z
+    .number()
+    .int()
+    .min(1, DAYS_ADVICE)
+    .max(365, DAYS_ADVICE)
+    .default(7)
+    .describe("How far back to look."),
   language: z
     .string()
     .trim()

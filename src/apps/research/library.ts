@@ -1,6 +1,7 @@
 import { splitPassages } from "../../tools/sources/passages.js";
+import { oneLine } from "../one-line.js";
 import type { Brief } from "./schemas/brief.js";
-import { coverage, oneLine, shorten, terms } from "./text/words.js";
+import { coverage, shorten, terms } from "./text/words.js";
 import type { FoundSource, Passage, StoredSource } from "./types.js";
 
 type Piece = Pick<Passage, "text" | "terms">;

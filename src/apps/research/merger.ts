@@ -1,3 +1,4 @@
+import { oneLine } from "../one-line.js";
 import { citationsOf, proseOf, sentencesOf, wordsIn } from "./draft.js";
 import { evidenceById } from "./library.js";
 import { articleMarkdown } from "./render/markdown.js";
@@ -5,7 +6,7 @@ import type { FinalOutput, Quality, Source } from "./schemas/output.js";
 import { citedSources, DESCRIPTION_LENGTH, keywordsOf } from "./scores.js";
 import { type Session, type Spent, totals } from "./session.js";
 import { type Evaluation, percent } from "./supervisor.js";
-import { oneLine, shorten } from "./text/words.js";
+import { shorten } from "./text/words.js";
 import type { Draft } from "./types.js";
 import { isoDate, reference } from "./workers/citations.js";
 

@@ -1,6 +1,4 @@
-import { existsSync, statSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { dirname, extname, resolve } from "node:path";
+import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import {
   type BriefingOptions,
@@ -13,26 +11,20 @@ import { DAY_MS } from "../../apps/briefing/time-zone.js";
 import { invalidInput } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import { terminalText } from "../../documents/escape.js";
-import { fileError } from "../../documents/file.js";
 import type { Engine } from "../../engine/types.js";
 import { signInToGmail } from "../../tools/mail/gmail-sign-in.js";
 import { hasGmailToken } from "../../tools/mail/gmail-token.js";
 import { mailboxAt } from "../../tools/mail/mailbox.js";
 import { addRunFlags, positiveInteger, type RunFlags, repeated } from "../flags.js";
+import { checkDocumentFile, formatOf } from "../output/document-file.js";
+import { writeOutFile } from "../output/out-file.js";
 import { isInteractive, paint, say } from "../output/print.js";
-import { type Job, startOf } from "../run/job.js";
+import type { Job, JobOrigin } from "../run/job.js";
 import { startRun } from "../run/start.js";
 import { withStore } from "../store.js";
 
 const FORMATS = ["text", "markdown", "html", "json"] as const;
 type Format = (typeof FORMATS)[number];
-
-const FORMAT_BY_EXTENSION: Record<string, Format> = {
-  ".md": "markdown",
-  ".html": "html",
-  ".htm": "html",
-  ".json": "json",
-};
 
 interface Flags extends RunFlags {
   from?: string[];
@@ -55,6 +47,8 @@ interface Options extends Omit<BriefingOptions, "password"> {
 const DEFAULT_DAYS = 7;
 const MAX_DAYS = 365;
 const MAX_COLUMNS = 100;
+/** A resumed briefing has the mail as it first was. After this long, newer mail matters more. */
+const RESUME_WITHIN_HOURS = 6;
 
 export function define(command: Command): void {
   command
@@ -72,7 +66,7 @@ export function define(command: Command): void {
 
   addRunFlags(command).action(async (mail: string | undefined, flags: Flags) => {
     const mailbox = mailboxName(mail);
-    if (flags.out) checkOut(flags.out, mailbox);
+    if (flags.out) checkDocumentFile(flags.out, [mailbox]);
     await signIn(mailbox, flags);
 
     const identity = { mailbox, timeZone: flags.timeZone, images: imageSettings(flags) };
@@ -84,21 +78,21 @@ export function define(command: Command): void {
       ...(flags.new && (await withStore(flags, (engine) => sinceLast(engine, mailbox, flags)))),
     };
     const options: Options = { ...identity, format: flags.format, out: flags.out };
-    await startRun({ command: "briefing", options, identity, input }, flags);
+    const start = { command: "briefing", options, identity, input };
+    await startRun({ ...start, resumeWithinHours: RESUME_WITHIN_HOURS }, flags);
   });
 }
 
-export async function job({ format, out, ...options }: Options): Promise<Job<BriefingOutput>> {
-  const chosen = format ?? FORMAT_BY_EXTENSION[extname(out ?? "").toLowerCase()] ?? "text";
+export async function job(given: Options, { isFork }: JobOrigin): Promise<Job<BriefingOutput>> {
+  const { format, out: named, ...options } = given;
+  const out = isFork ? undefined : named;
+  const chosen = format ?? formatOf(out) ?? "text";
 
   return {
     runnable: briefing({ ...options, password: await askPassword(options.mailbox) }),
-    async finish(result) {
+    finish(result) {
       if (!out || result.status !== "completed") return;
-      const text = render(result.output, chosen, false);
-      await writeFile(out, text, { mode: 0o600 }).catch((error: unknown) => {
-        throw fileError(out, error);
-      });
+      writeOutFile(out, [render(result.output, chosen, false)], 0o600);
     },
     print(output) {
       if (out) say(`Wrote ${out}`);
@@ -116,24 +110,18 @@ function mailboxName(given = process.env.SURETY_MAILBOX): string {
   }
 
   const { name, remote } = mailboxAt(given);
-  if (!remote && !existsSync(name)) throw invalidInput(`There is no file or folder ${given}.`);
-  return name;
+  if (remote || existsSync(name)) return name;
+
+  const advice = given.includes("@") ? " For an account, write imaps://USER@HOST or gmail." : "";
+  throw invalidInput(`There is no file or folder ${given}.${advice}`);
 }
 
 function sendersOf({ from }: Flags): string[] | undefined {
   const senders = from?.flatMap((list) => list.split(/[,;]/)).filter((sender) => sender.trim());
   // An unset shell variable must not send everyone's mail to the model.
   if (senders?.length === 0) throw invalidInput("--from needs an address or a domain.");
-  return senders;
-}
-
-/** Before the run, so that no briefing is paid for and then cannot be written. */
-function checkOut(out: string, mailbox: string): void {
-  const path = resolve(out);
-  if (!existsSync(dirname(path))) throw invalidInput(`The folder of ${out} does not exist.`);
-  if (path === mailbox || statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-    throw invalidInput(`--out cannot be a folder or the mailbox itself, as ${out} is.`);
-  }
+  // As a mail program copies it: Billing <billing@example.com>
+  return senders?.map((sender) => /<(.+)>/.exec(sender)?.[1] ?? sender);
 }
 
 async function signIn(mailbox: string, { login }: Flags): Promise<void> {
@@ -184,7 +172,7 @@ async function sinceLast(engine: Engine, mailbox: string, flags: Flags) {
     const age = Math.ceil((now - createdAt) / DAY_MS);
     if (!flags.all && days !== undefined && age > days + 1) break;
 
-    const { meta } = await startOf(engine, id);
+    const { meta } = await engine.started(id);
     if (!isRecord(meta) || !isRecord(meta.options) || meta.options.mailbox !== mailbox) continue;
     days ??= Math.min(Math.max(age, DEFAULT_DAYS), MAX_DAYS);
 

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { extname } from "node:path";
 import { type Command, Option } from "commander";
 import { invalidBrief, validateBrief } from "../../apps/research/brief.js";
 import { researchHtml } from "../../apps/research/render/html.js";
@@ -15,29 +14,37 @@ import type { FinalOutput } from "../../apps/research/schemas/output.js";
 import type { Plan } from "../../apps/research/schemas/work.js";
 import type { ResearchOptions } from "../../apps/research/types.js";
 import { invalidInput } from "../../base/errors.js";
+import { isRecord } from "../../base/json.js";
 import { terminalText } from "../../documents/escape.js";
 import { addRunFlags, type RunFlags, repeated } from "../flags.js";
-import { readBriefFile } from "../input/brief-file.js";
+import { readDataFile } from "../input/data-file.js";
+import { checkDocumentFile, formatOf } from "../output/document-file.js";
 import { plural } from "../output/format.js";
-import { checkOutFile, writeOutFile } from "../output/out-file.js";
+import { writeOutFile } from "../output/out-file.js";
 import { printText, say } from "../output/print.js";
-import type { Job } from "../run/job.js";
+import type { Job, JobOrigin } from "../run/job.js";
 import { startRun } from "../run/start.js";
 
 const FORMATS = ["markdown", "html", "json"] as const;
 type Format = (typeof FORMATS)[number];
 
+const MAX_BRIEF_BYTES = 2 ** 20;
+
 /** Each flag that sets a field of the brief, and that field. */
 const BRIEF_FLAGS = [
   ["--type <kind>", "content_type", CONTENT_TYPES.join(", ")],
-  ["--words <count>", "target_length", "500 to 10,000 (default: 2000, or as suits the type)"],
+  ["--words <count>", "target_length", "500 to 10,000 (default: by type, mostly 2000; local: 500)"],
   ["--tone <tone>", "tone_style", TONES.join(", ")],
   ["--depth <depth>", "research_depth", `${DEPTHS.join(", ")} (default: standard)`],
-  ["--min-sources <count>", "min_sources", "sources to cite (default: 3, 8 or 15, by depth)"],
+  [
+    "--min-sources <count>",
+    "min_sources",
+    "sources to cite (default: 3, 8 or 15, by depth; local: 3)",
+  ],
   ["--min-quality <score>", "min_quality_score", "0 to 1; below it, plan again (default: 0.8)"],
   ["--max-budget <dollars>", "max_budget", "0.50 to 50 (default for a hosted model: 5)"],
   ["--max-time <seconds>", "max_time", "60 to 7200 (default for a hosted model: 1200)"],
-  ["--rounds <count>", "max_iterations", "at most this many rounds, 1 to 3 (default: 3)"],
+  ["--rounds <count>", "max_iterations", "at most this many rounds, 1 to 3 (default: 3; local: 1)"],
   ["--keywords <list>", "keywords", "words to use, with commas between"],
   ["--key-points <list>", "key_points", "points to cover, with semicolons between"],
   ["--audience <text>", "target_audience", "who will read it"],
@@ -95,14 +102,7 @@ export function define(command: Command): void {
 
     const missing = docs.find((path) => !existsSync(path));
     if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
-    for (const path of out) {
-      if (/\.(pdf|docx?|odt)$/i.test(path)) {
-        throw invalidInput(
-          `${path} cannot be written. Use .md, .json, or .html, which prints well.`,
-        );
-      }
-      checkOutFile(path, flags.brief ? [...docs, flags.brief] : docs);
-    }
+    for (const path of out) checkDocumentFile(path, flags.brief ? [...docs, flags.brief] : docs);
 
     // As a run's setting, --model would replace the cheap model and the judge too.
     const hasOthers = cheapModel !== undefined || judge !== undefined;
@@ -137,15 +137,26 @@ async function briefFrom(topic: string | undefined, flags: Flags) {
   return checked.request;
 }
 
-export async function job(given: Options): Promise<Job<FinalOutput | Plan>> {
-  const { planOnly, format, out = [], ...options } = given;
+/** The fields of a JSON, YAML or TOML file, unchecked. They may stand under the key `brief`. */
+async function readBriefFile(path: string): Promise<Record<string, unknown>> {
+  const value = await readDataFile(path, MAX_BRIEF_BYTES);
+  if (!isRecord(value)) throw invalidInput(`${path} must hold a brief's fields, such as topic.`);
+
+  return isRecord(value.brief) && Object.keys(value).length === 1 ? value.brief : value;
+}
+
+export function job(given: Options, { isFork }: JobOrigin): Job<FinalOutput | Plan> {
+  const { planOnly, format, out: ownFiles = [], ...options } = given;
+  const out = isFork ? [] : ownFiles;
 
   return {
-    runnable: planOnly ? researchPlan(options) : research({ ...options, ownFiles: out }),
+    runnable: planOnly ? researchPlan(options) : research({ ...options, ownFiles }),
     finish(result) {
       if (result.status !== "completed") return;
       for (const path of out) {
-        writeOutFile(path, [terminalText(render(result.output, format ?? formatOf(path)))]);
+        writeOutFile(path, [
+          terminalText(render(result.output, format ?? formatOf(path) ?? "markdown")),
+        ]);
       }
     },
     print(output) {
@@ -154,12 +165,6 @@ export async function job(given: Options): Promise<Job<FinalOutput | Plan>> {
       if ("article" in output) say(verdict(output), output.status === "partial" ? "yellow" : "dim");
     },
   };
-}
-
-function formatOf(path: string): Format {
-  const extension = extname(path).toLowerCase();
-  if (extension === ".json") return "json";
-  return /^\.html?$/.test(extension) ? "html" : "markdown";
 }
 
 function render(output: FinalOutput | Plan, format: Format): string {

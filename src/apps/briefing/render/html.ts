@@ -1,4 +1,5 @@
 import { escapeHtml as safe } from "../../../documents/escape.js";
+import { page } from "../../page.js";
 import type { BriefingOutput } from "../schemas.js";
 import { labelsFor } from "./labels.js";
 import { type Outline, outline, type Task, type Thread } from "./outline.js";
@@ -9,24 +10,8 @@ export function briefingHtml({ result, structured_result }: BriefingOutput): str
   const view = structured_result && outline(structured_result);
   const { title } = view?.labels ?? labelsFor("en");
 
-  return `<!doctype html>
-<html lang="${safe(view?.language ?? "en")}">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="referrer" content="no-referrer">
-<title>${title}</title>
-<style>${STYLE}</style>
-</head>
-<body>
-<main>
-<h1>${title}</h1>
-${view ? content(view) : element("pre", result)}
-</main>
-</body>
-</html>
-`;
+  const main = `<h1>${title}</h1>\n${view ? content(view) : element("pre", result)}`;
+  return page({ language: view?.language ?? "en", title, style: STYLE, main });
 }
 
 function content({ labels, date, counts, isEmpty, tasks, threads, skipped, notes }: Outline) {

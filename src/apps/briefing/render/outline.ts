@@ -1,4 +1,4 @@
-import { oneLine } from "../parts.js";
+import { oneLine } from "../../one-line.js";
 import { highest, PRIORITIES } from "../priority.js";
 import type { Action, MailDate, Shown, Skipped, Summary } from "../schemas.js";
 import { endOf, isDay } from "../time-zone.js";

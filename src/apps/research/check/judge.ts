@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { ChatMessage, Context, ModelSpec } from "../../../index.js";
+import { oneLine } from "../../one-line.js";
 import { isSmall, type ModelFacts, runsHere } from "../models.js";
 import { sentences } from "../text/sentences.js";
-import { coverage, oneLine, terms, words } from "../text/words.js";
+import { coverage, terms, words } from "../text/words.js";
 import { excerpt } from "./excerpt.js";
 import { missingNames, missingNumbers } from "./facts.js";
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Context, ModelSpec } from "../../../index.js";
+import { oneLine } from "../../one-line.js";
 import type { Brief } from "../schemas/brief.js";
-import { oneLine, shorten } from "../text/words.js";
+import { shorten } from "../text/words.js";
 import { commission } from "../workers/prompts.js";
 
 /** One side of the topic, and how to search for it. */

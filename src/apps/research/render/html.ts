@@ -1,5 +1,6 @@
 import { findQuote } from "../../../base/find-quote.js";
 import { escapeHtml as text } from "../../../documents/escape.js";
+import { page } from "../../page.js";
 import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
 import { dollars, duration } from "./figures.js";
 import { checkStatement, citationFinder } from "./markdown.js";
@@ -26,20 +27,7 @@ export function researchHtml(output: FinalOutput): string {
   ];
   const markdown = Buffer.from(article.content).toString("base64");
 
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="referrer" content="no-referrer">
-<meta name="description" content="${text(article.meta_description)}">
-<title>${text(article.title)}</title>
-<style>${STYLE}</style>
-</head>
-<body>
-<main>
-<article>
+  const main = `<article>
 <h1 dir="auto">${text(article.title)}</h1>
 <p class="facts">${text(facts.join(" · "))} ·
 <a download="article.md" href="data:text/markdown;base64,${markdown}">Download Markdown</a></p>
@@ -54,11 +42,10 @@ ${factCard(output)}
 ${sourceCard(sources)}
 ${costCard(metrics)}
 <p class="soft">${text(output.system_notes)}</p>
-</aside>
-</main>
-</body>
-</html>
-`;
+</aside>`;
+
+  const { title, meta_description: description } = article;
+  return page({ language: "en", title, description, style: STYLE, main });
 }
 
 function warningBox(status: string, warnings: string[]): string {

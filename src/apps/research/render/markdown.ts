@@ -1,6 +1,6 @@
 import { escapeMarkdown } from "../../../documents/escape.js";
+import { oneLine } from "../../one-line.js";
 import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
-import { oneLine } from "../text/words.js";
 
 type Apparatus = Pick<FinalOutput, "sources" | "passages" | "fact_check">;
 

@@ -60,10 +60,6 @@ export function wordCount(text: string): number {
   return tokens.filter((token) => /[\p{L}\p{N}]/u.test(token)).length;
 }
 
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
-}
-
 /** Cuts at a word, with an ellipsis. */
 export function shorten(text: string, most: number): string {
   if (text.length <= most) return text;

@@ -1,5 +1,5 @@
+import { oneLine } from "../../one-line.js";
 import type { CitationStyle } from "../schemas/brief.js";
-import { oneLine } from "../text/words.js";
 import type { ResearchWorker, StoredSource } from "../types.js";
 
 type Cited = Pick<StoredSource, "title" | "url" | "type" | "authors" | "publisher" | "date">;

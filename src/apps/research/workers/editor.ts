@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Context, ModelSpec } from "../../../index.js";
+import { oneLine } from "../../one-line.js";
 import { addsNothing } from "../check/quotes.js";
 import { mapSentences, proseOf, sentencesOf } from "../draft.js";
 import { asManyAsFit, requireSome } from "../limits.js";
 import { callsAtOnce, contextOf, isSmall, runsHere } from "../models.js";
 import type { Brief } from "../schemas/brief.js";
 import type { Sentence } from "../schemas/output.js";
-import { coverage, oneLine, terms } from "../text/words.js";
+import { coverage, terms } from "../text/words.js";
 import type { ResearchWorker } from "../types.js";
 import { VOICES } from "./prompts.js";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../../../base/errors.js";
 import type { Context, ModelSpec } from "../../../index.js";
+import { oneLine } from "../../one-line.js";
 import { excerpt } from "../check/excerpt.js";
 import { type Claim, type Finding, judge, judgeByCode, SHORT_EXCERPT } from "../check/judge.js";
 import { mapSentences, proseOf, sentencesOf } from "../draft.js";
@@ -8,7 +9,6 @@ import { type Evidence, evidenceById } from "../library.js";
 import { asManyAsFit, requireSome } from "../limits.js";
 import { callsAtOnce } from "../models.js";
 import type { Sentence } from "../schemas/output.js";
-import { oneLine } from "../text/words.js";
 import type { Draft, ResearchWorker, StoredSource } from "../types.js";
 import { showPassages, UNTRUSTED } from "./prompts.js";
 

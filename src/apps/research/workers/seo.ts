@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { oneLine } from "../../one-line.js";
 import { addsNothing } from "../check/quotes.js";
 import { textOf } from "../draft.js";
 import { DESCRIPTION_LENGTH, mentions, seoScore } from "../scores.js";
-import { oneLine, shorten } from "../text/words.js";
+import { shorten } from "../text/words.js";
 import type { ResearchWorker } from "../types.js";
 
 const OPENING = 700;

@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { oneLine } from "../../one-line.js";
 import { excerpt } from "../check/excerpt.js";
 import { addsNothing } from "../check/quotes.js";
 import { dealEvidence } from "../evidence.js";
 import { contextOf, isSmall, runsHere } from "../models.js";
 import type { Brief } from "../schemas/brief.js";
-import { coverage, oneLine, shorten, terms } from "../text/words.js";
+import { coverage, shorten, terms } from "../text/words.js";
 import type { Outline, ResearchWorker } from "../types.js";
 import { sectionsOfSources } from "./own-headings.js";
 import { commission, FORMS, sectionCount, showPassages, UNTRUSTED } from "./prompts.js";

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import type { Context, ModelSpec } from "../../../index.js";
+import { oneLine } from "../../one-line.js";
 import { cite } from "../check/quotes.js";
 import type { Evidence } from "../library.js";
 import type { Brief } from "../schemas/brief.js";
 import type { Paragraph, Section, Sentence } from "../schemas/output.js";
 import { sentences } from "../text/sentences.js";
-import { oneLine, wordCount } from "../text/words.js";
+import { wordCount } from "../text/words.js";
 import type { Outline } from "../types.js";
 import { commission, FORMS, passageLabel, showPassages, UNTRUSTED, VOICES } from "./prompts.js";
 
