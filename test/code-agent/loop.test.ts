@@ -34,7 +34,7 @@ describe.each([
     expect(told[0]).toContain("async function double(input: { n: number }): Promise<number>;");
     expect(told.slice(2)).toEqual([
       expect.stringContaining("Nothing was run"),
-      "Observation:\n[2,4]\n\nIf you have the answer, call final_answer(answer) in your code. If not, go on.",
+      "Observation:\n[2,4]",
       expect.stringMatching(/total: .*required.*call final_answer again\.$/s),
       expect.stringContaining("must be even"),
     ]);

@@ -47,11 +47,8 @@ export function systemPrompt(format: StepFormat, workplace: Workplace): string {
     .join("\n\n");
 }
 
-/** Without this, a small model prints its answer again and again. */
-const GO_ON = "If you have the answer, call final_answer(answer) in your code. If not, go on.";
-
 export function observation(output: string, error: string | undefined): string {
-  if (!error) return `Observation:\n${output || "(Nothing was printed.)"}\n\n${GO_ON}`;
+  if (!error) return `Observation:\n${output || "(Nothing was printed.)"}`;
   const printed = output && `${output}\n`;
   return `Observation:\n${printed}${error}\nFix this, or try another way.`;
 }
@@ -70,7 +67,7 @@ export function rejected(output: string, feedback: string): string {
 }
 
 export const LAST_CALL =
-  "You have no steps left, and tools are closed. Write code that calls final_answer(answer) with what you have.";
+  "You have no steps left, and tools are closed. Call final_answer now, with what you have.";
 
 export const PLANNER =
   "You plan for an agent that solves a task by writing JavaScript. In a few short lines, list " +
