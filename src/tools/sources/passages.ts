@@ -17,7 +17,9 @@ export function splitPassages(text: string): string[] {
   const blocks = withoutBackMatter(text.replace(FOOTNOTE_MARK, "")).split(/\n\s*\n/);
   for (const block of blocks.map(unwrap).flatMap(cut)) {
     const isFull = open.length > USUAL_LENGTH || open.length + block.length > MOST_LENGTH;
-    const startsTopic = isHeading(block) && open.length > 100;
+    // A passage that is split again has its heading as its first line.
+    const [firstLine = ""] = block.split("\n", 1);
+    const startsTopic = isHeading(firstLine) && open.length > 100;
 
     if (open !== "" && !isHeading(open) && (isFull || startsTopic)) {
       passages.push(open);
