@@ -72,7 +72,7 @@ export const replies = {
   }),
 };
 
-/** The same replies, for the body of a Chat Completions request. */
+/** The same replies, for the body of a Chat Completions request. Others get none. */
 export function chatReply({ messages, response_format }) {
   const textOf = (content) =>
     Array.isArray(content) ? content.map((p) => p.text).join("") : content;
@@ -92,6 +92,8 @@ export function chatReply({ messages, response_format }) {
   const step = Object.keys(openings).find((name) =>
     request.messages[0].content.startsWith(openings[name]),
   );
+  if (!step) return undefined;
+
   const reply = replies[step](request);
   if (typeof reply !== "string") return JSON.stringify(reply);
 

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 import { hasDovecot, startDovecot } from "../../briefing/dovecot.js";
 import { postgresFolder, startPostgres } from "../../cluster/postgres-server.js";
-import { chatReply, sourceText } from "../../research/writer.js";
+import { chatReply as researchReply, sourceText } from "../../research/writer.js";
 import { anyValue } from "../../support/any-value.js";
 import { modelServer } from "../../support/model-server.js";
 import { missing } from "../../support/needs.js";
@@ -21,8 +21,8 @@ export function lacksProgram({ text }) {
  * Starts on loopback what a page needs from the world. Gives the variables that lead there, and
  * `adapt`, which makes every change that an example undergoes before it is run.
  */
-export async function standIns({ name, text }) {
-  const model = await modelServer(name === "docs/research.md" ? chatReply : anyAnswer);
+export async function standIns({ text }) {
+  const model = await modelServer((request) => researchReply(request) ?? anyAnswer(request));
   const env = { ...model.env, SURETY_MODEL: MODEL, SEARXNG_BASE_URL: await searchEngine() };
   const changes = [
     [/(?<=--model |model: ")(local|anthropic)[^\s"]*/g, MODEL],
