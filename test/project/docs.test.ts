@@ -36,8 +36,11 @@ async function follow(page) {
       expect(page.blocks[index + 1].mark, `${place} must show when it is ready`).toBe("output");
       latest = startShell(code, folder, env);
     } else if (mark === "output") {
-      const timeout = page.blocks[index - 1].mark === "background" ? START_TIMEOUT_MS : 1;
-      await vi.waitFor(() => expect(latest.printed, place).toMatch(patternOf(code)), { timeout });
+      const pattern = patternOf(code);
+      await vi.waitUntil(() => latest.ended || pattern.test(latest.printed), {
+        timeout: START_TIMEOUT_MS,
+      });
+      expect(latest.printed, place).toMatch(pattern);
     } else if (language === "sh") {
       await run(code, place);
     } else if (language === "ts") {

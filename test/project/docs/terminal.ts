@@ -36,12 +36,16 @@ export function startShell(script, folder, variables) {
     detached: true,
   });
 
-  const shell = { printed: "", exited: once(child, "close").then(([code]) => code) };
+  const shell = { printed: "", ended: false };
+  shell.exited = once(child, "close").then(([code]) => {
+    shell.ended = true;
+    return code;
+  });
   child.stdout.setEncoding("utf8").on("data", (text) => {
     shell.printed += text;
   });
   onTestFinished(async () => {
-    if (child.exitCode === null) process.kill(-child.pid, "SIGKILL");
+    if (!shell.ended) process.kill(-child.pid, "SIGKILL");
     await shell.exited;
   });
   return shell;
