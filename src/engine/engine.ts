@@ -17,17 +17,7 @@ import { type Dispatcher, localDispatcher, type WorkerHooks } from "./dispatcher
 import { entriesOf, followPages, type JournalPage } from "./follow.js";
 import { forkCommit } from "./fork.js";
 import { Models } from "./models.js";
-import {
-  answer,
-  cancel,
-  claim,
-  commitOf,
-  events,
-  remove,
-  resultOf,
-  rowOf,
-  summaryOf,
-} from "./runs.js";
+import { answer, cancel, claim, commitOf, remove, resultOf, rowOf, summaryOf } from "./runs.js";
 import { type Observer, Sessions } from "./sessions.js";
 import { checkSettings, mergeSettings } from "./settings.js";
 import { stats } from "./stats.js";
