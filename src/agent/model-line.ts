@@ -7,7 +7,7 @@ import type { Quote, Reservation } from "../budget/ledger.js";
 import type { MessageDelta } from "../journal/entries.js";
 import { costOf, type Tariff, tariffOf, worstCost } from "../model/prices.js";
 import { frameBound, messagesBound } from "../model/size.js";
-import type { Charge } from "../model/spend.js";
+import { assumed, type Charge } from "../model/spend.js";
 import type {
   Message,
   Model,
@@ -238,13 +238,15 @@ export class ModelLine {
       const committed = run.journal.committed(open.start(started, true));
       if (committed) await abortable(committed, signal);
 
-      charge = { ...reserved, assumed: true };
-      const { temperature } = this.#settings;
-      const stepName = this.#scope.name;
-      const sending = { stepName, messages, schema, tools, temperature, signal };
+      charge = assumed(reserved);
       const generating = model.generate({
-        ...sending,
+        stepName: this.#scope.name,
+        messages,
+        schema,
+        tools,
+        temperature: this.#settings.temperature,
         maxOutputTokens: cap,
+        signal,
         ...request.stream?.(),
       });
       const reply = await abortable(generating, signal);
@@ -252,11 +254,11 @@ export class ModelLine {
       const { usage } = reply;
       if (usage) {
         const nanoUsd = tariff ? costOf(tariff(usage.inputTokens), usage) : null;
-        charge = { ...usage, nanoUsd, calls: 1 };
+        charge = { nanoUsd, calls: 1, ...usage };
         learn(habitsOf(run.history.habits, model.id), reserved, charge, hiddenInputTokens);
         this.#sent.inputTokens = usage.inputTokens;
       }
-      return { ...reply, model: model.id, format, cap, lowered: cap < call.cap || undefined };
+      return { model: model.id, format, cap, lowered: cap < call.cap || undefined, ...reply };
     } catch (error) {
       if (faultOf(error).rejected) charge = undefined;
       throw error;

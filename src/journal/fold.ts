@@ -1,5 +1,5 @@
 import type { ErrorData } from "../base/errors.js";
-import { addCharge, type Charge, noSpend, type Spend } from "../model/spend.js";
+import { addCharge, assumed, type Charge, noSpend, type Spend } from "../model/spend.js";
 import type { Message } from "../model/types.js";
 import {
   type DataOf,
@@ -100,7 +100,7 @@ export function fold(view: RunView, entry: Entry): RunView {
 
 /** Ends the view of a run whose process died, which wrote no entry to say so. */
 export function stopOpenSteps(view: RunView, at: number): void {
-  for (const [step, reserved] of view.inFlight) settle(view, step, { ...reserved, assumed: true });
+  for (const [step, reserved] of view.inFlight) settle(view, step, assumed(reserved));
   for (const step of view.open) {
     step.status = "stopped";
     step.endedAt = at;

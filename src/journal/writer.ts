@@ -129,7 +129,7 @@ export class JournalWriter {
     const commit = {
       entries: this.#entries,
       blobs: this.#blobs,
-      summary: { ...summary, lastSeq: this.#lastSeq },
+      summary: { lastSeq: this.#lastSeq, ...summary },
       sync: this.#sync,
     };
     this.#entries = [];

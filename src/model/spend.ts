@@ -56,6 +56,11 @@ export function noSpend(): Spend {
   };
 }
 
+/** A request of unknown outcome may have been billed in full. */
+export function assumed(reserved: Charge): Charge {
+  return { assumed: true, ...reserved };
+}
+
 export function addCharge(spend: Spend, charge: Charge): void {
   spend.nanoUsd += charge.nanoUsd ?? 0;
   spend.inputTokens += charge.inputTokens;

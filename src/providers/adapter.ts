@@ -34,16 +34,12 @@ export function adapter(id: string, profile: Profile, wire: Wire, endpoint?: End
     const { schema, signal } = request;
     const first: Settings = { quirks, modes: schema ? modesFor(schema.json) : [] };
     const listener = watchListener(request.onText);
+    const watched = request.onText ? { ...request, onText: listener.onText } : request;
 
     for (let settings = first; ; ) {
       try {
         signal.throwIfAborted();
-        const reply = await send(
-          { ...request, onText: listener.onText },
-          settings,
-          profile,
-          guarded,
-        );
+        const reply = await send(watched, settings, profile, guarded);
 
         // Only a success shows that the change was the cure.
         if (settings.quirks !== first.quirks) quirks = settings.quirks;

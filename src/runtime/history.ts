@@ -10,7 +10,7 @@ import {
 } from "../journal/entries.js";
 import { dataAt, pages } from "../journal/read.js";
 import type { JournalSource } from "../journal/store.js";
-import { addCharge, type Charge, noSpend, type Spend } from "../model/spend.js";
+import { addCharge, assumed, type Charge, noSpend, type Spend } from "../model/spend.js";
 import {
   alwaysRuns,
   ENGINE_PART,
@@ -267,7 +267,7 @@ export class History {
   /** A request that was in flight when its process died may have been billed in full. */
   #assumeInFlight(): void {
     for (const [step, { reserved }] of this.#inFlight) {
-      this.#book(step, { ...(reserved as Charge), assumed: true });
+      this.#book(step, assumed(reserved as Charge));
     }
     this.#inFlight.clear();
   }

@@ -5,7 +5,7 @@ import type { Throttle } from "../budget/throttle.js";
 import type { Entry, RunSettings } from "../journal/entries.js";
 import type { Lease, Summary } from "../journal/store.js";
 import { JournalWriter } from "../journal/writer.js";
-import { addCharge, type Charge, noSpend } from "../model/spend.js";
+import { addCharge, assumed, type Charge, noSpend } from "../model/spend.js";
 import type { Model, ModelSpec } from "../model/types.js";
 import { Clock } from "./clock.js";
 import { Delivery } from "./delivery.js";
@@ -157,7 +157,7 @@ export class Run {
 
   summary(status: Summary["status"]): Omit<Summary, "lastSeq"> {
     const inFlight = noSpend();
-    for (const reserved of this.reservations) addCharge(inFlight, { ...reserved, assumed: true });
+    for (const reserved of this.reservations) addCharge(inFlight, assumed(reserved));
     const questions = this.questions.open().map(({ question, seq }) => ({ id: question.id, seq }));
     return { status, spent: { ...this.root.account.spent }, inFlight, questions };
   }

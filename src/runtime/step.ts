@@ -109,7 +109,8 @@ async function resumeStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promi
   // A side effect is not repeated without a yes, even for a result that no longer fits.
   recorded.inDoubt = true;
   run.journal.append("step.reopened", scope.key, { again: true });
-  recorded.askedSeq = run.journal.append("step.started", scope.key, startedData(spec));
+  const { kind, name, started } = spec;
+  recorded.askedSeq = run.journal.append("step.started", scope.key, { kind, name, ...started });
   return runStep(scope, spec, body);
 }
 
@@ -136,10 +137,11 @@ async function runStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promise<
     ended: {},
     lives: recorded?.lives ?? 0,
     start(data, sync) {
-      const first = begun ? { kind: spec.kind, name: spec.name } : startedData(spec);
+      const { kind, name, started } = spec;
+      const entry = { kind, name, ...(!begun && started), ...data };
       begun = true;
       if (scope.parent) reopenGroups(scope.parent);
-      return run.journal.append("step.started", scope.key, { ...first, ...data }, sync);
+      return run.journal.append("step.started", scope.key, entry, sync);
     },
   };
   if (!begun && !isEffect) open.start();
@@ -312,8 +314,4 @@ function noteOrigin(run: Run, error: unknown, seq: number): void {
 function errorData(scope: Scope, error: unknown): NonNullable<StepEnded["error"]> {
   if (isRunError(error)) error.step ??= scope.key;
   return { step: scope.key, ...toErrorData(error) };
-}
-
-function startedData({ kind, name, started }: StepSpec): StepStarted {
-  return { kind, name, ...started };
 }
