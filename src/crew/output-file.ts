@@ -1,5 +1,5 @@
-import { existsSync, statSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { existsSync, type Stats } from "node:fs";
+import { mkdir, stat, writeFile } from "node:fs/promises";
 import { dirname, win32 } from "node:path";
 import { invalidInput, messageOf } from "../base/errors.js";
 import { isOffLimits, locate } from "../tools/files/root.js";
@@ -7,6 +7,11 @@ import { fill, placeholdersIn } from "./placeholders.js";
 import type { Inputs, TaskAnswer } from "./types.js";
 
 const LONGEST_NAME_BYTES = 255;
+
+const UNREACHABLE: Record<string, string> = {
+  ENOTDIR: "lies under the file that has its folder's name",
+  blocked: "leads, by a link, out of the working folder or to a private file",
+};
 
 /** Why CrewAI would refuse this `outputFile`, if it would. */
 export function outputFileFault(template: string): string | undefined {
@@ -49,18 +54,23 @@ export function fillOutputFile(template: string, inputs: Inputs): string {
 
 /** Where the path really leads. Fails now where saving would, after the answer is paid for. */
 export async function destinationOf(path: string, createDirectory: boolean): Promise<string> {
-  const { path: target } = await locate(".", path).catch((error) => {
-    const reasons: Record<string, string> = {
-      ENOTDIR: "lies under the file that has its folder's name",
-      blocked: "leads, by a link, out of the working folder or to a private file",
-    };
-    const reason = reasons[error.code] ?? `cannot be reached: ${messageOf(error)}`;
-    throw invalidInput(`The output file ${path} ${reason}. Choose another path.`, error);
-  });
+  const refuse = (reason: string, cause?: unknown) =>
+    invalidInput(`The output file ${path} ${reason}. Choose another path.`, cause);
 
-  if (statSync(target, { throwIfNoEntry: false })?.isDirectory()) {
-    throw invalidInput(`The output file ${path} is a folder. Choose another path.`);
+  let target: string;
+  let found: Stats | undefined;
+  try {
+    target = (await locate(".", path)).path;
+    found = await stat(target).catch((error) => {
+      if (error.code === "ENOENT") return undefined;
+      throw error;
+    });
+  } catch (error) {
+    const reason = UNREACHABLE[(error as NodeJS.ErrnoException).code ?? ""];
+    throw refuse(reason ?? `cannot be reached: ${messageOf(error)}`, error);
   }
+
+  if (found?.isDirectory()) throw refuse("is a folder");
   if (!createDirectory && !existsSync(dirname(target))) {
     throw invalidInput(
       `The folder ${dirname(path)} of the output file does not exist. ` +

@@ -25,8 +25,9 @@ export async function prepareFiles(
   // Known by the names alone, so that the run replays from another folder.
   const names = paths.map((files) => files.map(([name]) => name));
   return ctx.step("files", { names, destinations }, async () => {
-    for (const { path, createDirectory } of destinations)
+    for (const { path, createDirectory } of destinations) {
       await destinationOf(path, createDirectory);
+    }
     return paths.map((files) =>
       files.map(([name, path]): Attachment => [name, readFilePart(path)]),
     );

@@ -96,7 +96,11 @@ async function outsideOutputs(ctx: Context, slots: Slot[]): Promise<Map<Task, Ta
 async function checkModels(ctx: Context, slots: Slot[]): Promise<void> {
   const agents = slots.flatMap(({ agent, coworkers }) => [agent, ...coworkers]);
   const models = new Set(agents.map(({ llm }) => llm));
-  if (models.size > 1) for (const model of models) await ctx.model(model);
+  if (models.size === 1) return;
+
+  // The run's own model comes last, since it may be a local one that has yet to be downloaded.
+  for (const model of models) if (model) await ctx.model(model);
+  if (models.has(undefined)) await ctx.model();
 }
 
 async function planTasks(

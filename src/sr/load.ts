@@ -6,7 +6,7 @@ import { openSr } from "./open.js";
 import { defaultEntry, type Program } from "./program.js";
 import { answerOnce, converse, type Entry } from "./run/entry.js";
 import type { Loaded } from "./run/frame.js";
-import { standInFor, type ToolOptions, toolsetFor } from "./run/toolsets.js";
+import { givenTools, standInFor, type ToolOptions, toolsetFor } from "./run/toolsets.js";
 import { toStandardSchema } from "./schema/standard.js";
 import type { PromptDeclaration, ToolDeclaration } from "./syntax/ast.js";
 import { type Diagnostic, hint } from "./syntax/findings.js";
@@ -58,8 +58,9 @@ export async function loadSr(path: string, options: SrOptions = {}): Promise<Run
 
 function chooseEntry(program: Program, { flow, agent }: SrOptions): Entry {
   const { file } = program.source;
-  if (flow !== undefined && agent !== undefined)
+  if (flow !== undefined && agent !== undefined) {
     throw invalidInput("Pick a flow or an agent, not both.");
+  }
 
   const name = flow ?? agent;
   if (name !== undefined) {
@@ -95,7 +96,7 @@ function warningsOf(path: string, diagnostics: Diagnostic[]): string[] {
 
 /** Tools that were given, of which none has the name of a declared one. */
 function idleStandIns({ tool, source }: Program, options: SrOptions): string[] {
-  const [first] = options.tools ?? [];
+  const [first] = givenTools(options);
   if (!first || [...tool.keys()].some((name) => standInFor(name, options))) return [];
 
   const help = hint(first.name, "tools", tool.keys());

@@ -22,6 +22,15 @@ test("check lists the tasks, the inputs and what cannot be carried over", async 
   expect(stdout).toContain("The tool AbacusTool is Python");
 });
 
+test("check names a model that no provider serves", async () => {
+  const cwd = project(classic({ analyst: 'llm="bedrock/titan"' }));
+  const { stdout } = await surety(["check", ".", "--format", "json"], { cwd });
+
+  expect(JSON.parse(stdout).warnings).toMatchObject([
+    { message: "Surety has no provider for the model bedrock/titan.", location: { line: 8 } },
+  ]);
+});
+
 test("check gives all errors at once, as JSON", async () => {
   const tasks = `${TASKS.replace("analyst", "nobody")}  context: [later]`;
   const cwd = project(classic({}, { "src/notes/config/tasks.yaml": tasks }));

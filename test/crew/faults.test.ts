@@ -10,6 +10,10 @@ const bomb = [..."bcdefghi"].map(
 describe("errors, with file and line", () => {
   test.each([
     ["tasks.yaml:8: This is not valid YAML", tasksWith("write it up", "write: it: up")],
+    ["Remove the ``` lines", yamlOnly(`\`\`\`yaml\n${TASKS}\`\`\`\n`)],
+    ["holds a no-break space", tasksWith("agent: analyst", "agent:\u00a0analyst")],
+    ["Use straight quotes", jsonc({ crew: '"name": “notes”' })],
+    ["Use straight quotes", classic({ analyst: "role=“Lead analyst”" })],
     ["Indent with spaces", tasksWith("  agent: editor", "\tagent: editor")],
     [
       "tasks.yaml:8: The description of the task write must be text. Put",

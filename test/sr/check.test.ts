@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { checkSr, formatReport } from "#internal/cli/check/sr.js";
+import { formatReport } from "#internal/cli/check/report.js";
+import { checkSr } from "#internal/cli/check/sr.js";
 import { analyze } from "#internal/sr/check/analyze.js";
 import { packageRoot, project, surety } from "../support/cli.js";
 

@@ -153,3 +153,14 @@ test("what is given and cannot be used is not passed over in silence", async () 
   const schemas = { Score: { type: "object" } };
   await expect(runSr(agentOf("a"), [], { schemas })).rejects.toThrow(/schemas is for crews/);
 });
+
+test("an exported tool also stands in by its own name", async () => {
+  const exports = { searchTool: tool({ name: "search", run: () => "Found" }) };
+  const text = `tool search = mcp "\${SEARCH_ADDRESS}"\n${agentOf("a", { properties: ["tools search"] })}`;
+  const { sent } = await runSr(text, [scripted.call("search"), "Done"], { exports });
+  expect(sent(-1).at(-1)).toBe("Found");
+
+  const { error, requests } = await runSr(text, []);
+  expect(error.message).toBe("The address of tool search needs SEARCH_ADDRESS, which is not set.");
+  expect(requests).toEqual([]);
+});

@@ -1,7 +1,8 @@
 import type { BuiltCrew } from "../../crew/project/build-crew.js";
 import { describePlace, type Finding, Findings } from "../../crew/project/findings.js";
 import { findCrews, type ReadOptions, readCrew } from "../../crew/project/read.js";
-import type { FileReport } from "./sr.js";
+import { ALIASES, HOSTS } from "../../providers/hosts.js";
+import type { FileReport } from "./report.js";
 
 /** What cannot be carried over is a warning, since the crew can still run without it. */
 export async function checkCrew(
@@ -13,6 +14,12 @@ export async function checkCrew(
   for (const candidate of await findCrews(folder, options, findings)) {
     const built = await readCrew(folder, candidate, options, findings);
     if (built) crews.push(built);
+  }
+
+  for (const { id, at } of crews.flatMap(({ models }) => models)) {
+    if (hasProvider(id)) continue;
+    const help = "Give --model. For an OpenAI-compatible server, also set OPENAI_BASE_URL.";
+    findings.warn("model", at, `Surety has no provider for the model ${id}.`, help);
   }
 
   const errors = findings.list("error").map(diagnosticOf);
@@ -41,11 +48,16 @@ export async function checkCrew(
   if (crews.length > 1) notes.push("To run one of these crews, name it with --crew.", "");
   if (findings.list("unsupported").length > 0) {
     notes.push(
-      "What is marked unsupported must be supplied with --tools, or left out with --skip-unsupported.",
+      "To run it, supply what is unsupported with --tools, or leave it out with --skip-unsupported.",
       "",
     );
   }
   return { report, notes };
+}
+
+function hasProvider(model: string): boolean {
+  const [provider = ""] = model.toLowerCase().split("/");
+  return provider === "local" || HOSTS.has(ALIASES.get(provider) ?? provider);
 }
 
 function diagnosticOf({ kind, code, message, help, at }: Finding) {

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { type Command, Option } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import { isCrewFolder } from "../../crew/project/find.js";
-import { checkSr, type FileReport, formatReport, strictReport } from "../check/sr.js";
+import { type FileReport, formatReport, strictReport } from "../check/report.js";
+import { checkSr } from "../check/sr.js";
 import { EXIT } from "../exit.js";
 import { targetKind } from "../input/target.js";
 import { importUserModule } from "../input/user-module.js";
@@ -40,7 +41,7 @@ async function check(paths: string[], flags: CheckFlags): Promise<void> {
     const { report: found, notes } = await checkOne(path, flags);
     const report = flags.strict ? strictReport(found) : found;
     reports.push(report);
-    if (flags.format !== "json") printText([...notes, formatReport(report)].join("\n"));
+    if (flags.format !== "json") printText(formatReport(report, notes));
   }
 
   // The shape follows what was typed, so that a script need not know what a folder holds.
@@ -58,8 +59,9 @@ async function checkOne(path: string, { tools, crew }: CheckFlags) {
 
 function targetsAt(path: string): string[] {
   const kind = targetKind(path);
-  if (kind === "module")
+  if (kind === "module") {
     throw invalidInput(`check reads .sr files and crews, and ${path} is code.`);
+  }
   if (kind === "sr" || isCrewFolder(path)) return [path];
 
   return readdirSync(path, { withFileTypes: true })

@@ -4,12 +4,13 @@ import { Fields } from "./fields.js";
 import { AGENT_KEYS } from "./keys.js";
 import { modelOf } from "./models.js";
 import { follow, functionOf, type Project, toolsOf } from "./references.js";
-import { type Call, textOf, type Value } from "./values.js";
+import { type Call, type Place, textOf, type Value } from "./values.js";
 
 export interface BuiltAgent {
   agent: CrewAgent;
   /** The values that take placeholders. */
   texts: Value[];
+  modelAt: Place;
 }
 
 export function buildAgent(project: Project, definition: Call): BuiltAgent {
@@ -43,7 +44,7 @@ export function buildAgent(project: Project, definition: Call): BuiltAgent {
   fields.reportRest(AGENT_KEYS, source.strict);
 
   const texts = ["role", "goal", "backstory"].flatMap((key) => fields.get(key) ?? []);
-  return { agent, texts };
+  return { agent, texts, modelAt: fields.placeOf("llm") };
 }
 
 export function modelIn(project: Project, fields: Fields, key: string) {

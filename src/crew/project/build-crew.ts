@@ -23,6 +23,7 @@ export interface BuiltCrew {
   name: string;
   tasks: { name: string; agent?: string }[];
   agentCount: number;
+  models: { id: string; at: Place }[];
   inputs: InputUse[];
   yearInputs: string[];
   /** Only to be called when the project has no errors. */
@@ -41,12 +42,14 @@ export async function buildCrew(project: Project): Promise<BuiltCrew> {
   const definitions = fields
     .list("tasks")
     .flatMap((value) => definitionOf(project, "task", value) ?? []);
-  if (fields.list("tasks").length === 0)
+  if (fields.list("tasks").length === 0) {
     findings.error("missing", fields.at, "The crew has no tasks.");
+  }
 
   const drafts: TaskDraft[] = [];
-  for (const [index, one] of definitions.entries())
+  for (const [index, one] of definitions.entries()) {
     drafts.push(await draftTask(project, one, index));
+  }
   checkOrder(project, drafts, definitions, process === "sequential");
 
   // As in CrewAI, the agents of the tasks come first.
@@ -99,7 +102,10 @@ export async function buildCrew(project: Project): Promise<BuiltCrew> {
   };
 
   const tasks = drafts.map(({ name, agent }) => ({ name, agent: agent?.label }));
-  return { name, tasks, agentCount: agents.size, inputs: uses, yearInputs, options };
+  const models = working.flatMap(({ agent: { llm }, modelAt: at }) =>
+    typeof llm === "string" ? { id: llm, at } : [],
+  );
+  return { name, tasks, agentCount: agents.size, models, inputs: uses, yearInputs, options };
 }
 
 function processOf(fields: Fields): CrewOptions["process"] {
@@ -153,12 +159,15 @@ function managerOf(
   if (!given && !model) fault("process", "A hierarchical crew needs manager_llm or manager_agent.");
 
   const definition = given && definitionOf(project, "agent", given);
-  if (!definition)
-    return { agent: { ...MANAGER, ...modelIn(project, fields, "manager_llm") }, texts: [] };
+  if (!definition) {
+    const agent = { ...MANAGER, ...modelIn(project, fields, "manager_llm") };
+    return { agent, texts: [], modelAt: fields.placeOf("manager_llm") };
+  }
 
   const manager = buildAgent(project, definition);
-  if (agents.has(definition))
+  if (agents.has(definition)) {
     fault("manager_agent", "The manager may not also be among the agents.");
+  }
   if (manager.agent.tools?.length) fault("manager_agent", "The manager may have no tools.");
   return manager;
 }

@@ -129,8 +129,9 @@ async function schemasOf(project: Project, fields: Fields) {
 /** Paths in a project's files are taken from the project's folder. */
 function inputFilesOf({ folder, findings }: Project, fields: Fields): Record<string, string> {
   const files = fields.get("input_files");
-  if (files && files.kind !== "map")
+  if (files && files.kind !== "map") {
     fields.mismatch("input_files", files, "a map of names to paths");
+  }
   if (files?.kind !== "map") return {};
 
   const found = [...files.entries].flatMap(([name, { value }]) => {

@@ -1,7 +1,7 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { snakeCase } from "../names.js";
 import type { Findings } from "./findings.js";
-import { openSource, type SourceFile } from "./source-file.js";
+import { openSource, type SourceFile, syntaxAdvice } from "./source-file.js";
 import { type Entries, literal, type Mapping, type Value } from "./values.js";
 
 /** Reads a JSON object that may hold comments and trailing commas. */
@@ -14,7 +14,8 @@ export function readJsonc(path: string, findings: Findings): Mapping | undefined
   const [first] = errors;
   if (first) {
     const reason = snakeCase(printParseErrorCode(first.error)).replaceAll("_", " ");
-    findings.error("syntax", file.place(first.offset), `This is not valid JSON: ${reason}.`);
+    const at = file.place(first.offset);
+    findings.error("syntax", at, `This is not valid JSON: ${reason}.`, syntaxAdvice(file, at));
     return undefined;
   }
 

@@ -2,7 +2,7 @@ import type { KeyRules } from "./fields.js";
 
 const KNOWLEDGE = "Attach the files to a task with input_files, or give the agent FileReadTool.";
 const MEMORY = "Nothing is remembered between runs; within one, tasks see earlier outputs.";
-const RATE = "Set requestsPerMinute in the engine's limits. Refused calls are retried anyway.";
+const RATE = "Give --rpm. Refused calls are retried anyway.";
 const STEPS = "Follow the run with engine.events, or with surety show.";
 const CODE = "Export a codeAgent from the --tools file, and name it as a tool.";
 

@@ -68,7 +68,8 @@ export function checkModelVariables(
 
   const variable = ["MODEL", "MODEL_NAME", "OPENAI_MODEL_NAME"].find((name) => process.env[name]);
   if (variable && !SURETY_MODEL && models.includes(undefined)) {
-    const help = `To use it, set SURETY_MODEL=${modelId(process.env[variable] ?? "")}.`;
+    const id = modelId(process.env[variable] ?? "");
+    const help = `To use it, set SURETY_MODEL=${id}, or give --model ${id}.`;
     findings.warn("model", at, `${variable} does not choose the model here.`, help);
   }
 }

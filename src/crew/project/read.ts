@@ -60,8 +60,9 @@ async function definitionFile(folder: string, findings: Findings): Promise<strin
     try {
       const { tool } = parse(text);
       const crewai = isRecord(tool) && isRecord(tool.crewai) ? tool.crewai : {};
-      if (/\.jsonc?$/.test(String(crewai.definition)))
+      if (/\.jsonc?$/.test(String(crewai.definition))) {
         return join(folder, String(crewai.definition));
+      }
     } catch (error) {
       const { line = 1, column = 1 } = error as { line?: number; column?: number };
       findings.error("syntax", { file: path, line, column }, `${messageOf(error).split("\n")[0]}.`);

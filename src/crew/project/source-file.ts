@@ -6,10 +6,27 @@ import type { Place } from "./values.js";
 
 const MAX_SOURCE_BYTES = 1024 * 1024;
 
+/** What comes along when a file is copied from a chat or a web page. */
+const COPYING_SLIPS: [RegExp, string][] = [
+  [/^```/, "Remove the ``` lines around it."],
+  [/\u00a0/, "This line holds a no-break space: type its spaces again."],
+  [/[:=]\s*[“‘]|^\s*[“‘]/, "Use straight quotes, not curly ones."],
+];
+
 export interface SourceFile {
   path: string;
   text: string;
   place(offset: number): Place;
+}
+
+/** Advice on a line that does not parse. `slips` are those of its own language. */
+export function syntaxAdvice(
+  { text }: SourceFile,
+  at: Place,
+  slips: [RegExp, string][] = [],
+): string | undefined {
+  const line = text.split("\n")[at.line - 1] ?? "";
+  return [...COPYING_SLIPS, ...slips].find(([pattern]) => pattern.test(line))?.[1];
 }
 
 export function topOf(file: string): Place {

@@ -62,5 +62,5 @@ function isTool(value: unknown): value is Runnable | Toolset {
 
 function isSchema(value: unknown): boolean {
   if (!isRecord(value) && typeof value !== "function") return false;
-  return "~standard" in value || "type" in value || "properties" in value;
+  return ["~standard", "$schema", "type", "properties"].some((key) => key in value);
 }

@@ -1,8 +1,13 @@
 import { type Document, isAlias, isMap, isScalar, isSeq, type Node, parseDocument } from "yaml";
 import { messageOf } from "../../base/errors.js";
 import type { Findings } from "./findings.js";
-import { openSource, type SourceFile } from "./source-file.js";
+import { openSource, type SourceFile, syntaxAdvice } from "./source-file.js";
 import { type Entries, literal, type Mapping, type Place, type Value } from "./values.js";
+
+const SLIPS: [RegExp, string][] = [
+  [/^ *\t/, "Indent with spaces."],
+  [/:\s+\{|:\s.*:\s/, 'Put text that begins with { or holds ": " in quotes.'],
+];
 
 /** Reads a map as PyYAML does: YAML 1.1, with merge keys, and the last of two equal keys. */
 export function readYaml(path: string, findings: Findings, from?: Place): Mapping | undefined {
@@ -16,7 +21,8 @@ export function readYaml(path: string, findings: Findings, from?: Place): Mappin
   const [error] = document.errors;
   if (error) {
     const at = file.place(error.pos[0]);
-    findings.error("syntax", at, `This is not valid YAML: ${error.message}.`, advice(file, at));
+    const help = syntaxAdvice(file, at, SLIPS);
+    findings.error("syntax", at, `This is not valid YAML: ${error.message}.`, help);
     return undefined;
   }
 
@@ -89,11 +95,4 @@ function entriesOf(pairs: { key: unknown; value: unknown }[], near: Place, readi
     own.set(key, { at, value });
   }
   return new Map([...merged.toReversed().flatMap(({ entries }) => [...entries]), ...own]);
-}
-
-function advice(file: SourceFile, at: Place): string | undefined {
-  const line = file.text.split("\n")[at.line - 1] ?? "";
-  if (/^ *\t/.test(line)) return "Indent with spaces.";
-  if (/:\s+\{|:\s.*:\s/.test(line)) return 'Put text that begins with { or holds ": " in quotes.';
-  return undefined;
 }

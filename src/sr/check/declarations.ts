@@ -50,8 +50,9 @@ export function checkCycles({ program, findings }: Checker): void {
     return [...delegate, ...use.filter(({ text }) => text !== name)].map(({ text }) => text);
   });
   const agent = agents && program.agent.get(agents[0] as string);
-  if (agent)
+  if (agent) {
     findings?.error("E0011", agent.name, `circular agent reference: ${agents.join(" -> ")}`);
+  }
 
   const schemas = cycleIn(program.schema.keys(), (name) =>
     [...(program.schema.get(name)?.fields.values() ?? [])].flatMap(({ type }) =>

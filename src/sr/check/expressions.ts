@@ -113,8 +113,9 @@ function reportUnset(place: Place, { at, root, fields, dollar }: Path): void {
     if (variables.all.has(name)) return "it is only set further down";
     if (declaredAs) return `'${name}' is a declared ${declaredAs}, not a variable`;
     if (/^(True|False|None)$/.test(name)) return "write true, false or null";
-    if (variables.all.has(name.split("-")[0] as string))
+    if (variables.all.has(name.split("-")[0] as string)) {
       return "to subtract, put blanks around '-'";
+    }
     return didYouMean(name, [...variables.all.keys(), ...BUILT_IN_TYPES.keys()]);
   };
   const message = `variable '${name}' is used before it is set`;

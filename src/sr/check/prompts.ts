@@ -37,8 +37,9 @@ export function checkPrompts(checker: Checker): void {
       .filter((inner) => program.prompt.has(inner) && !checker.variables.all.has(inner));
   const cycle = cycleIn(program.prompt.keys(), includes);
   const first = cycle && program.prompt.get(cycle[0] as string);
-  if (first)
+  if (first) {
     findings?.warn("E0011", first.name, `prompts include each other: ${cycle.join(" -> ")}`);
+  }
 }
 
 /** The modifiers of one part of a prompt. */

@@ -103,8 +103,9 @@ function checkStatement(place: Place, statement: Statement): void {
       if (statement.message) typeOf(leniently(place), statement.message);
       break;
     case "continue":
-      if (!place.inLoop)
+      if (!place.inLoop) {
         place.findings?.warn("E0012", statement.at, "'continue' is outside a loop");
+      }
       break;
     case "abort":
       break;
@@ -209,8 +210,9 @@ function checkRunAgent(place: Place, run: RunAgent): void {
   const { program, scope } = place;
   const agent = lookUp(place, "agent", run.name, severityAt(place));
   if (run.input) typeOf(place, run.input);
-  if (run.history)
+  if (run.history) {
     wantList(place, run.history.at, pathType(leniently(place), run.history), "history");
+  }
   if (program.handlers.length > 0 || agent?.handlers.length) scope.called();
 
   const type = resultType(program, agent);

@@ -105,8 +105,9 @@ export async function runFlow(frame: Frame, statement: RunFlow): Promise<Exit | 
   }
 
   if (exit?.kind === "refuse") return exit;
-  if (statement.target)
+  if (statement.target) {
     assign(frame, statement.target, exit?.kind === "return" ? exit.value : null);
+  }
   return escalate(frame, statement);
 }
 
@@ -114,8 +115,9 @@ function escalate(frame: Frame, { name, onEscalate }: RunAgent | RunFlow): Exit 
   if (!onEscalate || !frame.run.escalated) return undefined;
   frame.ctx.note({ message: `${name.text} escalated`, escalation: name.text });
 
-  if (onEscalate.kind === "abort")
+  if (onEscalate.kind === "abort") {
     throw failure(onEscalate.at, `${name.text} escalated`, "aborted");
+  }
   if (onEscalate.kind !== "return") return frame.inLoop ? { kind: "continue" } : undefined;
   return { kind: "return", value: evaluate(frame, onEscalate.value) };
 }

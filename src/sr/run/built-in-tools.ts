@@ -85,8 +85,9 @@ function reading(root: string): Definition[] {
       properties: { path },
       run: (input) =>
         readText(root, { path: input.path }).then(succeeded, (error) => {
-          if (isRunError(error) && error.message.includes("is not UTF-8 text"))
+          if (isRunError(error) && error.message.includes("is not UTF-8 text")) {
             return succeeded("<binary>");
+          }
           throw error;
         }),
     },

@@ -17,8 +17,9 @@ export function evaluate(frame: Frame, expression: Expression, item?: unknown): 
     const value = compute(frame, expression, item);
     const size = typeof value === "string" || Array.isArray(value) ? value.length : 0;
     frame.run.work += 1 + (size >> 6);
-    if (frame.run.work > MAX_WORK)
+    if (frame.run.work > MAX_WORK) {
       throw new ValueFault("this takes too long to compute", "too_large");
+    }
     return value;
   } catch (error) {
     throw located(expression.at, error);
@@ -127,8 +128,9 @@ export function assign(frame: Frame, { root, fields }: Path, value: unknown): vo
 export function callFunction(frame: Frame, name: Name, args: unknown[]): unknown {
   const count = FUNCTIONS.get(name.text);
   if (count === undefined) throw failure(name, `there is no function '${name.text}'`);
-  if (args.length !== count)
+  if (args.length !== count) {
     throw failure(name, `${name.text}() takes ${count ? "one" : "no"} argument`);
+  }
 
   if (name.text === "len") return itemsOf(args[0], "len()").length;
   if (name.text === "str") return toText(args[0]);

@@ -61,8 +61,9 @@ function lookLeniently(root: unknown, fields: Name[]): unknown {
 export function messagesIn(frame: Frame, path: Path | undefined): ChatMessage[] {
   if (!path) return [];
   const items = readPath(frame, path);
-  if (!Array.isArray(items))
+  if (!Array.isArray(items)) {
     throw failure(path.at, `a history must be a list, not ${kindOf(items)}`);
+  }
 
   return items.map((item) => {
     if (!isRecord(item) || !Object.hasOwn(item, "content")) {

@@ -1,4 +1,5 @@
 import type { Toolset } from "../../agent/types.js";
+import { setupError } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import type { Runnable } from "../../runtime/types.js";
 import { mcpTools } from "../../tools/mcp.js";
@@ -35,23 +36,23 @@ export function toolsetFor(
   return fixed(group ? builtInTools(group, root, options) : []);
 }
 
-export function standInFor(
-  name: string,
-  { tools, exports }: ToolOptions,
-): Runnable[] | Toolset | undefined {
-  const given = exports?.[name];
-  const exported = [given].flat();
-  if (exported.length > 0 && exported.every((each) => hasMethod(each, "invoke"))) {
-    return exported as Runnable[];
-  }
-  if (hasMethod(given, "tools")) return given as Toolset;
-
-  const named = tools?.find((tool) => tool.name === name);
-  return named && "invoke" in named ? [named] : named;
+export function givenTools({ tools = [], exports = {} }: ToolOptions): (Runnable | Toolset)[] {
+  return [...tools, ...Object.values(exports).flat().filter(isRunnable)];
 }
 
-function hasMethod(value: unknown, name: string): boolean {
-  return isRecord(value) && typeof value[name] === "function";
+/** What is exported under that name, or else the tool that has it. */
+export function standInFor(name: string, options: ToolOptions): Runnable[] | Toolset | undefined {
+  const given = options.exports?.[name];
+  const exported = [given].flat();
+  if (exported.length > 0 && exported.every(isRunnable)) return exported;
+  if (isRecord(given) && typeof given.tools === "function") return given as unknown as Toolset;
+
+  const named = givenTools(options).find((tool) => tool.name === name);
+  return isRunnable(named) ? [named] : named;
+}
+
+function isRunnable(value: unknown): value is Runnable {
+  return isRecord(value) && typeof value.invoke === "function";
 }
 
 function remote(declaration: ToolDeclaration): Toolset {
@@ -65,6 +66,12 @@ function remote(declaration: ToolDeclaration): Toolset {
     });
 
   const url = substitute(declaration.url ?? "");
+  if (unset.size > 0 && !URL.canParse(url)) {
+    throw setupError(
+      `The address of tool ${name} needs ${[...unset].join(", ")}, which is not set.`,
+    );
+  }
+
   const headers = [...declaration.headers].map(([key, value]) => [key, substitute(value)]);
   const server = mcpTools({
     name,

@@ -91,8 +91,9 @@ function identifiers(schemas: Schemas): Map<string, string> {
   const names = new Map<string, string>();
   for (const name of schemas.keys()) {
     let identifier = name.replaceAll("-", "_");
-    while (used.has(identifier) || (identifier !== name && schemas.has(identifier)))
+    while (used.has(identifier) || (identifier !== name && schemas.has(identifier))) {
       identifier += "_";
+    }
     used.add(identifier);
     names.set(name, identifier);
   }

@@ -216,7 +216,8 @@ export function eachStatement(body: Statement[], visit: (statement: Statement) =
   for (const statement of body) {
     visit(statement);
     if ("body" in statement) eachStatement(statement.body, visit);
-    if (statement.kind === "match")
+    if (statement.kind === "match") {
       for (const arm of statement.arms) eachStatement(arm.body, visit);
+    }
   }
 }

@@ -12,7 +12,14 @@ import { Cursor } from "./cursor.js";
 import { parsePath } from "./expressions.js";
 import type { Findings } from "./findings.js";
 import { lex } from "./lexer.js";
-import { parseModel, parsePolicy, parseRetry, parseSeconds, parseTool } from "./settings.js";
+import {
+  parseModel,
+  parsePolicy,
+  parseRetry,
+  parseSeconds,
+  parseTimeout,
+  parseTool,
+} from "./settings.js";
 import type { Source } from "./source.js";
 import { parseBlock, parseDoBlock, parseStatement } from "./statements.js";
 import { parseTemplate, plainText } from "./template.js";
@@ -54,8 +61,9 @@ export function parseFile(source: Source, findings: Findings): ParsedFile {
       findings.error("E0008", at, "this indentation matches no open block", help);
     }
     const cursor = new Cursor(tokens, findings, lostNames);
-    if (declarations.length === 0 && cursor.is("streetrace"))
+    if (declarations.length === 0 && cursor.is("streetrace")) {
       cursor.recovering(() => version(cursor));
+    }
     topLevel(cursor, declarations);
   }
   return { declarations, lostNames };
@@ -106,28 +114,44 @@ function declaration(cursor: Cursor, declarations: Declaration[]): void {
   const name = isUnnamed ? { ...at, text: "default" } : cursor.name(`a name for the ${kind}`);
   const head = { at, name };
 
-  if (kind === "model") parseModel(cursor, add({ kind, ...head }));
-  else if (kind === "schema")
-    schema(cursor, add({ kind, ...head, fields: new Map(), repeated: [] }));
-  else if (kind === "prompt") prompt(cursor, add({ kind, ...head }));
-  else if (kind === "policy") parsePolicy(cursor, add({ kind, ...head, keep: [], ignored: [] }));
-  else if (kind === "retry") parseRetry(cursor, add({ kind, ...head, times: 1, backoff: "fixed" }));
-  else if (kind === "tool") {
-    parseTool(cursor, add({ kind, ...head, type: "mcp", headers: new Map(), ignored: [] }));
-  } else if (kind === "agent") {
-    agent(cursor, add({ kind, ...head, tools: [], use: [], delegate: [], handlers: [] }));
-  } else if (kind === "timeout") {
-    const timeout = add({ kind, ...head, seconds: 0 as number });
-    cursor.expect("=");
-    timeout.seconds = parseSeconds(cursor);
-  } else {
-    const flow = add<FlowDeclaration>({ kind, ...head, body: [] });
-    const words = [name.text];
-    while (cursor.has("name")) words.push(cursor.next().text);
-    flow.name = { ...cursor.since(name), text: words.join("_") };
-    cursor.expect(":", cursor.has("newline") ? undefined : "flows take no parameters");
-    flow.body = parseBlock(cursor);
+  switch (kind) {
+    case "model":
+      parseModel(cursor, add({ kind, ...head }));
+      break;
+    case "schema":
+      schema(cursor, add({ kind, ...head, fields: new Map(), repeated: [] }));
+      break;
+    case "prompt":
+      prompt(cursor, add({ kind, ...head }));
+      break;
+    case "policy":
+      parsePolicy(cursor, add({ kind, ...head, keep: [], ignored: [] }));
+      break;
+    case "retry":
+      parseRetry(cursor, add({ kind, ...head, times: 1, backoff: "fixed" }));
+      break;
+    case "timeout":
+      parseTimeout(cursor, add({ kind, ...head, seconds: 0 }));
+      break;
+    case "tool":
+      parseTool(cursor, add({ kind, ...head, type: "mcp", headers: new Map(), ignored: [] }));
+      break;
+    case "agent":
+      agent(cursor, add({ kind, ...head, tools: [], use: [], delegate: [], handlers: [] }));
+      break;
+    case "flow":
+      flow(cursor, add({ kind, ...head, body: [] }));
   }
+}
+
+/** A flow's name may be several words. */
+function flow(cursor: Cursor, declared: FlowDeclaration): void {
+  const words = [declared.name.text];
+  while (cursor.has("name")) words.push(cursor.next().text);
+  declared.name = { ...cursor.since(declared.name), text: words.join("_") };
+
+  cursor.expect(":", cursor.has("newline") ? undefined : "flows take no parameters");
+  declared.body = parseBlock(cursor);
 }
 
 function importTarget(cursor: Cursor): Name {

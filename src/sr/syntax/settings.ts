@@ -2,6 +2,7 @@ import type {
   ModelDeclaration,
   PolicyDeclaration,
   RetryDeclaration,
+  TimeoutDeclaration,
   ToolDeclaration,
 } from "./ast.js";
 import type { Cursor } from "./cursor.js";
@@ -18,6 +19,11 @@ const MODEL_SETTINGS = [
 
 export function parseSeconds(cursor: Cursor): number {
   return cursor.int() * SECONDS_IN[cursor.oneOf(["seconds", "minutes", "hours"])];
+}
+
+export function parseTimeout(cursor: Cursor, timeout: TimeoutDeclaration): void {
+  cursor.expect("=");
+  timeout.seconds = parseSeconds(cursor);
 }
 
 export function parseModel(cursor: Cursor, model: ModelDeclaration): void {

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { parser } from "@lezer/python";
 import { firstFile } from "../find.js";
 import type { Findings } from "../findings.js";
-import { openSource } from "../source-file.js";
+import { openSource, syntaxAdvice } from "../source-file.js";
 import { type Import, type Scope, scopeOf } from "./scope.js";
 import { findAll, type Node } from "./syntax.js";
 
@@ -48,7 +48,8 @@ export class Modules {
   isSound(scope: Scope, node: Node): boolean {
     const [fault] = findAll(node, ERROR_NODE);
     if (fault) {
-      this.findings.error("syntax", scope.file.place(fault.from), "This is not valid Python.");
+      const at = scope.file.place(fault.from);
+      this.findings.error("syntax", at, "This is not valid Python.", syntaxAdvice(scope.file, at));
     }
     return !fault;
   }

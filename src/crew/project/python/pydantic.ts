@@ -125,8 +125,9 @@ export class PydanticModels {
   }
 
   #annotation(extra: Value): Entries {
-    if (extra.kind === "call" && /^(Field|StringConstraints)$/.test(extra.name))
+    if (extra.kind === "call" && /^(Field|StringConstraints)$/.test(extra.name)) {
       return extra.entries;
+    }
     if (extra.kind !== "literal") {
       this.reader.findings.unsupported(extra.at, "This annotation is Python, and is not run.");
     }

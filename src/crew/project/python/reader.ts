@@ -77,8 +77,9 @@ export class PythonReader {
     const assigned = owner.kind === "call" && this.#initScopes.get(owner);
     const set = assigned && this.#own(`self.${name}`, assigned);
     const found = set || this.supplied.get(owner)?.(name) || this.#member(definition, name);
-    if (found?.kind !== "code" || found.definition?.node.name !== "FunctionDefinition")
+    if (found?.kind !== "code" || found.definition?.node.name !== "FunctionDefinition") {
       return found;
+    }
 
     const method = { ...found, definition: { ...found.definition, self: owner } };
     const isProperty = decoratorsOf(found.definition).some((mark) => mark.endsWith("property"));
