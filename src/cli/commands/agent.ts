@@ -72,7 +72,7 @@ export function define(command: Command): void {
     .option("--max-steps <count>", "steps before it must answer (default: 25)")
     .option("--planning-interval <count>", "steps between plans, or 0 for none (default: 5)")
     .option("--use-structured-outputs <choice>", "JSON steps: true, false or auto (default: false)")
-    .option("--verbosity-level <level>", "show 0: nothing, 1: thoughts, 2: also code (default)")
+    .option("--verbosity-level <level>", "0: nothing, 1: thoughts, 2: also code (default: 2)")
     .option("--stream", "show each step while the model writes it")
     .addHelpText("after", EXAMPLES);
 
