@@ -20,13 +20,16 @@ export function escapeMarkdown(text: string): string {
 }
 
 // Control characters but tab and newline, and the marks that reorder a line.
-const UNSAFE_ON_A_TERMINAL = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const UNSAFE_ON_A_TERMINAL = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /**
  * Spells out what a terminal would obey, so that text cannot move the cursor, retitle the window
  * or fill the clipboard. The spelling is JSON's, so JSON text keeps its meaning.
  */
 export function terminalText(text: string): string {
+  // Most text holds none, and a large batch brings every cell here.
+  if (text.search(UNSAFE_ON_A_TERMINAL) < 0) return text;
+
   return text
     .replaceAll("\r\n", "\n")
     .replaceAll(

@@ -47,7 +47,7 @@ export async function batchJob(options: BatchOptions, schema: Schema, terms: Ter
   if (items.length > LARGE_BATCH) setFlagsFromString("--heap-growing-percent=30");
 
   const fill = promptFiller(prompt, source.columns, each);
-  const partsOf = ({ input, fault }: Item): (string | FilePart)[] => {
+  const promptOf = ({ input, fault }: Item): (string | FilePart)[] => {
     if (fault) throw invalidInput(fault);
 
     if (!source.files) {
@@ -77,7 +77,7 @@ export async function batchJob(options: BatchOptions, schema: Schema, terms: Ter
 
   function splitAmong(engine: Engine, ctx: Context, shared: FilePart[]) {
     const compiled = compile(schema);
-    const rows = new OpenRows(sheet, compiled, (index) => partsOf(items[index] as Item));
+    const rows = new OpenRows(sheet, compiled, (index) => promptOf(items[index] as Item));
     const common = { schema: compiled.json, terms, concurrency, shared };
     return splitOf({ engine, sheet, rows, schema, common }, ctx);
   }
@@ -85,7 +85,7 @@ export async function batchJob(options: BatchOptions, schema: Schema, terms: Ter
   async function run(ctx: Context, shared: unknown) {
     const askAbout = async (ctx: Context, item: Item, index: number) => {
       try {
-        const parts = [...partsOf(item), ...(shared as FilePart[])];
+        const parts = [...promptOf(item), ...(shared as FilePart[])];
         sheet.set(index, { output: (await ctx.ask({ ...contract, prompt: parts })) ?? null });
       } catch (error) {
         if (!isRunError(error) || stopsAllWork(error)) throw error;

@@ -7,50 +7,62 @@ import { cellText } from "./template.js";
 
 export type Format = "jsonl" | "csv" | "tsv";
 export type Outcome = { output: unknown } | { error: ErrorData };
+export type ResultRow = { index: number; input: unknown } & Outcome;
 
-export function jsonLine(index: number, input: unknown, outcome: Outcome): string {
-  return `${terminalText(JSON.stringify({ index, input, ...outcome }))}\n`;
+const ROWS_IN_A_PIECE = 200;
+
+export function jsonLine(row: ResultRow): string {
+  return `${terminalText(JSON.stringify(row))}\n`;
 }
 
-/** The results, one line at a time, in the order of the input. */
-export function* resultLines(source: Items, outcomes: Outcome[], format: Format): Iterable<string> {
+/** The results as pieces of text, in the order of the input. */
+export function* resultText(source: Items, outcomes: Outcome[], format: Format): Iterable<string> {
   const { items } = source;
-  if (format === "jsonl") {
-    for (const [index, outcome] of outcomes.entries()) {
-      yield jsonLine(index, items[index]?.input, outcome);
-    }
-    return;
-  }
+  const table = format === "jsonl" ? undefined : tableOf(source, outcomes, format);
+  if (table) yield table.header;
 
-  const inputs = columnsOf(items.flatMap(({ input, fault }) => (fault ? [] : [input])));
-  const outputs = columnsOf(outcomes.flatMap((one) => ("output" in one ? [one.output] : [])));
+  for (let from = 0; from < items.length; from += ROWS_IN_A_PIECE) {
+    const rows = outcomes
+      .slice(from, from + ROWS_IN_A_PIECE)
+      .map((outcome, at) => ({ index: from + at, input: items[from + at]?.input, ...outcome }));
+    yield table ? table.lines(rows) : rows.map(jsonLine).join("");
+  }
+}
+
+function tableOf({ items, files }: Items, outcomes: Outcome[], format: Format) {
+  const inputs = columnsOf(items.filter(({ fault }) => !fault).map(({ input }) => input));
+  const outputs = columnsOf(outcomes.filter((one) => "output" in one).map(({ output }) => output));
 
   const taken = new Set(["index", "error"]);
-  const header = (prefix: string, whole: string) => (column: Column) => {
+  const nameOf = (prefix: string, whole: string) => (column: Column) => {
     let name = column ?? whole;
     while (taken.has(name)) name = `${prefix}.${name}`;
     taken.add(name);
     return name;
   };
+  const names = [
+    "index",
+    ...inputs.map(nameOf("input", files ? "file" : "input")),
+    ...outputs.map(nameOf("output", "output")),
+    "error",
+  ];
+
+  const cellsOfRow = (row: ResultRow): unknown[] => [
+    row.index,
+    ...cellsOf(row.input, inputs),
+    ...cellsOf("output" in row ? row.output : undefined, outputs),
+    "error" in row ? `${row.error.code}: ${row.error.message}` : "",
+  ];
 
   // Some spreadsheets split at a semicolon or a tab too, which would start a new cell there.
   const options = { delimiter: format === "csv" ? "," : "\t", quoted_match: /[;,\t]/ };
-  const line = (cells: unknown[]) => stringify([cells.map(inertCell)], options);
-
-  yield line([
-    "index",
-    ...inputs.map(header("input", source.files ? "file" : "input")),
-    ...outputs.map(header("output", "output")),
-    "error",
-  ]);
-  for (const [index, outcome] of outcomes.entries()) {
-    yield line([
-      index,
-      ...cellsOf(items[index]?.input, inputs),
-      ...cellsOf("output" in outcome ? outcome.output : undefined, outputs),
-      "error" in outcome ? `${outcome.error.code}: ${outcome.error.message}` : "",
-    ]);
-  }
+  return {
+    header: stringify([names.map(inertCell)], options),
+    lines(rows: ResultRow[]): string {
+      const cells = rows.map((row) => cellsOfRow(row).map(inertCell));
+      return stringify(cells, options);
+    },
+  };
 }
 
 /** A field's name, or undefined for the column that holds values which have no fields. */

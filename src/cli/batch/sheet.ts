@@ -3,14 +3,17 @@ import { invalidInput } from "../../base/errors.js";
 import type { RunResult } from "../../engine/types.js";
 import type { Usage } from "../../runtime/types.js";
 import { formatCount, oneLine, plural } from "../output/format.js";
-import { checkOutFile, chunks, writeOutFile } from "../output/out-file.js";
+import { checkOutFile, writeOutFile } from "../output/out-file.js";
 import type { Screen } from "../progress/screen.js";
 import type { BatchProgress } from "../run/job.js";
 import type { Items } from "./items.js";
 import type { BatchOptions } from "./job.js";
-import { type Format, jsonLine, type Outcome, resultLines } from "./results.js";
+import { type Format, jsonLine, type Outcome, resultText } from "./results.js";
 
 const FAILURES_SHOWN = 5;
+
+/** Lines that are ready within this time share one write. */
+const PRINT_AFTER_MS = 20;
 
 /** Collects a batch's outcomes over one session, and delivers them in the order of the input. */
 export class ResultSheet implements BatchProgress {
@@ -27,6 +30,7 @@ export class ResultSheet implements BatchProgress {
   /** Set once a live session begins. */
   #screen?: Screen;
   #printed = 0;
+  #printing?: NodeJS.Timeout;
   #written = false;
 
   constructor(source: Items, options: BatchOptions) {
@@ -48,7 +52,7 @@ export class ResultSheet implements BatchProgress {
     this.#outcomes[index] = outcome;
     this.done++;
     if ("error" in outcome) this.failed++;
-    if (this.#streams()) this.#printReady();
+    if (this.#streams()) this.#printing ??= setTimeout(() => this.#printReady(), PRINT_AFTER_MS);
   }
 
   /** Delivers the whole sheet. */
@@ -57,14 +61,15 @@ export class ResultSheet implements BatchProgress {
     if (!screen) return;
 
     const { out } = this.#options;
-    const lines = resultLines(this.#source, this.#outcomes as Outcome[], this.#format);
+    const pieces = resultText(this.#source, this.#outcomes as Outcome[], this.#format);
     if (this.#streams()) this.#printReady();
-    else if (out === undefined) for (const chunk of chunks(lines)) screen.print(chunk);
-    else writeOutFile(out, lines);
+    else if (out === undefined) for (const piece of pieces) screen.print(piece);
+    else writeOutFile(out, pieces);
     this.#written = true;
   }
 
   finish(result: RunResult): void {
+    if (this.#streams()) this.#printReady();
     if (!this.#written) this.#writeUnfinished(result);
 
     const { out } = this.#options;
@@ -117,10 +122,13 @@ export class ResultSheet implements BatchProgress {
   }
 
   #line(index: number, outcome: Outcome): string {
-    return jsonLine(index, this.#source.items[index]?.input, outcome);
+    return jsonLine({ index, input: this.#source.items[index]?.input, ...outcome });
   }
 
   #printReady(): void {
+    clearTimeout(this.#printing);
+    this.#printing = undefined;
+
     let text = "";
     for (let next = this.#outcomes[this.#printed]; next; next = this.#outcomes[++this.#printed]) {
       text += this.#line(this.#printed, next);

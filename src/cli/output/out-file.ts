@@ -2,13 +2,12 @@ import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { invalidInput, messageOf, RunError } from "../../base/errors.js";
 
-const CHUNK_CHARACTERS = 1 << 16;
-
 /** Finds out before anything is paid for whether `path` can be written, and is none of `inputs`. */
 export function checkOutFile(path: string, inputs: string[]): void {
   const input = inputs.find((other) => isSameFile(path, other));
-  if (input)
+  if (input) {
     throw invalidInput(`--out would overwrite ${input}, which is input. Name another file.`);
+  }
 
   try {
     const stats = fs.statSync(path, { throwIfNoEntry: false });
@@ -38,7 +37,7 @@ export function writeOutFile(path: string, pieces: Iterable<string>, mode = 0o66
   try {
     const file = fs.openSync(draft, "w", stats?.mode ?? mode);
     try {
-      for (const chunk of chunks(pieces)) fs.writeFileSync(file, chunk);
+      for (const piece of pieces) fs.writeFileSync(file, piece);
       if (!direct) fs.fsyncSync(file);
     } finally {
       fs.closeSync(file);
@@ -48,15 +47,4 @@ export function writeOutFile(path: string, pieces: Iterable<string>, mode = 0o66
     if (!direct) fs.rmSync(draft, { force: true });
     throw new RunError("storage", `Cannot write ${path}: ${messageOf(error)}`, { cause: error });
   }
-}
-
-export function* chunks(pieces: Iterable<string>): Iterable<string> {
-  let chunk = "";
-  for (const piece of pieces) {
-    chunk += piece;
-    if (chunk.length < CHUNK_CHARACTERS) continue;
-    yield chunk;
-    chunk = "";
-  }
-  yield chunk;
 }

@@ -31,9 +31,10 @@ export function batchMeter(engine: Engine, id: string, screen: Screen, batch: Ba
     }
 
     const line = parts.join(" · ");
+    const isDue = batch.asking && now - printedAt >= PLAIN_LINE_EVERY_MS;
     if (last && done === 0) screen.draw([]);
     else if (screen.live) screen.draw([`${paint("cyan", progressBar(done / total))} ${line}`]);
-    else if (done > printedDone && (last || now - printedAt >= PLAIN_LINE_EVERY_MS)) {
+    else if (done > printedDone && (last || isDue)) {
       [printedAt, printedDone] = [now, done];
       screen.note(line);
     }

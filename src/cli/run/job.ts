@@ -66,8 +66,6 @@ export async function buildJob(
   return module.job(options as never, origin);
 }
 
-export const startOf = (engine: Engine, id: string) => engine.started(id);
-
 export function metaOf({ meta, runnable }: DataOf<"run.started">): Meta {
   if (isRecord(meta) && typeof meta.command === "string") return meta as unknown as Meta;
   throw invalidInput(
