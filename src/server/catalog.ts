@@ -4,6 +4,7 @@ import { briefing } from "../apps/briefing/index.js";
 import { research } from "../apps/research/index.js";
 import { invalidInput } from "../base/errors.js";
 import type { JsonSchema } from "../base/json.js";
+import { checkServedOutputFile } from "../crew/output-file.js";
 import type { Crew, Task } from "../crew/types.js";
 import { checkRunnable } from "../engine/context.js";
 import type { Prompt, Runnable } from "../runtime/types.js";
@@ -39,18 +40,10 @@ export function servedRunnables(options: HandlerOptions): Runnable[] {
   return runnables;
 }
 
-/** A crew fills its input into the paths that it saves to, so each needs a fixed beginning. */
+/** A crew checks this in each run. One that is served by itself is better refused at once. */
 function checkOutputFiles(runnable: Runnable): void {
   const { tasks = [runnable] } = runnable as Partial<Crew>;
-
-  for (const { spec } of tasks as Partial<Task>[]) {
-    const template = spec?.outputFile?.trim() ?? "";
-    if (!/^[./\\]*\{/.test(template)) continue;
-    throw invalidInput(
-      `"${runnable.name}" saves to ${template}, so a request could choose which file it replaces. ` +
-        `Give it a folder of its own, such as out/${template.slice(template.indexOf("{"))}`,
-    );
-  }
+  for (const { spec } of tasks as Partial<Task>[]) checkServedOutputFile(spec?.outputFile ?? "");
 }
 
 /** An agent with no schema would find out only in its run that the input is no prompt. */

@@ -39,10 +39,13 @@ export function percent(part: number, total: number): string {
   return rounded === 100 && part < total ? ">99%" : `${rounded}%`;
 }
 
-/** `max_budget` and `maxBudget` both become `Max budget`. */
+/** `max_budget` and `maxBudget` both become `Max budget`, and `user_id` becomes `User ID`. */
 export function label(name: string): string {
-  const words = name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`);
-  return words.charAt(0).toUpperCase() + words.slice(1).replaceAll("_", " ");
+  const words = name
+    .replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`)
+    .replace(/(?<!^)_/g, " ")
+    .replace(/\b(?:api|id|seo|url)(?=s?\b)/g, (letters) => letters.toUpperCase());
+  return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

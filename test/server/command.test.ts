@@ -109,7 +109,8 @@ flow other:
   const { output } = await api.finish(name, { topic: "tides" });
   expect(readFileSync(join(cwd, "out/tides.md"), "utf8")).toBe(output.raw);
   expect(JSON.stringify(requests)).toContain("Twice a day");
-  expect((await api.start(name, {})).body.error.message).toContain("topic is missing");
+  const [fault] = (await api.start(name, {})).body.error.details.errors;
+  expect(fault).toMatchObject({ path: "input.topic", message: expect.stringContaining("missing") });
 });
 
 test("it refuses to listen beyond loopback without a token", async () => {

@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
+import { workflow } from "surety";
 import { crew, task } from "surety/crew";
 import { expect, test, vi } from "vitest";
 import { folder, mail, modelThat } from "../briefing/support.js";
 import { project } from "../support/cli.js";
-import { client, double, server } from "./support.js";
+import { centModel, client, double, server } from "./support.js";
 
 const STREAM = "/api/flows/gmail-read/stream?sender_emails=team@example.com";
 const RUN = { runnable: "double", input: { numbers: [] } };
@@ -65,6 +66,18 @@ test.each(["{topic}", "{topic}.md", "./{topic}.md", " /{topic}/README.md", ".{to
     }
   },
 );
+
+test("inside a workflow, such a crew fails before it has paid or saved anything", async () => {
+  for (const inner of [saving("{topic}.md"), crew({ tasks: [saving("{topic}.md")] })]) {
+    const model = centModel();
+    const wrapper = workflow({ name: "wrapper", run: (ctx, input) => ctx.run(inner, input) });
+    const api = await server({ runnables: [wrapper], model });
+
+    const { error } = await api.finish("wrapper", { topic: "chosen-by-a-request" });
+    expect(error.message).toContain("a request could choose");
+    expect(model.requests).toEqual([]);
+  }
+});
 
 test("a request cannot lead a crew's file out of the crew's own folder", async () => {
   const tasks = ["out/{topic}.md", "report_{topic}.md", "report.md"].map(saving);

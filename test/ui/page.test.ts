@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { workflow } from "surety";
 import { scripted } from "surety/testing";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { digest, folder, mail, modelThat } from "../briefing/support.js";
 import { BRIEF, replies, shelf } from "../research/support.js";
 import { centModel, double, gated, listen, review, server, spender } from "../server/support.js";
 import { project } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
 import { missing } from "../support/needs.js";
 import { executablePath, launch } from "./browser.js";
 
@@ -200,6 +201,31 @@ describe.skipIf(missing("Chromium", executablePath !== undefined))(
 
       await page.getByLabel("Find a step").fill("[700]");
       await expect.poll(() => page.getByRole("treeitem").count(), PATIENT).toBe(3);
+    });
+
+    test("the timeline shows a retry, names a keyed item, and leaves out readings", async () => {
+      const run = async (ctx) => {
+        await ctx.usage();
+        const ask = (ctx, prompt) => ctx.ask({ prompt });
+        await ctx.map("each", ["High tide"], ask, { key: (text) => text });
+      };
+      const busy = { status: 429, headers: { "retry-after": "0" } };
+      const { env } = await modelServer((_, index) => (index === 0 ? busy : "ok"));
+      for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+      onTestFinished(() => vi.unstubAllEnvs());
+
+      const runnables = [workflow({ name: "tides", run })];
+      const api = await server({ runnables, model: "openai/mock" });
+      const { id } = await api.finish("tides");
+      const { page, sees } = await open(`${api.url}/#/runs/${id}`);
+
+      await sees("2 of 2");
+      const rows = await page.getByRole("treeitem").all();
+      expect(await Promise.all(rows.map((row) => row.getAttribute("aria-label")))).toEqual([
+        "tides, completed",
+        "each, completed",
+        "[High tide] ask, completed, retried",
+      ]);
     });
 
     test("the briefing and the article are shown as documents", async () => {

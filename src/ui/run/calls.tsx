@@ -5,7 +5,7 @@ import type { Message, ModelReply } from "../../model/types.js";
 import { count, counted } from "../format.js";
 import { Fold } from "../parts/controls.js";
 import { Text } from "../parts/value.js";
-import { titleOf, turnOf } from "./rows.js";
+import { failedTries, titleOf, turnOf } from "./rows.js";
 
 /** An agent's many turns start folded. */
 const MOST_OPEN_CALLS = 3;
@@ -75,7 +75,7 @@ export function Call({ call }: { call: StepView }) {
       )}
       <Messages messages={messages.slice(earlier)} />
 
-      <Findings tone="waiting" title="Sent again after" issues={call.retries} />
+      <Findings tone="waiting" title="Sent again after" issues={failedTries(call)} />
       {reply && <Messages messages={[{ ...reply, role: "assistant" }]} speaker="Raw reply" />}
       {reply && !["stop", "tool_calls"].includes(reply.finish) && (
         <Findings tone="waiting" title="Ended early" issues={[{ message: reply.finish }]} />

@@ -1,6 +1,7 @@
+import type { RunRecord } from "../../journal/record.js";
 import { count, counted, dollars, duration } from "../format.js";
 import { costOf } from "./detail.js";
-import type { RunRecord } from "./record.js";
+import { isReading } from "./rows.js";
 
 const NEARLY_SPENT = 0.8;
 
@@ -12,8 +13,9 @@ export function Meters({ record, now }: { record: RunRecord; now: number }) {
 
   let finished = 0;
   let begun = 0;
-  for (const { kind, status } of steps.values()) {
-    if (kind === "run" || kind === "item" || kind === "model") continue;
+  for (const step of steps.values()) {
+    const { kind, status } = step;
+    if (kind === "run" || kind === "item" || kind === "model" || isReading(step)) continue;
     begun++;
     if (status === "completed") finished++;
   }

@@ -110,7 +110,7 @@ function Body(props: { id: string; query: URLSearchParams; run: LiveRun; result:
           <Tabs label="View" tabs={tabs} />
           <a class="button" href={ROOT + url} target="_blank" rel="noreferrer">
             <Icon name="outside" />
-            Open alone
+            Open in a new tab
           </a>
         </div>
       )}

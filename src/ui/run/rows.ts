@@ -1,4 +1,5 @@
 import type { StepView } from "../../journal/fold.js";
+import { itemTitle } from "../../journal/item-title.js";
 import { counted } from "../format.js";
 
 export interface Row {
@@ -14,9 +15,23 @@ export interface RowFilter {
   problemsOnly: boolean;
 }
 
-export function titleOf({ kind, name }: StepView): string {
-  if (kind === "item") return `[${name.slice(0, 6)}]`;
-  return kind === "model" ? `Call ${turnOf({ name })}` : name;
+/** What `ctx.usage()`, `ctx.remaining()` and `ctx.model()` record, which is no work to show. */
+const READINGS = new Set(["usage", "remaining", "model"]);
+const LONGEST_READING_MS = 1000;
+
+export function isReading({ kind, name, status, startedAt, endedAt = 0 }: StepView): boolean {
+  if (kind !== "step" || status !== "completed" || !READINGS.has(name)) return false;
+  return endedAt - startedAt < LONGEST_READING_MS;
+}
+
+export function titleOf(step: StepView): string {
+  if (step.kind === "item") return `[${itemTitle(step)}]`;
+  return step.kind === "model" ? `Call ${turnOf(step)}` : step.name;
+}
+
+/** A call that was cut off by a cancel is sent again, but nothing went wrong with it. */
+export function failedTries({ retries }: StepView): StepView["retries"] {
+  return retries.filter(({ code }) => code !== "cancelled");
 }
 
 export function turnOf({ name }: Pick<StepView, "name">): number {
@@ -24,7 +39,8 @@ export function turnOf({ name }: Pick<StepView, "name">): number {
 }
 
 /** What did not go smoothly, in a word or two. */
-export function flagOf({ ended, retries }: StepView): string | undefined {
+export function flagOf(step: StepView): string | undefined {
+  const { ended } = step;
   if (ended?.error) return ended.error.code;
 
   const attempts = ended?.report?.attempts ?? [];
@@ -33,14 +49,16 @@ export function flagOf({ ended, retries }: StepView): string | undefined {
 
   const repairs = attempts.flatMap((attempt) => attempt.repairs ?? []).length;
   if (repairs > 0) return counted(repairs, "repair");
-  return retries.length > 0 ? "retried" : undefined;
+
+  // An ask's row stands for its calls, and it is they that are sent again.
+  const tried = step.kind === "ask" ? step.children : [step];
+  return tried.some((each) => failedTries(each).length > 0) ? "retried" : undefined;
 }
 
 /** An ask's calls are its attempts, which its own panel shows. */
 function childrenOf(step: StepView): StepView[] {
-  return step.kind === "ask"
-    ? step.children.filter((child) => child.kind !== "model")
-    : step.children;
+  const isAsk = step.kind === "ask";
+  return step.children.filter((child) => !isReading(child) && !(isAsk && child.kind === "model"));
 }
 
 /** The tree as a flat list. A filter keeps the steps that match, and those around them. */
@@ -56,7 +74,8 @@ export function rowsOf(root: StepView, collapsed: Set<string>, filter: RowFilter
 
   function visit(given: StepView, depth: number): void {
     // An item that is a single step needs no row of its own.
-    const only = given.kind === "item" && given.children.length === 1 && given.children[0];
+    const inside = given.kind === "item" ? childrenOf(given) : [];
+    const only = inside.length === 1 && inside[0];
     const step = only || given;
     const title = only ? `${titleOf(given)} ${titleOf(step)}` : titleOf(step);
 

@@ -46,14 +46,15 @@ export function Stopped({ id, error, view, cap, onResumed }: StoppedProps) {
         <div>
           <h2>
             {HEADLINES[error.code] ?? "Failed"}{" "}
-            {!HEADLINES[error.code] && <code>{error.code}</code>}
+            {!HEADLINES[error.code] && error.code !== "error" && <code>{error.code}</code>}
           </h2>
           {error.code !== "cancelled" && <Text text={error.message} />}
           {error.step && <a href={href(["runs", id], { step: error.step })}>Show the step</a>}
         </div>
       </header>
 
-      {cap && (error.code === "budget" ? fields() : <Fold title="Budget">{fields}</Fold>)}
+      {cap &&
+        (error.code === "budget" ? fields() : <Fold title="Change its budget">{fields}</Fold>)}
       <Problem error={action.error} />
 
       {cap ? (

@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { StepView } from "../../journal/fold.js";
+import type { RunRecord } from "../../journal/record.js";
 import { duration } from "../format.js";
 import { Icon } from "../parts/icon.js";
 import { STATUS_ICONS } from "../parts/status.js";
-import type { RunRecord } from "./record.js";
 import { flagOf, type Row, type RowFilter, rowsOf } from "./rows.js";
 
 /** As in timeline.css. Only the rows in view exist, so each must be this high. */

@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { RunResult } from "../../engine/types.js";
+import { RunRecord } from "../../journal/record.js";
 import { ApiError, entries, get, runPath } from "../api.js";
 import { useVisible } from "../hooks.js";
-import { RunRecord } from "./record.js";
 
 const DRAW_MS = 200;
 const PARTIAL_DRAW_MS = 400;
