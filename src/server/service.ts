@@ -5,7 +5,7 @@ import { storable } from "../base/storable.js";
 import type { WorkerHooks } from "../engine/dispatcher.js";
 import type { Engine, ResumeOptions, RunResult } from "../engine/types.js";
 import { workflow } from "../index.js";
-import type { Entry } from "../journal/entries.js";
+import type { JournalSource, StoredEntry } from "../journal/store.js";
 import type { Budget, Runnable } from "../runtime/types.js";
 import { checkPrompt } from "./catalog.js";
 import { Door } from "./door.js";
@@ -18,6 +18,7 @@ const RETRY_SECONDS = 2;
 /** How long a slow client may take over the last entries, once the runs have stopped. */
 const LAST_WORDS_SECONDS = 1;
 
+type Take = (stored: StoredEntry, source: JournalSource) => Promise<void>;
 type Resumption = Pick<ResumeOptions, "budget" | "acceptChanges" | "retryFailed">;
 
 /** The engine as every route uses it: served runnables only, a bounded queue, capped budgets. */
@@ -92,7 +93,7 @@ export class Service {
   follow(
     id: string,
     options: { after?: number; signal: AbortSignal },
-    take: (entry: Entry) => Promise<void> | void = () => {},
+    take: Take = async () => {},
   ): Promise<void> {
     const following = this.#follow(id, options, take).finally(() => {
       this.#followers.delete(following);
@@ -116,7 +117,7 @@ export class Service {
   async #follow(
     id: string,
     { after = 0, signal }: { after?: number; signal: AbortSignal },
-    take: (entry: Entry) => Promise<void> | void,
+    take: Take,
   ): Promise<void> {
     const stop = new AbortController();
     const listeners = [signal, this.#closing.signal].map((each) => {
@@ -125,11 +126,12 @@ export class Service {
 
     let position = after;
     const read = async (options: { follow?: boolean; signal: AbortSignal }) => {
-      for await (const entry of this.engine.events(id, { ...options, after: position })) {
-        if (signal.aborted) return;
-        position = entry.seq;
-        const taking = take(entry);
-        if (taking) await taking;
+      for await (const { page, source } of this.engine.pages(id, { ...options, after: position })) {
+        for (const stored of page) {
+          if (signal.aborted) return;
+          position = stored.seq;
+          await take(stored, source);
+        }
       }
     };
 

@@ -2,15 +2,15 @@ import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import { onAbort } from "../base/async.js";
 import { log } from "./errors.js";
-import { jsonText } from "./json.js";
 
 /** Well inside the minute after which proxies drop a quiet connection. */
 const HEARTBEAT_MS = 10_000;
-const CHUNK_CHARS = 64 * 1024;
+const CHUNK_CHARS = 256 * 1024;
 
 export interface Frame {
   event?: string;
-  data: unknown;
+  /** JSON text, on one line. */
+  data: string;
   id: string | number;
 }
 
@@ -45,7 +45,7 @@ export function eventStream(
 
     const send: Send = ({ event, data, id }) => {
       if (pending === "") setImmediate(flush);
-      const frame = `${event ? `event: ${event}\n` : ""}data: ${jsonText(data)}\nid: ${id}\n\n`;
+      const frame = `${event ? `event: ${event}\n` : ""}data: ${data}\nid: ${id}\n\n`;
       pending += frame;
       sinceWait += frame.length;
       if (sinceWait < CHUNK_CHARS) return undefined;

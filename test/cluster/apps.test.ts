@@ -69,7 +69,7 @@ describe.skipIf(noPostgres)("on Postgres", { timeout: 180_000 }, () => {
     expect(JSON.stringify(model.requests)).not.toContain("Served");
   });
 
-  test("a server that only queues follows and answers a run in a worker", async () => {
+  test("a server that only queues follows a run in a worker, and tells of an outage", async () => {
     const env = { SURETY_STORE: await postgres.newDatabase() };
     const options = { cwd: project({ "pausing.mjs": PAUSING }), env };
     const server = surety(["serve", "pausing.mjs", "--port", "0", "--concurrency", "0"], options);
@@ -91,5 +91,11 @@ describe.skipIf(noPostgres)("on Postgres", { timeout: 180_000 }, () => {
     await post(`${runs}/r/answer`, { question: questions[0].id, value: "fine" });
     expect((await reaches("completed")).output).toBe("fine");
     expect(await (await fetch(`${runs}/r/events`)).text()).toContain("run.ended");
+
+    const ready = new URL("/ready", runs);
+    await postgres.stop();
+    const down = await fetch(ready).finally(postgres.start);
+    expect([down.status, (await down.json()).checks.history_storage]).toEqual([503, false]);
+    await until(async () => expect((await fetch(ready)).status).toBe(200));
   });
 });

@@ -4,6 +4,7 @@ import { replay } from "surety/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { project } from "../support/cli.js";
+import { entriesOf, testEngine } from "../support/scenes.js";
 import { eventsOf, frames } from "./events.js";
 import { centModel, double, gated, review, server, spender } from "./support.js";
 
@@ -92,6 +93,25 @@ test("bytes travel as base64, and line breaks stay inside their event", async ()
   expect(run.output).toEqual({ ...output, bytes: "AQID" });
   const events = await eventsOf(await api.raw(`/api/runs/${run.id}/events`));
   expect(events.at(-1).data.data.output).toEqual(run.output);
+});
+
+test("events hold long texts whole, and data that looks like a reference as it is", async () => {
+  const long = (at) => `${at} $& "{\n\ud800`.repeat(200);
+  const lookalike = { $text: "0".repeat(64) };
+  const values = [
+    ...Array.from({ length: 120 }, (_, at) => [long(at), { again: long(0) }]),
+    [lookalike, long(1)],
+    [JSON.stringify(lookalike), { ...lookalike, more: long(2) }],
+    { $plain: 1 },
+  ];
+  const run = (ctx) => ctx.map("all", values, (ctx, value) => ctx.step("echo", null, () => value));
+  const store = freshStore();
+  const api = await server({ store, runnables: [workflow({ name: "odd", run })] });
+  const { id, output } = await api.finish("odd");
+
+  expect(output).toEqual(values);
+  const events = await eventsOf(await api.raw(`/api/runs/${id}/events`));
+  expect(events.map(({ data }) => data)).toEqual(await entriesOf(testEngine({ store }), id));
 });
 
 test("an agent with no schema takes a prompt, and nothing else", async () => {

@@ -42,7 +42,7 @@ export function define(command: Command): void {
     .action((name, cron, args, _flags, self) => add(name, cron, args, flagsOf(self)));
 
   command
-    .command("list", { isDefault: true })
+    .command("list")
     .description("List the schedules")
     .option("--json", "print the list as JSON")
     .action((_flags, self) => list(flagsOf(self)));

@@ -3,8 +3,9 @@ import { BriefingInput, BriefingOutput } from "../../apps/briefing/index.js";
 import { type ErrorData, RunError } from "../../base/errors.js";
 import type { RunResult } from "../../engine/types.js";
 import type { Entry } from "../../journal/entries.js";
+import { toEntry } from "../../journal/read.js";
 import type { Fault } from "../errors.js";
-import { json } from "../json.js";
+import { json, jsonText } from "../json.js";
 import { type Answer, type Route, route } from "../route.js";
 import { type Service, unless } from "../service.js";
 import { eventStream, type Frame } from "../sse.js";
@@ -94,13 +95,14 @@ export function brieflerRoutes(service: Service): Route[] {
           /^(.+)\/(\d{1,9}|end)$/.exec(c.req.header("last-event-id") ?? "") ?? [];
         if (seen === "end") return c.body(null, 204);
         const id = known ? (await engine.get(known)).id : await start(query);
+        const after = Number(seen ?? 0);
 
         return eventStream(c, async (send, signal) => {
-          await service.follow(id, { after: Number(seen ?? 0), signal }, (entry) => {
-            const status = progressOf(entry);
-            if (!status) return undefined;
-            const data = { status, analysis_id: id };
-            return send({ event: "progress", data, id: `${id}/${entry.seq}` });
+          await service.follow(id, { after, signal }, async (stored, source) => {
+            const status = progressOf(await toEntry(stored, source));
+            if (!status) return;
+            const data = jsonText({ status, analysis_id: id });
+            await send({ event: "progress", data, id: `${id}/${stored.seq}` });
           });
 
           const run = await engine.get(id);
@@ -190,9 +192,10 @@ async function lastFrame(service: Service, run: RunResult): Promise<Omit<Frame, 
   if (run.status === "completed") {
     const fields = Object.entries(await analysisOf(service, run.id));
     const data = Object.fromEntries(fields.filter(([, value]) => value !== null));
-    return { event: "complete", data };
+    return { event: "complete", data: jsonText(data) };
   }
 
   const { code, message } = whyNot(run);
-  return { event: "error", data: { error: schemas.errorName(code), message, analysis_id: run.id } };
+  const data = { error: schemas.errorName(code), message, analysis_id: run.id };
+  return { event: "error", data: jsonText(data) };
 }

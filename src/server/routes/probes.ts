@@ -1,12 +1,16 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { BriefingOptions } from "../../apps/briefing/index.js";
+import { abortable } from "../../base/async.js";
 import { hasGmailToken } from "../../tools/mail/gmail-token.js";
 import { mailboxAt } from "../../tools/mail/mailbox.js";
 import { json } from "../json.js";
 import { hostedModel } from "../model.js";
 import { type Route, route } from "../route.js";
 import type { Service } from "../service.js";
+
+/** The store waits a minute for Postgres to come back, and a probe must tell of that now. */
+const PATIENCE_MS = 2000;
 
 const timestamp = z.iso.datetime();
 
@@ -58,7 +62,7 @@ export function probeRoutes(service: Service): Route[] {
 }
 
 async function succeeds(work: Promise<unknown>): Promise<boolean> {
-  const [outcome] = await Promise.allSettled([work]);
+  const [outcome] = await Promise.allSettled([abortable(work, AbortSignal.timeout(PATIENCE_MS))]);
   return outcome.status === "fulfilled";
 }
 

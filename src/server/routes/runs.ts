@@ -3,6 +3,7 @@ import { RunError } from "../../base/errors.js";
 import type { Engine, RunResult as Result } from "../../engine/types.js";
 import { questionOf } from "../../runtime/questions.js";
 import { describe } from "../catalog.js";
+import { entryWriter } from "../entry-json.js";
 import { invalidRequest, under } from "../errors.js";
 import { json } from "../json.js";
 import { type Answer, type Route, route } from "../route.js";
@@ -96,8 +97,11 @@ export function runRoutes(service: Service): Route[] {
         // This status is what stops an EventSource from coming back for ever.
         if (await isAllSent(engine, id, after)) return c.body(null, 204);
 
+        const jsonOf = entryWriter();
         return eventStream(c, (send, signal) =>
-          service.follow(id, { after, signal }, (data) => send({ data, id: data.seq })),
+          service.follow(id, { after, signal }, async (stored, source) => {
+            await send({ data: await jsonOf(stored, source), id: stored.seq });
+          }),
         );
       },
     }),

@@ -1,0 +1,38 @@
+import { hasReferences, unpack } from "../journal/blobs.js";
+import type { JournalSource, StoredEntry } from "../journal/store.js";
+import { jsonText } from "./json.js";
+
+/** A quote inside a string is escaped, so no text can look like this. */
+const REFERENCE = /(\{"\$(?:text|bytes)":"\w+"\})/;
+const MOST_REMEMBERED = 100;
+
+/**
+ * Gives the entries of one run as JSON, one after another. Their data is stored as JSON already,
+ * and to parse it and write it again would be half the cost of sending a long run.
+ */
+export function entryWriter(): (stored: StoredEntry, source: JournalSource) => Promise<string> {
+  const known = new Map<string, string>();
+
+  async function load(reference: string, source: JournalSource): Promise<string> {
+    const json = jsonText(await unpack(reference, source));
+    if (known.size >= MOST_REMEMBERED) known.clear();
+    known.set(reference, json);
+    return json;
+  }
+
+  async function withBlobs(data: string, source: JournalSource): Promise<string> {
+    if (data.includes('{"$plain"')) return jsonText(await unpack(data, source));
+
+    // The references are at the odd places.
+    let json = "";
+    for (const [at, part] of data.split(REFERENCE).entries()) {
+      json += at % 2 === 0 ? part : (known.get(part) ?? (await load(part, source)));
+    }
+    return json;
+  }
+
+  return async ({ seq, at, type, key, data }, source) => {
+    const head = JSON.stringify({ seq, at, type, key }).slice(0, -1);
+    return `${head},"data":${hasReferences(data) ? await withBlobs(data, source) : data}}`;
+  };
+}
