@@ -15,48 +15,42 @@ const PEER_PACKAGES = [
   "@mastra/core@1.85.0",
   "@mastra/libsql@1.31.1",
 ];
-const ROUNDS = 5;
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const node = newNode();
 
-function msPerStep(folder, name, steps) {
+function msPerStep({ folder, name, steps }) {
   const env = { ...process.env, MASTRA_TELEMETRY_DISABLED: "1" };
   const args = [join(folder, "steps/measure.js"), name, String(steps)];
-  return Number(
-    String(execFileSync(node ?? process.execPath, args, { env }))
-      .trim()
-      .split("\n")
-      .at(-1),
-  );
+  const printed = execFileSync(node ?? process.execPath, args, { env, encoding: "utf8" });
+  return Number(printed.trim().split("\n").at(-1));
 }
 
-const ours = new Map();
-for (const steps of [100, 1000, 10_000]) {
-  const ms = median(Array.from({ length: ROUNDS }, () => msPerStep(here, "surety", steps)));
-  ours.set(steps, ms);
-  report(`One durable step, of ${steps}`, `${ms.toFixed(3)} ms CPU`, {
-    target: "at most 0.25 ms",
-    met: ms <= 0.25,
+const peerFolder = node && peers("steps", PEER_PACKAGES, node);
+if (peerFolder) {
+  cpSync(join(here, "steps"), join(peerFolder, "steps"), { recursive: true });
+  cpSync(join(here, "support.js"), join(peerFolder, "support.js"));
+}
+
+const ours = [100, 1000, 10_000].map((steps) => ({ folder: here, name: "surety", steps, ms: [] }));
+const peerNames = peerFolder ? ["langgraph", "mastra"] : [];
+const theirs = peerNames.map((name) => ({ folder: peerFolder, name, steps: 1000, ms: [] }));
+for (let round = 0; round < ROUNDS; round++) {
+  for (const cell of [...ours, ...theirs]) cell.ms.push(msPerStep(cell));
+}
+
+for (const { steps, ms } of ours) {
+  const verdict = { target: "at most 0.25 ms", met: median(ms) <= 0.25 };
+  report(`One durable step, of ${steps}`, `${median(ms).toFixed(3)} ms CPU`, verdict);
+}
+for (const { name, ms } of theirs) {
+  const times = median(ms) / median(ours[1].ms);
+  const figure = `${median(ms).toFixed(2)} ms CPU, ${times.toFixed(0)}x ours`;
+  report(`One durable step, of 1000: ${name}`, figure, {
+    target: "at least 40x",
+    met: times >= 40,
   });
-}
-
-if (node) {
-  const folder = peers("steps", PEER_PACKAGES, node);
-  cpSync(join(here, "steps"), join(folder, "steps"), { recursive: true });
-  cpSync(join(here, "support.js"), join(folder, "support.js"));
-  for (const name of ["langgraph", "mastra"]) {
-    const ms = msPerStep(folder, name, 1000);
-    const times = ms / ours.get(1000);
-    report(
-      `One durable step, of 1000: ${name}`,
-      `${ms.toFixed(2)} ms CPU, ${times.toFixed(0)}x ours`,
-      {
-        target: "at least 40x",
-        met: times >= 40,
-      },
-    );
-  }
 }
 
 async function agentBytes(turns) {
