@@ -71,6 +71,15 @@ test("show has each prompt, reply, rejection and repair, and stats counts them",
   expect(runs.stdout).toMatch(/r1 +ask +completed .* 2 +60 +\$0\.0800/);
 });
 
+test("a schema may be written in YAML", async () => {
+  const { cli } = await setUp({
+    "echo.yaml": "type: object\r\nproperties:\r\n  echo: { type: string }\r\n",
+  });
+  const { stdout } = await cli(["ask", "hi", "--schema", "echo.yaml"]);
+
+  expect(JSON.parse(stdout)).toEqual({ echo: "hi" });
+});
+
 test("an answer that never fits exits 1 with its code", async () => {
   const { cli, server } = await setUp({}, () => '{"other": 1}');
   const { code, stdout } = await cli([...ASK, "--attempts", "2", "--json"]);

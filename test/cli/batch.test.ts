@@ -159,7 +159,9 @@ test("Ctrl-C writes what is finished, and an empty row fails alone", async () =>
   await untilRequests(2);
   running.child.kill("SIGINT");
 
-  expect((await running).code).toBe(130);
+  const { code, stderr } = await running;
+  expect(code).toBe(130);
+  expect(stderr).toContain("First failure, index 1: This row has nothing in {text}");
   expect(results(cwd).map((line) => line.output?.echo ?? line.error.code)).toEqual([
     "a",
     "invalid_input",

@@ -114,10 +114,17 @@ describe.skipIf(noPostgres)("a large --each on Postgres", { timeout: 180_000 }, 
     expect(await engine.list()).toEqual([]);
   });
 
-  test("is deleted whole by the library, even with parts that a crash left queued", async () => {
-    const { engine, ask, asked } = await cluster(() => latch());
+  test("keeps its parts when old runs are pruned, and the library deletes it whole", async () => {
+    const { env, engine, ask, asked } = await cluster((body) =>
+      rowOf(body) < 50 ? right(body) : latch(),
+    );
     const first = ask("--id", "b");
-    await until(() => expect(asked()).toHaveLength(8));
+    await until(() => expect(asked()).toHaveLength(50 + 8));
+
+    expect(await engine.list({ status: "completed" })).toHaveLength(1);
+    const pruned = await surety(["delete", "--older-than", "0s"], { env });
+    expect(pruned.stderr).toContain("Deleted 0 runs.");
+
     first.child.kill("SIGKILL");
     await first;
 

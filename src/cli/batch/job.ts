@@ -85,8 +85,9 @@ export async function batchJob(options: BatchOptions, schema: Schema, terms: Ter
   async function run(ctx: Context, shared: unknown) {
     const askAbout = async (ctx: Context, item: Item, index: number) => {
       try {
-        const parts = [...promptOf(item), ...(shared as FilePart[])];
-        sheet.set(index, { output: (await ctx.ask({ ...contract, prompt: parts })) ?? null });
+        // An object that begins with a spread is several times slower to make on Node 20.
+        const asked = { prompt: [...promptOf(item), ...(shared as FilePart[])], ...contract };
+        sheet.set(index, { output: (await ctx.ask(asked)) ?? null });
       } catch (error) {
         if (!isRunError(error) || stopsAllWork(error)) throw error;
         sheet.set(index, { error: { code: error.code, message: error.message } });

@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { invalidInput } from "../../base/errors.js";
+import { type ErrorData, invalidInput } from "../../base/errors.js";
 import type { RunResult } from "../../engine/types.js";
 import type { Usage } from "../../runtime/types.js";
 import { formatCount, oneLine, plural } from "../output/format.js";
@@ -52,7 +52,13 @@ export class ResultSheet implements BatchProgress {
     this.#outcomes[index] = outcome;
     this.done++;
     if ("error" in outcome) this.failed++;
-    if (this.#streams()) this.#printing ??= setTimeout(() => this.#printReady(), PRINT_AFTER_MS);
+
+    if (this.#streams()) {
+      this.#printing ??= setTimeout(() => this.#printReady(), PRINT_AFTER_MS);
+    } else if ("error" in outcome && this.failed === 1 && this.done < this.total) {
+      // The file may be hours away, and every other item may be about to fail alike.
+      this.#screen?.note(`First failure, ${this.#describe(index, outcome.error)}`, "yellow");
+    }
   }
 
   /** Delivers the whole sheet. */
@@ -110,10 +116,14 @@ export class ResultSheet implements BatchProgress {
         lines.push(`  and ${formatCount(this.failed - FAILURES_SHOWN)} more`);
         break;
       }
-      const name = this.#source.files ? this.#source.items[index]?.input : `index ${index}`;
-      lines.push(`  ${oneLine(`${name}: ${outcome.error.message}`, 300)}`);
+      lines.push(`  ${this.#describe(index, outcome.error)}`);
     }
     return lines.join("\n");
+  }
+
+  #describe(index: number, { message }: ErrorData): string {
+    const name = this.#source.files ? this.#source.items[index]?.input : `index ${index}`;
+    return oneLine(`${name}: ${message}`, 300);
   }
 
   /** JSONL on stdout goes out as it is ready. A table's columns are only known at the end. */

@@ -37,7 +37,7 @@ export function partRunnable(schema?: Schema): Runnable<PartInput, unknown> {
     const contract = contractOf(schema ?? part.schema, terms);
 
     async function askAbout(ctx: Context, { prompt }: PartInput["rows"][number]): Promise<void> {
-      await ctx.ask({ ...contract, prompt: [...prompt, ...shared] }).catch((error) => {
+      await ctx.ask({ prompt: [...prompt, ...shared], ...contract }).catch((error) => {
         if (!isRunError(error) || stopsAllWork(error)) throw error;
       });
     }
