@@ -6,6 +6,8 @@ import { Text, Value } from "../parts/value.js";
 import { Call, Calls, Findings } from "./calls.js";
 import { titleOf } from "./rows.js";
 
+const LONG_WAIT_MS = 3000;
+
 interface DetailProps {
   step: StepView;
   view: RunView;
@@ -65,8 +67,19 @@ function Contents({ step, view }: Pick<DetailProps, "step" | "view">) {
   const calls = step.children.filter((child) => child.kind === "model");
   const isEmpty = !error && input == null && value === undefined && calls.length === 0;
 
+  // A newcomer's first run can stand still for minutes, so the run's own panel says why too.
+  const isFirst = isRun && step.spend.calls === 0 && view.inFlight.size === 0;
+  const isWaitingForModel = (isFirst ? [...view.open] : [step]).some(lacksModel);
+
   return (
     <>
+      {isWaitingForModel && (
+        <p class="soft">
+          No call has left yet. It may be waiting for a rate limit, for room in the budget, or for a
+          local model. The first use of one downloads it, and the server's terminal shows how far
+          that is.
+        </p>
+      )}
       {error && <Findings tone="failed" title={error.code} issues={[error]} />}
       {value !== undefined && <Value title={isRun ? "Output" : "Value"} value={value} />}
 
@@ -93,6 +106,11 @@ function Contents({ step, view }: Pick<DetailProps, "step" | "view">) {
       )}
     </>
   );
+}
+
+function lacksModel({ kind, status, children, startedAt }: StepView): boolean {
+  const hasNoCall = (kind === "ask" || kind === "agent") && children.length === 0;
+  return hasNoCall && status === "running" && Date.now() - startedAt > LONG_WAIT_MS;
 }
 
 function Notes({ notes }: { notes: unknown[] }) {

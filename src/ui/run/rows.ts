@@ -4,7 +4,8 @@ import { counted } from "../format.js";
 
 export interface Row {
   step: StepView;
-  title: string;
+  /** The item that the step is all of. It needs no row of its own. */
+  item?: StepView;
   depth: number;
   /** Undefined for a step with nothing inside. */
   expanded?: boolean;
@@ -27,6 +28,11 @@ export function isReading({ kind, name, status, startedAt, endedAt = 0 }: StepVi
 export function titleOf(step: StepView): string {
   if (step.kind === "item") return `[${itemTitle(step)}]`;
   return step.kind === "model" ? `Call ${turnOf(step)}` : step.name;
+}
+
+/** Worked out only for the rows in view, as an item's title can mean reading a long prompt. */
+export function rowTitle({ step, item }: Row): string {
+  return item ? `${titleOf(item)} ${titleOf(step)}` : titleOf(step);
 }
 
 /** A call that was cut off by a cancel is sent again, but nothing went wrong with it. */
@@ -67,21 +73,20 @@ export function rowsOf(root: StepView, collapsed: Set<string>, filter: RowFilter
   const text = filter.text.trim().toLowerCase();
   const filters = text !== "" || filter.problemsOnly;
 
-  function matches({ step, title }: Row): boolean {
+  function matches(row: Row): boolean {
+    const { step } = row;
     if (filter.problemsOnly && !flagOf(step) && step.status !== "stopped") return false;
-    return title.toLowerCase().includes(text);
+    return text === "" || rowTitle(row).toLowerCase().includes(text);
   }
 
   function visit(given: StepView, depth: number): void {
-    // An item that is a single step needs no row of its own.
     const inside = given.kind === "item" ? childrenOf(given) : [];
-    const only = inside.length === 1 && inside[0];
-    const step = only || given;
-    const title = only ? `${titleOf(given)} ${titleOf(step)}` : titleOf(step);
+    const item = inside.length === 1 ? given : undefined;
+    const step = item ? (inside[0] as StepView) : given;
 
     const children = childrenOf(step);
     const expanded = children.length > 0 ? !collapsed.has(step.key) : undefined;
-    const row = { step, title, depth, expanded };
+    const row = { step, item, depth, expanded };
     const length = rows.push(row);
 
     if (expanded || filters) for (const child of children) visit(child, depth + 1);

@@ -4,7 +4,7 @@ import type { RunRecord } from "../../journal/record.js";
 import { duration } from "../format.js";
 import { Icon } from "../parts/icon.js";
 import { STATUS_ICONS } from "../parts/status.js";
-import { flagOf, type Row, type RowFilter, rowsOf } from "./rows.js";
+import { flagOf, type Row, type RowFilter, rowsOf, rowTitle } from "./rows.js";
 
 /** As in timeline.css. Only the rows in view exist, so each must be this high. */
 const ROW_PIXELS = 32;
@@ -156,7 +156,8 @@ interface StepRowProps {
 }
 
 function StepRow({ row, index, selected, start, length, total }: StepRowProps) {
-  const { step, title, depth, expanded } = row;
+  const { step, depth, expanded } = row;
+  const title = rowTitle(row);
   const flag = flagOf(step);
   const share = (part: number) => `${(part / total) * 100}%`;
 

@@ -1,5 +1,6 @@
 import type { JsonSchema } from "../../base/json.js";
-import { type Catalog, download, ROOT, token } from "../api.js";
+import { type Catalog, download, ROOT, type Served, token } from "../api.js";
+import { type Node, shapeOf } from "../form/shape.js";
 import { useAction, useLoad, useTitle } from "../hooks.js";
 import { Fold } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
@@ -44,7 +45,7 @@ export function ApiPage({ catalog }: { catalog: Catalog }) {
       <Problem error={saving.error} />
 
       <div class="card example">
-        <Text code text={example(catalog.runnables[0]?.name ?? "NAME")} />
+        <Text code text={example(catalog.runnables[0])} />
       </div>
 
       {!loaded.data && <Pending {...loaded} />}
@@ -64,8 +65,22 @@ export function ApiPage({ catalog }: { catalog: Catalog }) {
   );
 }
 
-function example(name: string): string {
-  const body = `{"runnable": ${JSON.stringify(name)}, "input": …, "budget": {"usd": 1}}`;
+/** Has the form of a value, with its required fields and `…` for each text. */
+function sampleOf(node: Node | undefined, root: JsonSchema): unknown {
+  const shape = shapeOf(node, root);
+  const { kind, properties = {}, required = [], minimum = 1 } = shape;
+  if (shape.nullable) return null;
+  if (kind === "object") {
+    return Object.fromEntries(required.map((name) => [name, sampleOf(properties[name], root)]));
+  }
+  const samples = { text: "…", number: minimum, boolean: true, list: [], json: {} };
+  return kind === "choice" ? shape.enum?.[0] : samples[kind];
+}
+
+function example(
+  { name, input }: Pick<Served, "name" | "input"> = { name: "NAME", input: null },
+): string {
+  const body = JSON.stringify({ runnable: name, input: sampleOf(input ?? {}, input ?? {}) });
   return [
     `curl ${ROOT}api/runs`,
     ...(token.get() ? ['-H "Authorization: Bearer $SURETY_TOKEN"'] : []),
