@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { project, surety } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
 
 const moduleOf = (body) => `
   import { existsSync } from "node:fs";
@@ -45,4 +46,19 @@ test("resume --retry-failed retries a failure that the code caught", async () =>
 
   write("there");
   expect((await cli("resume", "r", "--retry-failed")).stdout).toBe("found\n");
+});
+
+test("a stopped briefing is resumed the same day, and not on the next", async () => {
+  const cwd = project({
+    "a.eml": "From: billing@example.com\nSubject: Invoice\n\nPay by Friday.",
+    "tomorrow.cjs": "const { now } = Date; Date.now = () => now() + 25 * 3_600_000;",
+  });
+  const { env } = await modelServer(() => "{}");
+  const args = ["briefing", "a.eml", "--all", "--model", "openai/mock", "--budget-tokens", "1"];
+
+  expect((await surety(args, { cwd, env })).code).toBe(3);
+  expect((await surety(args, { cwd, env })).stderr).toContain("Resuming run");
+
+  const later = await surety(args, { cwd, env: { ...env, NODE_OPTIONS: "-r ./tomorrow.cjs" } });
+  expect(later.stderr).toMatch(/Starting anew.*surety resume/);
 });

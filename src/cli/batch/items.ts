@@ -3,6 +3,7 @@ import { extname, join } from "node:path";
 import { invalidInput, messageOf } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import { fileError, readText } from "../../documents/file.js";
+import { withLongIdsAsText } from "../../documents/long-ids.js";
 import { parseJson } from "../input/data-file.js";
 
 export interface Item {
@@ -99,15 +100,6 @@ function jsonLines(text: string, path: string): Item[] {
     throw invalidInput(`${items[0].fault}. A JSONL file has one whole JSON value on each line.`);
   }
   return items;
-}
-
-const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"?|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
-
-/** An id too long for a double would come back as another id, so it becomes a string. */
-function withLongIdsAsText(json: string): string {
-  return json.replaceAll(STRING_OR_LONG_INTEGER, (token) =>
-    token.startsWith('"') || Number.isSafeInteger(Number(token)) ? token : `"${token}"`,
-  );
 }
 
 function jsonItems(items: Item[]): Items {

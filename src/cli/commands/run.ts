@@ -21,7 +21,7 @@ Examples:
 const FLAGS_BY_KIND: Record<TargetKind, (keyof TargetOptions)[]> = {
   module: [],
   sr: ["tools", "flow", "agent", "allowCommand", "allowPrivate"],
-  crew: ["tools", "crew", "skipUnsupported", "allowCommand", "allowPrivate"],
+  crew: ["tools", "crew", "skipUnsupported", "allowPrivate"],
 };
 
 export function define(command: Command): void {
@@ -36,7 +36,7 @@ export function define(command: Command): void {
     .option("--agent <name>", "start at this agent of a .sr file")
     .option("--crew <name>", "run this crew of a project that has several")
     .option("--skip-unsupported", "run a crew without the parts that cannot be carried over")
-    .option("--allow-command <name>", "let the target start this program (repeatable)", repeated)
+    .option("--allow-command <name>", "let a .sr file start this program (repeatable)", repeated)
     .option("--allow-private <host>", "let it read pages on this private host", repeated)
     .addHelpText("after", EXAMPLES);
 

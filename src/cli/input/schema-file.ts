@@ -38,7 +38,7 @@ async function find(reference: string): Promise<Schema> {
 
   if (extname(path).toLowerCase() === ".sr") {
     if (!name) throw invalidInput(`Name the schema in the file, as in --schema ${path}:Name`);
-    return (await import("../../sr/load.js")).loadSrSchema(path, name);
+    return (await import("../../sr/open.js")).loadSrSchema(path, name);
   }
 
   const schema = await readDataFile(reference);

@@ -4,7 +4,6 @@ import { invalidInput } from "../../base/errors.js";
 import { fileError } from "../../documents/file.js";
 import { load } from "../../load.js";
 import type { Runnable } from "../../runtime/types.js";
-import type { Schema } from "../../schema/types.js";
 import { importUserModule, isModulePath, isRunnable } from "./user-module.js";
 
 export interface TargetOptions {
@@ -39,7 +38,7 @@ export async function loadTarget(path: string, options: TargetOptions = {}): Pro
 
   const { tools, allowCommand: allowCommands, ...rest } = options;
   const exports = tools ? await importUserModule(tools) : {};
-  return load(path, { ...rest, ...toolsAndSchemas(exports), exports, allowCommands });
+  return load(path, { ...rest, exports, allowCommands });
 }
 
 async function defaultRunnable(path: string): Promise<Runnable> {
@@ -54,14 +53,4 @@ async function defaultRunnable(path: string): Promise<Runnable> {
     `${path} has no workflow, agent, tool or crew as its default export. ` +
       `Add: export default ${named ?? "workflow({ … })"};`,
   );
-}
-
-function toolsAndSchemas(exports: Record<string, unknown>) {
-  const isSchema = ([, value]: [string, unknown]) =>
-    !isRunnable(value) && ["~standard", "type", "$schema"].some((key) => key in Object(value));
-
-  return {
-    tools: [...new Set(Object.values(exports).flat().filter(isRunnable))],
-    schemas: Object.fromEntries(Object.entries(exports).filter(isSchema)) as Record<string, Schema>,
-  };
 }
