@@ -3,7 +3,7 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { codeAgent, createEngine } from "surety";
+import { codeAgent, createEngine, workflow } from "surety";
 import { scripted } from "surety/testing";
 import { cpuMs, median, report } from "./support.js";
 
@@ -21,13 +21,16 @@ async function stepTimes(cells, limits) {
     verbosityLevel: 0,
     maxSteps: replies.length,
     limits,
+    // The sandbox starts before the first reply, so the first step counts from the run's start.
     onText: () => {
-      replied = performance.now();
+      if (times.length > 0) replied = performance.now();
     },
     onStep: () => void times.push(performance.now() - replied),
   });
 
   const engine = createEngine({ model: scripted({ coder: replies }) });
+  await engine.run(workflow({ name: "open-store", run: () => null }), null);
+  replied = performance.now();
   const run = await engine.run(agent, "Go");
   if (run.status !== "completed") throw new Error(JSON.stringify(run));
   await engine.close();
