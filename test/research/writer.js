@@ -81,7 +81,7 @@ export function chatReply({ messages, response_format }) {
     schema: response_format,
   };
   const openings = {
-    plan: "You plan",
+    plan: "You plan research",
     outline: "You outline",
     section: "You write",
     edit: "You are a copy",
