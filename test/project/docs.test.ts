@@ -44,6 +44,7 @@ async function follow(page) {
     } else if (language === "sh") {
       await run(code, place);
     } else if (language === "ts") {
+      expect(code, `${place} only defines: save it, and run it`).not.toMatch(/^export /m);
       write("example.mjs", (await transformWithOxc(code, "example.ts")).code);
       await run("node example.mjs", place);
 

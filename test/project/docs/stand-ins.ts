@@ -55,10 +55,14 @@ export async function standIns({ text }) {
 /** A valid value for any schema, whose quotes are true. */
 function anyAnswer({ response_format, messages }) {
   const schema = response_format?.json_schema?.schema;
-  if (!schema) {
-    const writesCode = JSON.stringify(messages[0]).includes("final_answer(");
-    return writesCode ? 'Done.\n```js\nfinal_answer("An answer.")\n```' : "An answer.";
+  const instructions = JSON.stringify(messages[0]);
+
+  // A code agent is told its schema in words, and the manual has one: an object with a total.
+  if (instructions.includes("final_answer(")) {
+    const answer = instructions.includes("total: number") ? "{ total: 8 }" : '"An answer."';
+    return `Done.\n\`\`\`js\nfinal_answer(${answer})\n\`\`\``;
   }
+  if (!schema) return "An answer.";
 
   const { content } = messages.find(({ role }) => role === "user");
   const prompt = typeof content === "string" ? content : content.at(-1).text;
