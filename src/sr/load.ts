@@ -11,12 +11,10 @@ import { toStandardSchema } from "./schema/standard.js";
 import type { PromptDeclaration, ToolDeclaration } from "./syntax/ast.js";
 import { type Diagnostic, hint } from "./syntax/findings.js";
 
-export { loadSrSchema } from "./open.js";
-
 export interface SrOptions extends ToolOptions {
   flow?: string;
   agent?: string;
-  /** Refused, unless they came with `exports`, which may serve a crew as well. */
+  /** Refused: it is for crews. */
   schemas?: object;
   /** Asks for one message after another, in place of answering its input. */
   conversation?: boolean;
@@ -26,7 +24,7 @@ const WARNINGS_SHOWN = 10;
 
 /** A `.sr` file as a runnable that takes the user's message. */
 export async function loadSr(path: string, options: SrOptions = {}): Promise<Runnable<string>> {
-  if (!options.exports && Object.keys(options.schemas ?? {}).length > 0) {
+  if (Object.keys(options.schemas ?? {}).length > 0) {
     throw invalidInput(`The option schemas is for crews. ${path} must declare or import its own.`);
   }
   const { program, diagnostics } = openSr(path);

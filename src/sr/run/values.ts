@@ -1,11 +1,10 @@
 import { isRecord } from "../../base/json.js";
+import { withLongIdsAsText } from "../../documents/long-ids.js";
 import { ValueFault } from "./errors.js";
 
 export const MAX_TEXT = 10_000_000;
 export const MAX_ITEMS = 1_000_000;
 const MAX_DEPTH = 500;
-
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 export function isTrue(value: unknown): boolean {
   if (Array.isArray(value)) return value.length > 0;
@@ -102,15 +101,10 @@ export function parsedIfJson(text: string): unknown {
   try {
     const json = isFenced ? trimmed.slice(3, -3).replace(/^[a-z]*\r?\n/i, "") : trimmed;
     const value = JSON.parse(json);
-    return /\d{16}/.test(json) ? JSON.parse(json.replace(STRING_OR_NUMBER, exact)) : value;
+    return /\d{16}/.test(json) ? JSON.parse(withLongIdsAsText(json)) : value;
   } catch {
     return text;
   }
-}
-
-/** A long id would lose its last digits as a number, so it is kept as text. */
-function exact(token: string): string {
-  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
 }
 
 /** A copy in which every string has gone through `change`. */
