@@ -2,7 +2,7 @@ import { createEngine } from "surety";
 import { research } from "surety/apps";
 import { scripted } from "surety/testing";
 import { expect, test } from "vitest";
-import { packageRoot } from "../support/cli.js";
+import { packageRoot, project } from "../support/cli.js";
 import { entriesOf, passagesIn, replies, sentencesOf } from "./support.js";
 
 const NOTES = { docs: [`${packageRoot}examples/research/notes`], sources: ["docs"] };
@@ -15,12 +15,12 @@ function retelling({ messages }) {
 }
 
 /** A scripted model that passes for a local one with this context. */
-async function locally(contextTokens, script, brief = {}) {
+async function locally(contextTokens, script, brief = {}, options = NOTES) {
   const model = scripted({ ...replies, ...script }, { abilities: { contextTokens } });
   model[Symbol.for("surety.standIn")].id = "local/stand-in";
 
   const engine = createEngine({ model });
-  const { id, output } = await engine.run(research(NOTES), { topic, ...brief });
+  const { id, output } = await engine.run(research(options), { topic, ...brief });
   const notes = (await entriesOf(engine, id)).flatMap(({ data }) => data.value?.message ?? []);
   return { output, notes, steps: model.requests.map(({ step }) => step) };
 }
@@ -31,10 +31,21 @@ test("a small model retells passages under their sources' own headings", async (
   expect(output).toMatchObject({ status: "completed", warnings: [] });
   expect([...new Set(steps)]).toEqual(["section", "verdict", "seo"]);
   expect(output.article.content).toMatch(/## Defrosting\n\nIn damp weather near freezing/);
+  expect(output.article.content).toMatch(/## Efficiency\n\nThe coefficient/);
   expect(output.article.content).toMatch(/## Sources of heat\n\nAn air-source heat pump/);
   for (const { text, citation } of sentencesOf(output)) {
     expect(text).toBe(citation.quote.replace(/\.$/, ", as a rule."));
   }
+});
+
+test("a table of contents is not retold, and a caption is not a heading", async () => {
+  const text = [
+    `Contents\n${["heat pump", "winter", "warm house"].map((item) => `* The ${item} and all about it`).join("\n")}`,
+    "Winter\nA pump in the snow\nA heat pump keeps the house warm. Its coil gathers frost in winter.",
+  ].join("\n\n");
+  const options = { docs: [`${project({ "a.txt": text })}/a.txt`], sources: ["docs"] };
+  const { output } = await locally(8192, { section: retelling }, {}, options);
+  expect(output.article.sections).toEqual(["Winter"]);
 });
 
 test("what a small model adds from memory is left out", async () => {
@@ -54,9 +65,7 @@ test("a local run says what it will do and how long that may take, and is short 
     expect.stringMatching(
       /^Round 1: search your documents, write about 500 words, check them\. On local\/stand-in this may take \d+ to \d+ minutes/,
     ),
-    expect.stringMatching(
-      /^The documents on the topic are enough for about 2\d\d words, from 3 sources\.$/,
-    ),
+    expect.stringMatching(/^To fit the documents, the aim is 2\d\d words from 3 sources\.$/),
   ]);
 
   const asked = await locally(

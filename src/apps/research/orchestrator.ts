@@ -69,10 +69,8 @@ function aimWithinDocuments(session: Session, { workers }: Stride): void {
   if (aim.target_length === brief.target_length && aim.min_sources === brief.min_sources) return;
 
   session.staff.brief = { ...brief, ...aim };
-  session.tell(
-    `The documents on the topic are enough for about ${aim.target_length} words, ` +
-      `from ${aim.min_sources} ${aim.min_sources === 1 ? "source" : "sources"}.`,
-  );
+  const sources = `${aim.min_sources} ${aim.min_sources === 1 ? "source" : "sources"}`;
+  session.tell(`To fit the documents, the aim is ${aim.target_length} words from ${sources}.`);
 }
 
 function nothing({ limitReached }: Session, code: string, what: string, why: string[]): RunError {

@@ -27,7 +27,7 @@ function expectation(plan: Plan, model: ModelFacts): string {
   if (!runsHere(model)) return `Estimate: ${duration(seconds)}${usd ? `, ${dollars(usd)}` : ""}.`;
 
   const minutes = (times: number) => Math.ceil((seconds * times) / 60);
-  return `On ${model.id} this may take ${minutes(0.5)} to ${minutes(4)} minutes, by machine.`;
+  return `On ${model.id} this may take ${minutes(0.5)} to ${minutes(4)} minutes.`;
 }
 
 export function planText(plan: Plan): string {
