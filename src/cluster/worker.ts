@@ -167,7 +167,8 @@ function everySecond(chore: () => Promise<void>, what: string): () => void {
         await chore();
         failing = false;
       } catch (error) {
-        if (!failing) warn(what, error);
+        // A chore that was under way when the worker stopped meets a closed pool.
+        if (!failing && !stop.signal.aborted) warn(what, error);
         failing = true;
       }
       await sleep(1, stop.signal).catch(() => {});

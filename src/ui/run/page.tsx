@@ -19,6 +19,8 @@ import { type LiveRun, useRun } from "./use-run.js";
 /** A link to a document lasts an hour. */
 const LINK_SECONDS = 1800;
 
+const APPS = ["briefing", "research"];
+
 interface RunPageProps {
   id: string;
   query: URLSearchParams;
@@ -93,7 +95,13 @@ function Body(props: { id: string; query: URLSearchParams; run: LiveRun; result:
   const { view } = record;
 
   const path = result.status === "completed" ? runPath(id, "document-link") : undefined;
-  const url = useLoad<{ url: string | null }>(path, LINK_SECONDS).data?.url;
+  const link = useLoad<{ url: string | null }>(path, LINK_SECONDS);
+  const url = link.data?.url;
+
+  // Its steps would show for a moment, and then give way to the document.
+  const expectsDocument = path && !link.data && !link.error && APPS.includes(view.root.name);
+  if (expectsDocument && query.size === 0) return <Pending reload={link.reload} />;
+
   const showsSteps = !url || query.has("step") || query.get("tab") === "steps";
 
   const step = view.steps.get(query.get("step") ?? "") ?? view.root;
