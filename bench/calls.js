@@ -23,10 +23,12 @@ const PEER_PACKAGES = [
 ];
 const OURS = ["surety", "baseline"];
 const PEERS = ["ai-sdk", "langgraph", "mastra", "baml"];
+/** BAML copies the whole environment for each call, so it is also run with next to none. */
+const BARE_BAML = "baml-bare";
 
 const WORK = {
   import: ["surety", "ai-sdk"],
-  call: [...OURS, ...PEERS],
+  call: [...OURS, ...PEERS, BARE_BAML],
   batch: [...OURS, ...PEERS],
   stream100k: ["surety", "ai-sdk"],
   stream1m: ["surety"],
@@ -59,14 +61,16 @@ const samples = new Map();
 async function measure(work, name) {
   const script = join(OURS.includes(name) ? here : peerFolder, "calls/measure.js");
   const env = {
-    PATH: process.env.PATH,
+    ...(name !== BARE_BAML && process.env),
     OPENAI_BASE_URL: server.url,
     OPENAI_API_KEY: "bench",
     BAML_LOG: "off",
+    LANGSMITH_TRACING: "false",
     MASTRA_TELEMETRY_DISABLED: "1",
     MASTRA_OFFLINE: "1",
   };
-  const { stdout } = await promisify(execFile)(node, [script, name, work], { env });
+  const contender = name === BARE_BAML ? "baml" : name;
+  const { stdout } = await promisify(execFile)(node, [script, contender, work], { env });
   return JSON.parse(stdout.trim().split("\n").at(-1));
 }
 
@@ -75,7 +79,7 @@ for (let round = 0; round < Number(process.env.BENCH_ROUNDS ?? 3); round++) {
     for (const name of names) {
       const cell = `${work} ${name}`;
       if (!picked("BENCH_WORK", work) || !picked("BENCH_ONLY", name)) continue;
-      if ((!peerNode && PEERS.includes(name)) || (round > 0 && RUN_ONCE.has(cell))) continue;
+      if ((!peerNode && !OURS.includes(name)) || (round > 0 && RUN_ONCE.has(cell))) continue;
       samples.set(cell, [...(samples.get(cell) ?? []), await measure(work, name)]);
     }
   }
@@ -103,6 +107,7 @@ function reportRatio(label, ours, theirs, limit) {
 const whole = (ms) => ms.toFixed(0);
 const both = (work, other) => [figure(work, "surety"), figure(work, other)];
 report("Node", execFileSync(node, ["--version"]).toString().trim());
+report("Environment variables", Object.keys(process.env).length);
 
 reportEach("import", "Import", whole);
 reportRatio("Import, against ai", ...both("import", "ai-sdk"), 0.5);
@@ -111,6 +116,7 @@ reportEach("call", "One typed call", (ms) => (ms / 1000).toFixed(2));
 reportRatio("One typed call, against fetch + Zod", ...both("call", "baseline"), 1);
 const fastestPeer = Math.min(...PEERS.map((name) => figure("call", name) ?? Infinity));
 reportRatio("One typed call, against the fastest peer", figure("call", "surety"), fastestPeer, 1);
+reportRatio("One typed call, against BAML with a bare environment", ...both("call", BARE_BAML), 1);
 
 reportEach("batch", "1,000 calls, 50 at once", whole);
 reportRatio("1,000 calls journalled, against fetch + Zod", ...both("batch", "baseline"), 1.5);

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import type { Toolset } from "./agent/types.js";
 import { invalidInput } from "./base/errors.js";
 import { fileError } from "./documents/file.js";
 import type { Runnable } from "./runtime/types.js";
@@ -6,7 +7,7 @@ import type { Schema } from "./schema/types.js";
 
 export interface LoadOptions {
   /** Stand in for the tools of the same names that the file or project declares. */
-  tools?: Runnable[];
+  tools?: (Runnable | Toolset)[];
   /** Commands that may run without asking, such as `git status`. */
   allowCommands?: string[];
   /** Private hosts whose pages the built-in tools may read. */

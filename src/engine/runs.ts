@@ -40,7 +40,7 @@ export async function claim(store: Store, id: string): Promise<Lease> {
   throw new RunError("conflict", `The run ${id} is running now. Wait for it, or cancel it.`);
 }
 
-export function hasCrashed(row: RunRow): boolean {
+function hasCrashed(row: RunRow): boolean {
   return row.status === "running" && !row.owned;
 }
 

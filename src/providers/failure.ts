@@ -1,8 +1,6 @@
 import { messageOf } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 
-export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
-
 export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
 /** What went wrong with a call, in the provider's own words. It may hold a key. */

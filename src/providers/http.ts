@@ -5,7 +5,8 @@ import { urlToHttpOptions } from "node:url";
 import type { Dispatcher } from "undici";
 import { LONGEST_TIMER_MS, onAbort } from "../base/async.js";
 import { setupError } from "../base/errors.js";
-import { Failure, MAX_REPLY_BYTES, parseBody, type ResponseHeaders } from "./failure.js";
+import { MAX_REPLY_BYTES } from "../contract/limits.js";
+import { Failure, parseBody, type ResponseHeaders } from "./failure.js";
 
 export interface HttpResponse {
   statusCode: number;

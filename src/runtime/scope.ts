@@ -27,7 +27,7 @@ export function outsideRun<T>(work: () => T): T {
 }
 
 /** Makes a name safe as one part of a key. */
-export function keyPart(name: string): string {
+function keyPart(name: string): string {
   return name.replace(/[%/@~]|\p{Cc}|\p{Cs}/gu, (char) => `%${char.charCodeAt(0).toString(16)}`);
 }
 

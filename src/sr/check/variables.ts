@@ -42,7 +42,7 @@ export interface Variables {
 }
 
 /** The variable that a statement gives a new value. */
-export function assigned(program: Program, statement: Statement): Name | undefined {
+function assigned(program: Program, statement: Statement): Name | undefined {
   if (statement.kind === "push") return undefined;
 
   const target = "target" in statement ? statement.target : undefined;
