@@ -76,6 +76,16 @@ test("--out picks the format from the file's name", async () => {
   expect(readFileSync(`${cwd}/today.HTML`, "utf8")).toMatch(/^<!doctype html>.*A point/s);
 });
 
+test("a fork prints its briefing, and leaves the first one's file alone", async () => {
+  const { cwd, run, server } = await setUp({ "a.eml": mail() });
+  await run("a.eml", "--id", "first", "--out", "today.md");
+  writeFileSync(`${cwd}/today.md`, "With my notes");
+
+  const { stdout } = await surety(["fork", "first", "--at", "cleanup"], { cwd, env: server.env });
+  expect(stdout).toContain("A point.");
+  expect(readFileSync(`${cwd}/today.md`, "utf8")).toBe("With my notes");
+});
+
 test.each([
   [[], "Name the mail"],
   [["nowhere"], "no file or folder nowhere"],
