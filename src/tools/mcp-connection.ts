@@ -2,11 +2,7 @@ import type { Client, FetchLike, Transport } from "@modelcontextprotocol/client"
 import { abortable, onAbort } from "../base/async.js";
 import { messageOf, setupError } from "../base/errors.js";
 import { openDispatcher } from "./connections.js";
-
-/** A program to start, or an address. A variable that is undefined is left out. */
-export type McpServer =
-  | { command: string; args?: string[]; env?: Record<string, string | undefined>; cwd?: string }
-  | { url: string; headers?: Record<string, string>; transport?: "http" | "sse" };
+import type { McpServer } from "./mcp.js";
 
 interface Terms {
   name: string;

@@ -6,7 +6,12 @@ import { scopeOf } from "../runtime/scope.js";
 import { tool } from "../runtime/tool.js";
 import type { Context, Runnable } from "../runtime/types.js";
 import type { JsonSchema } from "../schema/types.js";
-import { connect, type McpServer } from "./mcp-connection.js";
+import { connect } from "./mcp-connection.js";
+
+/** A program to start, or an address. A variable that is undefined is left out. */
+export type McpServer =
+  | { command: string; args?: string[]; env?: Record<string, string | undefined>; cwd?: string }
+  | { url: string; headers?: Record<string, string>; transport?: "http" | "sse" };
 
 export type McpOptions = {
   /** Names the server in the journal and in errors. Default: its command or host. */
