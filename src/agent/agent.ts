@@ -1,3 +1,4 @@
+import { setupError } from "../base/errors.js";
 import { checkCount } from "../base/numbers.js";
 import { refuseMisplaced } from "../base/options.js";
 import { storable } from "../base/storable.js";
@@ -66,6 +67,9 @@ export function agentOf<In extends Schema | undefined, Out extends Schema | unde
   refuseMisplaced("An agent", options, { price: ON_THE_RUN, signal: ON_THE_RUN });
   for (const setting of ["maxSteps", "maxToolOutput", "contextTokens"] as const) {
     checkCount(setting, options[setting]);
+  }
+  for (const list of ["tools", "handoffs"] as const) {
+    if (!Array.isArray(options[list] ?? [])) throw setupError(`Give ${list} as a list: [a, b].`);
   }
 
   const { name, description, input, output } = options;

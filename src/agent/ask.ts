@@ -18,7 +18,9 @@ export async function ask(
   parent: Scope,
   options: AskOptions<Schema | undefined>,
 ): Promise<unknown> {
-  if (options?.prompt === undefined) throw setupError("ask() needs a prompt.");
+  if (options?.prompt === undefined) {
+    throw setupError("Write ask({ prompt }). A prompt is text, or a list that may hold messages.");
+  }
   const { name = "ask", instructions, files = [], budget, signal, onPartial } = options;
   refuseMisplaced("ask()", options, { tools: "Use agent()." });
   const contract = contractOf(options);

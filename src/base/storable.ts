@@ -2,6 +2,7 @@ import { setupError } from "./errors.js";
 import { formatPath, setOwn } from "./json.js";
 
 const MAX_DEPTH = 512;
+const USE_JSON = "Use JSON values or bytes: a date, for one, as its ISO string.";
 
 /**
  * A copy of the value as the journal would give it back, so that a first run and a resume see
@@ -10,12 +11,9 @@ const MAX_DEPTH = 512;
 export function storable<T>(value: T, what: string): T {
   const path: PropertyKey[] = [];
 
-  function refuse(found: string): never {
-    const where = path.length > 0 ? ` at ${formatPath(path.slice(0, 12))}` : "";
-    throw setupError(
-      `${what} holds ${found}${where}, which cannot be recorded. ` +
-        "Use JSON values or bytes: a date, for one, as its ISO string.",
-    );
+  function refuse(found: string, advice = USE_JSON): never {
+    const where = path.length > 0 ? ` at "${formatPath(path.slice(0, 12))}"` : "";
+    throw setupError(`${what} holds ${found}${where}, which cannot be recorded. ${advice}`);
   }
 
   function child(key: PropertyKey, item: unknown): unknown {
@@ -33,6 +31,7 @@ export function storable<T>(value: T, what: string): T {
     if (item instanceof Uint8Array) return new Uint8Array(item);
     if (Array.isArray(item)) return Array.from(item, (each, index) => child(index, each) ?? null);
 
+    if (item instanceof Promise) return refuse("a Promise", "Add await.");
     const prototype = Object.getPrototypeOf(item);
     if (prototype !== null && Object.getPrototypeOf(prototype) !== null) {
       return refuse(`a ${item.constructor?.name ?? "class instance"}`);

@@ -18,6 +18,7 @@ export async function map<Item, Output>(
   body: ItemBody<Item, Output>,
   { concurrency = DEFAULT_CONCURRENCY, budget, key }: MapOptions<Item> = {},
 ): Promise<Output[]> {
+  if (typeof body !== "function") throw setupError("Write ctx.map(name, items, run).");
   if (!Array.isArray(items)) throw setupError(`The items of the map "${name}" must be an array.`);
   checkCount("concurrency", concurrency);
 
