@@ -89,7 +89,7 @@ describe("the engine", () => {
       flow((ctx) => ctx.step("s", null, () => ({ rows: [{ at: new Date() }] }))),
       null,
     );
-    expect(dated.error.message).toContain("a Date at rows[0].at");
+    expect(dated.error.message).toContain('a Date at "rows[0].at"');
   });
 
   test("transforms run on the recorded answer, the first time and on resume", async () => {
