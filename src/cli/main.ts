@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
 import { COMMAND_GROUPS, loadCommand } from "./command-list.js";
 import { EXIT, exitWhenFlushed, reportError } from "./exit.js";
+import { withAdvice } from "./usage-advice.js";
 
 const FOOTER = `
 New here? "surety init" writes a small project, and says what to try.
@@ -19,7 +20,7 @@ async function main(given: string[]): Promise<void> {
   const args = given[0] === "help" ? [...given.slice(1), "--help"] : given;
   const { version, description } = createRequire(import.meta.url)("../../package.json");
   const program = new Command("surety").description(description).version(version).exitOverride();
-  program.helpCommand(false).addHelpText("after", FOOTER).configureOutput({ outputError });
+  program.helpCommand(false).addHelpText("after", FOOTER);
 
   // Only the command that was named is loaded, which keeps start-up quick.
   for (const [heading, commands] of Object.entries(COMMAND_GROUPS)) {
@@ -28,17 +29,13 @@ async function main(given: string[]): Promise<void> {
       if (name !== args[0]) continue;
 
       (await loadCommand(name)).define(command);
+      command.configureOutput({ outputError: (text, write) => write(withAdvice(text, command)) });
       command.addOption(new Option("--store <url>", STORE).hideHelp(NO_STORE.includes(name)));
     }
   }
 
   program.hook("preAction", async () => (await import("./input/env.js")).loadEnv());
   await program.parseAsync(args, { from: "user" });
-}
-
-function outputError(message: string, write: (text: string) => void): void {
-  const mayLackQuotes = /too many arguments.*Expected [1-9]/.test(message);
-  write(mayLackQuotes ? `${message.trimEnd()} Put text with spaces in quotes.\n` : message);
 }
 
 function fail(error: unknown): void {

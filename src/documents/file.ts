@@ -80,15 +80,22 @@ export function decodeText(data: Uint8Array, name: string): string {
   if (data.includes(0)) {
     throw invalidInput(
       `${name} is not UTF-8 text: it holds NUL bytes, as UTF-16 text, office documents and ` +
-        "other binary files do. Save it again as UTF-8 text.",
+        `other binary files do. ${howToSave(name)}`,
     );
   }
 
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(data);
   } catch (error) {
-    throw invalidInput(`${name} is not UTF-8 text. Save it again with that encoding.`, error);
+    throw invalidInput(`${name} is not UTF-8 text. ${howToSave(name)}`, error);
   }
+}
+
+/** In the words of the program that most likely wrote the file. */
+function howToSave(name: string): string {
+  if (/\.(?:csv|xlsx?|ods)$/i.test(name)) return 'In a spreadsheet, save it as "CSV UTF-8".';
+  if (/\.(?:docx?|odt|pptx?)$/i.test(name)) return "Save it as a PDF, or as UTF-8 text.";
+  return "Save it again as UTF-8 text.";
 }
 
 /** Words the failure of a file operation. */

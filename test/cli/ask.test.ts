@@ -103,6 +103,8 @@ test.each([
   [["run", "flow.mjs"], /takes one text/],
   [[...ASK, "--file", "empty.txt"], /empty\.txt is empty/],
   [["show", "nothing"], /nothing/],
+  [["ask", "hi"], /needs the answer's shape.*"type": "object"/],
+  [[...ASK, "--budget", "5"], /Did you mean --budget-usd or --budget-tokens/],
   [["aks"], /Did you mean ask/],
 ])("bad input gets one plain message and exit 2: %j", async (args, message) => {
   const { cli, server } = await setUp({

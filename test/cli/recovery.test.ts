@@ -38,6 +38,14 @@ test("a question is answered while another branch of its run still works", async
   expect((await running).stdout).toBe("fine\n");
 });
 
+test("questions of one wording are told apart by what they show", async () => {
+  const { cli } = setUp(
+    'return ctx.map("m", [17, 18], (ctx, order) => ctx.human({ question: "Pay?", show: { order } }));',
+  );
+  await cli("run", "job.mjs", "--id", "r");
+  expect((await cli("answer", "r", "yes")).stderr).toMatch(/Pay\? .*17.*\n.*Pay\? .*18/);
+});
+
 test("resume --retry-failed retries a failure that the code caught", async () => {
   const { cli, write } = setUp(`
     const read = () => { if (!existsSync("there")) throw new Error("Not yet"); return "found"; };

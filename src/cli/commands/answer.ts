@@ -5,7 +5,7 @@ import { emptyView, fold } from "../../journal/fold.js";
 import { questionOf } from "../../runtime/questions.js";
 import type { Question } from "../../runtime/types.js";
 import { fromTyped, jsonOrText, typesOf } from "../input/schema-shape.js";
-import { oneLine, shellWord } from "../output/format.js";
+import { oneLine, shellWord, valueText } from "../output/format.js";
 import { printJson, say } from "../output/print.js";
 import { addContinueFlags, type ContinueFlags } from "../run/continue.js";
 import { withStore } from "../store.js";
@@ -61,7 +61,11 @@ function choose(open: Question[], id: string, status: string, which?: string): Q
   const matching = open.filter((one) => which === undefined || [one.id, one.name].includes(which));
   if (matching[0] && matching.length === 1) return matching[0];
 
-  const choices = open.map((one) => `  --question ${shellWord(one.id)}  ${oneLine(one.question)}`);
+  // Approvals of one tool differ only in what they show.
+  const choices = open.map(({ id, question, show }) => {
+    const shown = show === undefined ? "" : `  ${oneLine(valueText(show), 80)}`;
+    return `  --question ${shellWord(id)}  ${oneLine(question)}${shown}`;
+  });
   throw invalidInput(["Say which question this answers:", ...choices].join("\n"));
 }
 
