@@ -184,6 +184,15 @@ test("check exits 1 for a faulty .sr file, and searches a folder", async () => {
   ]);
 });
 
+test("check names a provider that does not exist", async () => {
+  const { cli } = await setUp({ "a.sr": "model main = opnai/gpt-5\nmodel b = gemini/flash\n" });
+  const { stdout } = await cli(["check", "a.sr", "--format", "json"]);
+
+  expect(JSON.parse(stdout).warnings).toMatchObject([
+    { code: "W0103", help: "did you mean 'openai'?", location: { line: 1 } },
+  ]);
+});
+
 test("show leaves out the time that a run stood still, and calls no resumed call a retry", async () => {
   const { cli, cwd, untilRequests } = await setUp({ "steps.mjs": STEPS }, stallSecond);
   const first = cli(["run", "steps.mjs", "--id", "r"]);

@@ -1,7 +1,7 @@
 import type { BuiltCrew } from "../../crew/project/build-crew.js";
 import { describePlace, type Finding, Findings } from "../../crew/project/findings.js";
 import { findCrews, type ReadOptions, readCrew } from "../../crew/project/read.js";
-import { ALIASES, HOSTS } from "../../providers/hosts.js";
+import { hasProvider } from "./providers.js";
 import type { FileReport } from "./report.js";
 
 /** What cannot be carried over is a warning, since the crew can still run without it. */
@@ -53,11 +53,6 @@ export async function checkCrew(
     );
   }
   return { report, notes };
-}
-
-function hasProvider(model: string): boolean {
-  const [provider = ""] = model.toLowerCase().split("/");
-  return provider === "local" || HOSTS.has(ALIASES.get(provider) ?? provider);
 }
 
 function diagnosticOf({ kind, code, message, help, at }: Finding) {
