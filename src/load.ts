@@ -27,6 +27,8 @@ export interface LoadOptions {
   schemas?: Record<string, Schema>;
   /** Run without what cannot be carried over, instead of refusing. */
   skipUnsupported?: boolean;
+  /** @internal */
+  hasModel?: boolean;
 }
 
 /**

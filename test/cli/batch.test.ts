@@ -82,7 +82,7 @@ test("it refuses a twin while it runs, and after kill -9 repeats only calls in f
   const { cli, cwd, prompts, untilRequests } = await setUp(rows(texts(40)), (body, index) =>
     stalling && index >= 20 ? never() : echo(body),
   );
-  const command = [...OUT, "--concurrency", "4"];
+  const command = [...OUT, "--concurrency", "4", "--price", "1,1"];
 
   const first = cli(command);
   await untilRequests(24);
@@ -91,7 +91,9 @@ test("it refuses a twin while it runs, and after kill -9 repeats only calls in f
   await first;
 
   stalling = false;
-  expect((await cli(command)).code).toBe(0);
+  const second = await cli(command);
+  expect(second.code).toBe(0);
+  expect(second.stderr).toContain("in flight is counted at its worst case");
   expect(results(cwd).map((line) => line.output.echo)).toEqual(texts(40));
   expect(prompts()).toHaveLength(44);
 });
@@ -109,7 +111,7 @@ test("a folder's files are items, also in inner folders, and a bad one fails alo
   expect((await cli(command)).code).toBe(1);
   expect((await cli(command)).code).toBe(1);
 
-  const table = parse(readFileSync(join(cwd, "docs/out.csv")), { columns: true });
+  const table = parse(readFileSync(join(cwd, "docs/out.csv")), { columns: true, bom: true });
   expect(table).toMatchObject([
     { file: "docs/2.html", echo: expect.stringContaining("page"), error: "" },
     { file: "docs/10.md", echo: expect.stringContaining("notes") },
@@ -191,4 +193,58 @@ test("show titles items by their own words or file", async () => {
   const titles = async (id) => (await cli(["show", id, "--tree"])).stdout.match(/\[.*\]/g);
   expect(await titles("rows")).toEqual(["[…Review: Came late]", "[…Review: Works]"]);
   expect(await titles("files")).toEqual(["[a.md]", "[b.md]"]);
+});
+
+test("a table on disk is marked as UTF-8 for Excel, and one on stdout is not", async () => {
+  const { cli, cwd } = await setUp(rows(["été"]));
+  const table = "index,text,echo,error\n0,été,été,\n";
+
+  await cli([...EACH, "--out", "out.csv"]);
+  expect(readFileSync(join(cwd, "out.csv"), "utf8")).toBe(`\uFEFF${table}`);
+  expect((await cli([...EACH, "--format", "csv"])).stdout).toBe(table);
+});
+
+test("a .json file holds one array, and is no item of the folder that it is in", async () => {
+  const { cli, cwd } = await setUp({ "docs/a.txt": "one", "docs/b.txt": "two" });
+  const command = ["ask", "Read", "-s", "echo.json", "--each", "docs", "-o", "docs/out.json"];
+
+  await cli(command);
+  expect((await cli(command)).code).toBe(0);
+  const written = JSON.parse(readFileSync(join(cwd, "docs/out.json"), "utf8"));
+  expect(written.map(({ input }) => input)).toEqual(["docs/a.txt", "docs/b.txt"]);
+});
+
+const DOWN = { status: 500, headers: { "retry-after-ms": "1" } };
+
+test("a provider that fails every item stops the batch, and the same command goes on", async () => {
+  let isDown = true;
+  const { cli, cwd, prompts } = await setUp(rows(texts(100)), (body) =>
+    isDown ? DOWN : echo(body),
+  );
+
+  const first = await cli(OUT);
+  expect(first.code).toBe(1);
+  expect(first.stderr).toMatch(/failed 20 items in a row.*500/);
+  expect(new Set(prompts()).size).toBeLessThan(30);
+
+  isDown = false;
+  expect((await cli(OUT)).code).toBe(0);
+  expect(results(cwd).map((line) => line.output.echo)).toEqual(texts(100));
+});
+
+test("a batch that has had answers rides out a short outage", async () => {
+  const { cli, cwd } = await setUp(rows(["first", ...texts(40), "last"]), (body) =>
+    promptOf(body).startsWith("row") ? DOWN : echo(body),
+  );
+
+  expect((await cli(OUT)).stderr).toContain("40 of 42 items failed");
+  expect(results(cwd).at(-1).output).toEqual({ echo: "last" });
+});
+
+test("it says when resuming by id would write to another file than today's", async () => {
+  const { cli } = await setUp(rows(["a"]), () => "no JSON here");
+
+  await cli(OUT);
+  expect((await cli(OUT)).stderr).not.toContain("began with other options");
+  expect((await cli([...EACH, "--out", "b.csv"])).stderr).toContain("began with other options");
 });

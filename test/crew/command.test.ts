@@ -31,6 +31,17 @@ test("check names a model that no provider serves", async () => {
   ]);
 });
 
+test("CrewAI's MODEL variable is not mentioned to a run that is given --model", async () => {
+  const env = { ...(await desk()).env, MODEL: "gpt-4o", SURETY_MODEL: "" };
+  const cwd = project(classic());
+  const cli = (...args) => surety(args, { cwd, env });
+  expect((await cli("check", ".")).stdout).toContain("MODEL does not choose");
+
+  const { code, stderr } = await cli("run", ".", "-i", "topic=tides", "--model", model);
+  expect(code).toBe(0);
+  expect(stderr).not.toContain("MODEL");
+});
+
 test("check gives all errors at once, as JSON", async () => {
   const tasks = `${TASKS.replace("analyst", "nobody")}  context: [later]`;
   const cwd = project(classic({}, { "src/notes/config/tasks.yaml": tasks }));

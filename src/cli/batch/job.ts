@@ -12,6 +12,7 @@ import { readPromptFile } from "../input/prompt.js";
 import { isSameFile } from "../output/out-file.js";
 import type { Job, JobOrigin } from "../run/job.js";
 import { type Item, type Items, readItems } from "./items.js";
+import { outageWatch } from "./outage.js";
 import type { Format } from "./results.js";
 import { ResultSheet } from "./sheet.js";
 import { OpenRows } from "./split/rows.js";
@@ -83,14 +84,17 @@ export async function batchJob(options: BatchOptions, schema: Schema, terms: Ter
   }
 
   async function run(ctx: Context, shared: unknown) {
+    const outage = outageWatch();
     const askAbout = async (ctx: Context, item: Item, index: number) => {
       try {
         // An object that begins with a spread is several times slower to make on Node 20.
         const asked = { prompt: [...promptOf(item), ...(shared as FilePart[])], ...contract };
         sheet.set(index, { output: (await ctx.ask(asked)) ?? null });
+        outage.answered();
       } catch (error) {
         if (!isRunError(error) || stopsAllWork(error)) throw error;
         sheet.set(index, { error: { code: error.code, message: error.message } });
+        outage.failed(error);
       }
     };
 
@@ -128,8 +132,8 @@ function withoutResults(source: Items, { out }: BatchOptions): Items {
   const own = source.files && out && source.items.find((item) => isSameFile(out, `${item.input}`));
   if (!own) return source;
 
-  const head = String.fromCharCode(...readBytes(out, Number.POSITIVE_INFINITY).subarray(0, 12));
-  if (!/^(?:\{"index":0,|index[,\t]|$)/.test(head)) {
+  const head = new TextDecoder().decode(readBytes(out, Number.POSITIVE_INFINITY).subarray(0, 16));
+  if (!/^(?:(?:\[\n)?\{"index":0,|index[,\t]|$)/.test(head)) {
     throw invalidInput(`--out would overwrite ${own.input}, which is input. Name another file.`);
   }
   return { ...source, items: source.items.filter((item) => item !== own) };

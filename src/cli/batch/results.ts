@@ -5,7 +5,7 @@ import { terminalText } from "../../documents/escape.js";
 import type { Items } from "./items.js";
 import { cellText } from "./template.js";
 
-export type Format = "jsonl" | "csv" | "tsv";
+export type Format = "jsonl" | "json" | "csv" | "tsv";
 export type Outcome = { output: unknown } | { error: ErrorData };
 export type ResultRow = { index: number; input: unknown } & Outcome;
 
@@ -18,18 +18,33 @@ export function jsonLine(row: ResultRow): string {
 /** The results as pieces of text, in the order of the input. */
 export function* resultText(source: Items, outcomes: Outcome[], format: Format): Iterable<string> {
   const { items } = source;
-  const table = format === "jsonl" ? undefined : tableOf(source, outcomes, format);
-  if (table) yield table.header;
+  const layout = layoutOf(source, outcomes, format);
+  if (layout.header) yield layout.header;
 
   for (let from = 0; from < items.length; from += ROWS_IN_A_PIECE) {
     const rows = outcomes
       .slice(from, from + ROWS_IN_A_PIECE)
       .map((outcome, at) => ({ index: from + at, input: items[from + at]?.input, ...outcome }));
-    yield table ? table.lines(rows) : rows.map(jsonLine).join("");
+    yield layout.lines(rows);
   }
+  if (layout.footer) yield layout.footer;
 }
 
-function tableOf({ items, files }: Items, outcomes: Outcome[], format: Format) {
+interface Layout {
+  header?: string;
+  lines(rows: ResultRow[]): string;
+  footer?: string;
+}
+
+function layoutOf(source: Items, outcomes: Outcome[], format: Format): Layout {
+  if (format === "jsonl") return { lines: (rows) => rows.map(jsonLine).join("") };
+  if (format !== "json") return tableOf(source, outcomes, format);
+
+  const element = (row: ResultRow) => `${row.index > 0 ? "," : ""}\n${jsonLine(row).trimEnd()}`;
+  return { header: "[", lines: (rows) => rows.map(element).join(""), footer: "\n]\n" };
+}
+
+function tableOf({ items, files }: Items, outcomes: Outcome[], format: Format): Layout {
   const inputs = columnsOf(items.filter(({ fault }) => !fault).map(({ input }) => input));
   const outputs = columnsOf(outcomes.filter((one) => "output" in one).map(({ output }) => output));
 

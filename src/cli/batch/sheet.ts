@@ -70,7 +70,7 @@ export class ResultSheet implements BatchProgress {
     const pieces = resultText(this.#source, this.#outcomes as Outcome[], this.#format);
     if (this.#streams()) this.#printReady();
     else if (out === undefined) for (const piece of pieces) screen.print(piece);
-    else writeOutFile(out, pieces);
+    else writeOutFile(out, this.#format.startsWith("json") ? pieces : forSpreadsheets(pieces));
     this.#written = true;
   }
 
@@ -147,10 +147,16 @@ export class ResultSheet implements BatchProgress {
   }
 }
 
+/** Without a byte order mark, Excel reads a file in the machine's old code page. */
+function* forSpreadsheets(pieces: Iterable<string>): Iterable<string> {
+  yield "\uFEFF";
+  yield* pieces;
+}
+
 function formatOf(path: string): Format {
   const extension = extname(path).toLowerCase().slice(1);
   if (/^(?:xlsx?|ods)$/.test(extension)) {
     throw invalidInput(`--out cannot write a workbook. Name a .csv file: spreadsheets open those.`);
   }
-  return extension === "csv" || extension === "tsv" ? extension : "jsonl";
+  return extension === "csv" || extension === "tsv" || extension === "json" ? extension : "jsonl";
 }

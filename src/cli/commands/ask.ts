@@ -33,7 +33,7 @@ export function define(command: Command): void {
     .option("--attempts <count>", "answers to try before failing (default: 3)", positiveInteger)
     .optionsGroup("Batches:")
     .option("--each <path>", "ask for each row of a CSV, TSV or JSONL file, or file of a folder")
-    .option("-o, --out <file>", "write the results here: CSV or TSV by its name, else JSONL")
+    .option("-o, --out <file>", "write the results here: CSV, TSV or JSON by its name, else JSONL")
     .addOption(new Option("--format <format>", "of the results").choices(["jsonl", "csv", "tsv"]))
     .option("--concurrency <count>", "items at once (default: 8)", positiveInteger)
     .addHelpText("after", EXAMPLES);

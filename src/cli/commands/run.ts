@@ -6,7 +6,7 @@ import { addRunFlags, type RunFlags, repeated } from "../flags.js";
 import { type InputFlags, runInput } from "../input/run-input.js";
 import { loadTarget, type TargetKind, type TargetOptions, targetKind } from "../input/target.js";
 import { isInteractive, printValue } from "../output/print.js";
-import type { Job } from "../run/job.js";
+import type { Job, JobOrigin } from "../run/job.js";
 import { startRun } from "../run/start.js";
 import { sayingWhereItThrows } from "../run/thrown-at.js";
 
@@ -69,8 +69,8 @@ async function run(
   await startRun({ command: "run", options, identity, input }, flags);
 }
 
-export async function job(options: RunOptions): Promise<Job> {
-  const runnable = await loadTarget(options.target, options);
+export async function job(options: RunOptions, { hasModel }: JobOrigin): Promise<Job> {
+  const runnable = await loadTarget(options.target, { ...options, hasModel });
   const print = (output: unknown) => printValue(isCrewResult(output) ? output.raw : output);
   if (!options.conversation) return { ...sayingWhereItThrows(runnable), print };
 

@@ -16,6 +16,7 @@ export interface TargetOptions {
   allowCommand?: string[];
   allowPrivate?: string[];
   conversation?: boolean;
+  hasModel?: boolean;
 }
 
 export type TargetKind = "module" | "sr" | "crew";

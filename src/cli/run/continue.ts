@@ -42,7 +42,9 @@ export async function continueRun(
   // Rebuilding may change the working folder, so the store is pinned down first.
   const here = isDefaultStore(given);
   const store = storeUrl(given);
-  const job = await rebuildJob(meta, { here, isFork: started.forkOf !== undefined, ...origin });
+  const isFork = started.forkOf !== undefined;
+  const hasModel = (given.model ?? started.settings.model) !== undefined;
+  const job = await rebuildJob(meta, { here, isFork, hasModel, ...origin });
 
   const flags = { rpm: meta.rpm, modelConcurrency: meta.modelConcurrency, ...given };
   const model = process.env.SURETY_MODEL || meta.defaultModel;

@@ -3,6 +3,7 @@ import type { Engine, RunResult } from "../../engine/types.js";
 import type { RunFlags } from "../flags.js";
 import { commandLine } from "../output/command-line.js";
 import { plural } from "../output/format.js";
+import { worstCaseNote } from "./outcome.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -97,5 +98,6 @@ export function describeResumption(run: RunResult, flags: RunFlags): string {
   if (run.status === "completed") return `Run ${run.id} has completed, so its result is reused.`;
 
   const stopped = "error" in run ? (STOPPED_BY[run.error.code] ?? "failed") : `is ${run.status}`;
-  return `Resuming run ${run.id}, which ${stopped}.${flags.id ? "" : " --fresh starts anew."}`;
+  const resuming = `Resuming run ${run.id}, which ${stopped}.${flags.id ? "" : " --fresh starts anew."}`;
+  return [resuming, ...worstCaseNote(run)].join("\n");
 }

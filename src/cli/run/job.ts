@@ -27,6 +27,8 @@ export interface Job<Output = unknown> {
 export interface JobOrigin {
   /** A fork prints its result, since the files that its options name belong to another run. */
   isFork?: boolean;
+  /** `--model` was given, now or earlier in the run. */
+  hasModel?: boolean;
 }
 
 /** A batch counts its own items, as its journal can be too long to follow. */

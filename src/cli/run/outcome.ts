@@ -15,8 +15,17 @@ import {
 } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
 
+const OWN_OPTIONS =
+  "The run began with other options, such as another --out, and its id brings those back. " +
+  "To keep today's, repeat this command instead.";
+
 /** Says on stderr how a session ended, and what to type next. */
-export function reportOutcome(result: RunResult, flags: SessionFlags, milliseconds: number): void {
+export function reportOutcome(
+  result: RunResult,
+  flags: SessionFlags,
+  milliseconds: number,
+  hasOwnOptions = false,
+): void {
   const { id, status, usage } = result;
 
   if (result.status === "failed") sayError(result.error.message);
@@ -29,7 +38,16 @@ export function reportOutcome(result: RunResult, flags: SessionFlags, millisecon
 
   const state = code === "budget" ? "stopped" : status;
   say(`Run ${id} ${state} · ${formatUsage(usage)} · ${formatDuration(milliseconds)}`, "dim");
+  for (const line of worstCaseNote(result)) say(line, "dim");
   if ("error" in result) say(nextStep(id, result.error, flags));
+  if (hasOwnOptions && status !== "completed") say(OWN_OPTIONS, "yellow");
+}
+
+/** A few interrupted calls can outweigh all the others, which looks like a wrong bill. */
+export function worstCaseNote(run: RunResult): string[] {
+  const wasInterrupted = "error" in run && ["crashed", "cancelled"].includes(run.error.code);
+  if (!wasInterrupted || !run.usage.usd) return [];
+  return ["Any call that was in flight is counted at its worst case, so the bill may be lower."];
 }
 
 /** For a run that is left to the workers: its id goes to stdout, for a script to keep. */

@@ -17,6 +17,8 @@ import { onInterrupts } from "./signals.js";
 /** One stretch of work on a run, from a start, resume or fork until it stops. */
 export interface Session {
   id: string;
+  /** Its command has other options than those on record, which `resume` would use. */
+  hasOwnOptions?: boolean;
   run(options: SessionOptions): Promise<RunResult>;
 }
 
@@ -42,7 +44,7 @@ export async function runSession(
     if (flags.json) printJson(result);
     else if (result.status === "completed") await (job.print ?? printValue)(result.output);
 
-    reportOutcome(result, flags, Date.now() - began);
+    reportOutcome(result, flags, Date.now() - began, session.hasOwnOptions);
     process.exitCode = exitCodeOf(result);
     return result;
   } finally {

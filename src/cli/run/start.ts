@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { shortHash } from "../../base/hash.js";
 import { mergeSettings } from "../../engine/settings.js";
 import type { Engine } from "../../engine/types.js";
@@ -56,7 +57,9 @@ export async function startRun(start: Start, flags: RunFlags): Promise<void> {
     const earlier = await earlierRun(engine, wanted, flags, note);
     if (earlier) {
       note(describeResumption(earlier, flags));
-      return resumption(engine, earlier.id, job, flags);
+      const first = (await engine.started(earlier.id)).meta as Meta;
+      const hasOwnOptions = !isDeepStrictEqual(first.options, meta.options);
+      return { ...resumption(engine, earlier.id, job, flags), hasOwnOptions };
     }
 
     const id = flags.id ?? newRunId();
@@ -67,7 +70,7 @@ export async function startRun(start: Start, flags: RunFlags): Promise<void> {
 
 async function draftOf(start: Start, flags: RunFlags): Promise<Draft> {
   const { command, options, identity = options, resumeWithinHours } = start;
-  const job = await buildJob(command, options);
+  const job = await buildJob(command, options, { hasModel: flags.model !== undefined });
   const input = typeof start.input === "function" ? await start.input(job) : start.input;
 
   // A store elsewhere can serve several projects, in which the same path names different files.

@@ -7,6 +7,8 @@ import { findCrews, type ReadOptions, readCrew } from "./read.js";
 export interface LoadCrewOptions extends ReadOptions {
   /** Run without what cannot be carried over, instead of refusing. The run lists each thing. */
   skipUnsupported?: boolean;
+  /** The run is given a model, so what would have chosen one is of no concern. */
+  hasModel?: boolean;
 }
 
 /** A CrewAI project as a crew. Its Python is read, never run. */
@@ -28,9 +30,10 @@ export async function loadCrew(folder: string, options: LoadCrewOptions = {}): P
     throw refusal(`Part of the crew in ${folder} cannot be carried over:`, unsupported, way);
   }
 
+  const matters = ({ code }: Finding) => !(options.hasModel && code === "model");
   const warnings = [
     ...unsupported.map(({ at, message }) => `Skipped ${describePlace(at)}: ${message}`),
-    ...findings.list("warning").map(describeFinding),
+    ...findings.list("warning").filter(matters).map(describeFinding),
   ];
   const places = new Map(built.inputs.map(({ name, at }) => [name, describePlace(at)]));
   return crewOf(built.options(), { places, warnings, yearInputs: built.yearInputs });
