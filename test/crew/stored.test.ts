@@ -3,8 +3,9 @@ import { basename, join } from "node:path";
 import { replay, scripted } from "surety/testing";
 import { expect, test, vi } from "vitest";
 import { packageRoot } from "../support/cli.js";
+import { filesIn } from "../support/reworded.js";
 import { testEngine } from "../support/scenes.js";
-import { filesIn, storedByAnotherRelease } from "./reworded.js";
+import { storedByAnotherRelease } from "./reworded.js";
 import { managed, notes } from "./stored.js";
 
 const OUR_WORDS = [

@@ -1,33 +1,19 @@
 // Both apps, against a copy of the package in which our own prompts are worded otherwise.
 
-import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createEngine } from "surety";
 import { briefing } from "surety/apps";
 import { scripted } from "surety/testing";
 import { expect, test } from "vitest";
 import { digest, folder, multipart } from "../briefing/support.js";
-import { packageRoot, project } from "../support/cli.js";
+import { project } from "../support/cli.js";
+import { copyReworded } from "../support/reworded.js";
 import { investigate, replies, shelf } from "./support.js";
 
 /** `phrases` are each put in capitals. The copy's `surety/apps` and `replay` are returned. */
 async function laterRelease(phrases) {
   const root = join(project(), "later");
-  cpSync(join(packageRoot, "package.json"), join(root, "package.json"));
-  cpSync(join(packageRoot, "dist"), join(root, "dist"), { recursive: true });
-  symlinkSync(join(packageRoot, "node_modules"), join(root, "node_modules"));
-
-  const found = new Set();
-  const files = readdirSync(join(root, "dist"), { recursive: true });
-  for (const path of files.filter((name) => name.endsWith(".js"))) {
-    const code = readFileSync(join(root, "dist", path), "utf8");
-    const reworded = code.replaceAll(new RegExp(phrases.join("|"), "g"), (phrase) => {
-      found.add(phrase);
-      return phrase.toUpperCase();
-    });
-    if (reworded !== code) writeFileSync(join(root, "dist", path), reworded);
-  }
-  expect([...found].sort()).toEqual(phrases.toSorted());
+  copyReworded(root, phrases);
 
   const entry = (name) => import(join(root, "dist", name, "index.js"));
   return { ...(await entry("apps")), ...(await entry("testing")) };

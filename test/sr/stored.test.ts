@@ -3,8 +3,9 @@ import { basename, join } from "node:path";
 import { load } from "surety";
 import { replay, scripted } from "surety/testing";
 import { expect, test } from "vitest";
-import { filesIn, storedByAnotherRelease } from "../crew/reworded.js";
+import { storedByAnotherRelease } from "../crew/reworded.js";
 import { packageRoot } from "../support/cli.js";
+import { filesIn } from "../support/reworded.js";
 import { testEngine } from "../support/scenes.js";
 
 const fixtures = join(packageRoot, "test/sr/fixtures");
