@@ -59,6 +59,16 @@ export function addModelFlags(command: Command): Command {
     .option("--model-concurrency <count>", "requests at once, for each model", positiveInteger);
 }
 
+export function addTargetFlags(command: Command): Command {
+  return command
+    .optionsGroup("For .sr files and crews:")
+    .option("--tools <module>", "a module that exports the tools and schemas that they name")
+    .option("--crew <name>", "take this crew of a project that has several")
+    .option("--skip-unsupported", "take a crew without the parts that cannot be carried over")
+    .option("--allow-command <name>", "let them start this program (repeatable)", repeated)
+    .option("--allow-private <host>", "let them read this private host (repeatable)", repeated);
+}
+
 export function sessionOptions(flags: SessionFlags): SessionOptions {
   const budget = {
     ...(flags.budgetUsd !== undefined && { usd: flags.budgetUsd }),

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { Command } from "commander";
 import { invalidInput } from "../../base/errors.js";
 import { isCrewResult } from "../../crew/result.js";
-import { addRunFlags, type RunFlags, repeated } from "../flags.js";
+import { addRunFlags, addTargetFlags, type RunFlags, repeated } from "../flags.js";
 import { type InputFlags, runInput } from "../input/run-input.js";
 import { loadTarget, type TargetKind, type TargetOptions, targetKind } from "../input/target.js";
 import { isInteractive, printValue } from "../output/print.js";
@@ -29,15 +29,11 @@ export function define(command: Command): void {
     .argument("<target>", "a module with a default export, a .sr file or a crew's folder")
     .argument("[text]", "the whole input, where that is a string")
     .option("-i, --input <key=value>", "one field of the input (repeatable)", repeated)
-    .option("--input-file <path>", "the input as JSON or YAML, or as text; - reads stdin")
-    .optionsGroup("For .sr files and crews:")
-    .option("--tools <module>", "a module that exports the tools and schemas that they name")
+    .option("--input-file <path>", "the input as JSON or YAML, or as text; - reads stdin");
+
+  addTargetFlags(command)
     .option("--flow <name>", "start at this flow of a .sr file")
     .option("--agent <name>", "start at this agent of a .sr file")
-    .option("--crew <name>", "run this crew of a project that has several")
-    .option("--skip-unsupported", "run a crew without the parts that cannot be carried over")
-    .option("--allow-command <name>", "let a .sr file start this program (repeatable)", repeated)
-    .option("--allow-private <host>", "let it read pages on this private host", repeated)
     .addHelpText("after", EXAMPLES);
 
   addRunFlags(command)

@@ -5,7 +5,7 @@ import type { WorkerHooks } from "../../engine/dispatcher.js";
 import type { Engine, RunResult } from "../../engine/types.js";
 import { PART, partRunnable } from "../batch/split/part.js";
 import { sayError } from "../exit.js";
-import { amount, positiveInteger, type SessionFlags } from "../flags.js";
+import { addTargetFlags, amount, positiveInteger, type SessionFlags } from "../flags.js";
 import type { TargetOptions } from "../input/target.js";
 import { say } from "../output/print.js";
 import { buildJob, type Job, type Meta } from "../run/job.js";
@@ -13,7 +13,6 @@ import { onInterrupts } from "../run/signals.js";
 import { sayResult, sendLastSpans } from "../serve/log.js";
 import { APPS, planOf, scheduledQueue } from "../serve/plan.js";
 import {
-  addTargetFlags,
   type Builder,
   loadTargets,
   optionsOfRun,

@@ -4,11 +4,17 @@ import type { ResearchOptions } from "../../apps/research/index.js";
 import { invalidInput } from "../../base/errors.js";
 import type { HandlerOptions } from "../../server/types.js";
 import { mailboxAt } from "../../tools/mail/mailbox.js";
-import { addModelFlags, repeated, type SessionFlags, sessionOptions } from "../flags.js";
+import {
+  addModelFlags,
+  addTargetFlags,
+  repeated,
+  type SessionFlags,
+  sessionOptions,
+} from "../flags.js";
 import type { TargetOptions } from "../input/target.js";
 import type { Meta } from "../run/job.js";
 import { sayResult } from "./log.js";
-import { addTargetFlags, loadTargets, targetBuilder } from "./targets.js";
+import { loadTargets, targetBuilder } from "./targets.js";
 
 export interface ServedFlags extends SessionFlags, TargetOptions {
   mail?: string;

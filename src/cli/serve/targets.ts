@@ -1,10 +1,8 @@
 import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Command } from "commander";
 import type { Engine } from "../../engine/types.js";
 import { workflow } from "../../index.js";
 import type { Runnable } from "../../runtime/types.js";
-import { repeated } from "../flags.js";
 import { loadTarget, type TargetOptions, targetKind } from "../input/target.js";
 import type { Meta } from "../run/job.js";
 
@@ -17,16 +15,6 @@ export interface Target {
 
 /** Gives the code for one run, by the run's id. */
 export type Builder = (id: string) => Promise<Runnable>;
-
-export function addTargetFlags(command: Command): Command {
-  return command
-    .optionsGroup("For .sr files and crews:")
-    .option("--tools <module>", "a module that exports the tools and schemas that they name")
-    .option("--crew <name>", "take this crew of a project that has several")
-    .option("--skip-unsupported", "take a crew without the parts that cannot be carried over")
-    .option("--allow-command <name>", "let them start this program (repeatable)", repeated)
-    .option("--allow-private <host>", "let them read this private host (repeatable)", repeated);
-}
 
 export async function loadTargets(paths: string[], flags: TargetOptions): Promise<Target[]> {
   const { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported } = flags;
