@@ -160,8 +160,9 @@ try {
     "Growth of the journal's tables, per model call",
     `${(perCall("size") / 1000).toFixed(1)} kB`,
   );
-  if (perCall("cpuMs"))
+  if (perCall("cpuMs")) {
     report("Postgres's CPU, per model call", `${perCall("cpuMs").toFixed(1)} ms`);
+  }
 
   if (perCall("workerMs")) {
     report("The workers' CPU, per model call", `${perCall("workerMs").toFixed(1)} ms`);

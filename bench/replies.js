@@ -120,8 +120,9 @@ async function streaming() {
   // The sizes take turns, so that a change in the machine's load touches both.
   const sizes = [piecesOf(1e5), piecesOf(1e6)];
   const rounds = [];
-  for (let round = 0; round < 21; round++)
+  for (let round = 0; round < 21; round++) {
     rounds.push([await ours(sizes[0]), await ours(sizes[1])]);
+  }
   const [small, large] = [0, 1].map((size) => median(rounds.map((round) => round[size])));
 
   const peer = await cpuMs(async () => {
@@ -202,11 +203,13 @@ function toBaml(schema) {
     const members = node.enum ?? (node.const && [node.const]);
     if (members) return `(${members.map((member) => JSON.stringify(member)).join(" | ")})`;
     if (node.anyOf) return `(${node.anyOf.map(typeOf).join(" | ")})`;
-    if (Array.isArray(node.type))
+    if (Array.isArray(node.type)) {
       return `(${node.type.map((type) => typeOf({ type })).join(" | ")})`;
+    }
     if (node.type === "array") return `${typeOf(node.items)}[]`;
-    if (node.type !== "object")
+    if (node.type !== "object") {
       return { integer: "int", number: "float", boolean: "bool" }[node.type] ?? node.type;
+    }
     if (!node.properties) return `map<string, ${typeOf(node.additionalProperties)}>`;
 
     const fields = Object.entries(node.properties).map(

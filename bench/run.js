@@ -25,6 +25,7 @@ console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × $
 for (const name of named.length > 0 ? named : all.filter((each) => !ONLY_BY_NAME.includes(each))) {
   console.log(`\n${name}`);
   const script = fileURLToPath(new URL(`${name}.js`, folder));
-  if (spawnSync(process.execPath, [script], { stdio: "inherit" }).status !== 0)
+  if (spawnSync(process.execPath, [script], { stdio: "inherit" }).status !== 0) {
     process.exitCode = 1;
+  }
 }

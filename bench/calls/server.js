@@ -27,8 +27,9 @@ function stream(response, bytes) {
   const send = (chunk) => response.write(`data: ${JSON.stringify({ ...head, ...chunk })}\n\n`);
 
   response.setHeader("content-type", "text/event-stream");
-  for (const content of text.match(/.{1,16}/g))
+  for (const content of text.match(/.{1,16}/g)) {
     send({ choices: [{ index: 0, delta: { content } }] });
+  }
   send({ choices: [{ index: 0, delta: {}, finish_reason: "stop" }], usage });
   response.end("data: [DONE]\n\n");
 }

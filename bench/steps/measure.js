@@ -50,8 +50,9 @@ const chains = {
     };
     const execute = async ({ inputData }) => ({ n: inputData.n + 1 });
     const chain = createWorkflow({ id: `chain${length}`, ...schemas });
-    for (let at = 0; at < length; at++)
+    for (let at = 0; at < length; at++) {
       chain.then(createStep({ id: `s${at}`, ...schemas, execute }));
+    }
     const storage = new LibSQLStore({ id: "steps", url: `file:${file}` });
     const mastra = new Mastra({ workflows: { chain: chain.commit() }, storage, logger: false });
     const run = await mastra.getWorkflow("chain").createRun();

@@ -31,8 +31,9 @@ export async function ask(
 
   const items = [...promptItems(options.prompt)];
   // Each read is a step, so that a resume or a replay needs no file that has since moved.
-  for (const path of files)
+  for (const path of files) {
     items.push(await plainStep(parent, "file", path, () => readFilePart(path)));
+  }
   const prompt = items.length === 1 ? items[0] : items;
   const input = recorded
     ? storable({ instructions, prompt }, `The prompt of "${name}"`)

@@ -76,8 +76,9 @@ export function shortening(
       if (!scope.recordOf(part)) {
         if (scope.recordOf(`turn-${turn}`) || dialogue.messages.every(isPinned)) return;
         await scope.admit();
-        if (line.estimate(dialogue.messages, BYTES_PER_TOKEN) < SHORTEN_AT * (await limit()))
+        if (line.estimate(dialogue.messages, BYTES_PER_TOKEN) < SHORTEN_AT * (await limit())) {
           return;
+        }
       }
       await cutDown(dialogue, part, limit);
     },

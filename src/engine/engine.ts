@@ -110,8 +110,9 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     if (lease) return lease;
 
     const existing = await row(id);
-    if (existing.runnable === header.runnable && existing.inputHash === header.inputHash)
+    if (existing.runnable === header.runnable && existing.inputHash === header.inputHash) {
       return undefined;
+    }
     throw new RunError(
       "conflict",
       `The id ${id} is taken by a run with other input. Use another id.`,

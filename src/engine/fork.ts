@@ -35,8 +35,9 @@ export async function forkCommit(
 
   function isKept({ type, key, seq, data }: StoredEntry): boolean {
     // The latest settings hold, and the failure that ended the run is reopened as on a resume.
-    if (type === "run.ended")
+    if (type === "run.ended") {
       return seq === all.at(-1)?.seq && parsePacked<{ origin?: number }>(data).origin !== undefined;
+    }
     if (type === "run.waiting") return false;
     if (seq < target.seq || type === "run.resumed") return true;
 

@@ -60,8 +60,9 @@ export function summaryOf(row: RunRow): RunSummary {
 export async function resultOf(store: Store, row: RunRow): Promise<RunResult> {
   const { id, status, usage } = summaryOf(row);
   if (status === "queued" || status === "running") return { id, status, usage };
-  if (status === "waiting")
+  if (status === "waiting") {
     return { id, status, questions: await openQuestions(store, row), usage };
+  }
   if (hasCrashed(row)) return { id, status: "failed", error: CRASHED, usage };
 
   const { output, error } = await dataAt(store.journal(id), row.lastSeq, "run.ended");

@@ -99,8 +99,9 @@ export class Sessions {
     const observe = await this.#observers(row, opening);
     const run = new Run({ id, mode: "live", history, settings, services, lease, observe });
     state.run = run;
-    if (opening.fresh)
+    if (opening.fresh) {
       observe?.({ seq: 1, at: row.createdAt, type: "run.started", key: "", data: started });
+    }
     for (const { type, key, data } of entries) run.journal.append(type, key, data);
 
     if (opening.detach) {

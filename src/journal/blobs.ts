@@ -48,8 +48,9 @@ export function pack(
   }
 
   function visit(value: unknown): unknown {
-    if (typeof value === "string")
+    if (typeof value === "string") {
       return value.length < BLOB_CHARS ? value : { $text: keepText(value) };
+    }
     if (value instanceof Uint8Array) return { $bytes: keep(value) };
     if (Array.isArray(value)) return value.map(visit);
     if (!isRecord(value)) return value;

@@ -24,12 +24,12 @@ export function itemTitle(item: StepView): string {
   return rest.length > LONGEST ? `${rest.slice(0, LONGEST - 1)}…` : rest;
 }
 
-/** The texts and file names in the input of the item's first step. */
+/** The texts, messages and file names in the input of the item's first step. */
 function subjectsOf(item: StepView | undefined): string[] {
   const input = item?.children[0]?.started?.input;
   return [isRecord(input) ? (input.prompt ?? Object.values(input)) : input]
     .flat()
-    .map((part) => (isRecord(part) ? part.name : part))
+    .map((part) => (isRecord(part) ? (part.name ?? part.content) : part))
     .filter((part) => typeof part === "string" || typeof part === "number")
     .map((part) => String(part).replaceAll(/\s+/g, " ").trim());
 }

@@ -47,7 +47,8 @@ export function stepDown(
   if (/max_(completion_)?tokens/.test(said) && UNSUPPORTED.test(said) && !settings.switchedCap) {
     return { ...withQuirk({ newCapName: !quirks.newCapName }), switchedCap: true };
   }
-  if (ABOUT_SYSTEM_ROLE.test(said) && !quirks.noSystemRole)
+  if (ABOUT_SYSTEM_ROLE.test(said) && !quirks.noSystemRole) {
     return withQuirk({ noSystemRole: true });
+  }
   return undefined;
 }

@@ -128,8 +128,9 @@ export class Run {
 
     // Behind every recorded result, any of which may yet fail a branch or turn out changed.
     this.#lifting = true;
-    if (this.mode === "live")
+    if (this.mode === "live") {
       this.delivery.push(this.history.lastSeq + 0.5, () => this.gate.lift());
+    }
   }
 
   /** A tool that waits for a step which is not at work may wait for ever, so it does not count. */

@@ -229,8 +229,9 @@ async function endStep<T>(open: OpenStep, spec: StepSpec, result: Result<T>): Pr
   if ("error" in result) ended.error = errorData(scope, result.error);
   else ended.value = result.value;
   const skipped = recorded?.ending && firstSkipped(recorded);
-  if (skipped)
+  if (skipped) {
     return haltChanged(scope, `"${scope.name}" no longer takes the step ${skipped.key}.`);
+  }
   if (recorded) run.claim(recorded, "claim");
   if (recorded?.ending) return sameAsRecorded(open, spec, recorded.ending);
 

@@ -51,7 +51,7 @@ export function invalidRequest(errors: Issue[]): RunError {
   return new RunError("invalid_input", message, { details: { errors } });
 }
 
-export function issuesOf(error: unknown): Issue[] | undefined {
+function issuesOf(error: unknown): Issue[] | undefined {
   const invalid = isRunError(error) && error.code === "invalid_input";
   return invalid && Array.isArray(error.details.errors) ? error.details.errors : undefined;
 }

@@ -135,8 +135,9 @@ async function unfinished(
   const questions = [];
   for (const step of run.history.steps()) {
     if (!summary.questions.some(({ seq }) => seq === step.askedSeq)) continue;
-    if (step.kind === "question")
+    if (step.kind === "question") {
       questions.push(questionOf(step.key, await run.history.started(step)));
+    }
   }
   return { status: "waiting", questions };
 }

@@ -99,8 +99,9 @@ export function scripted(
     const given = await next(request);
     if (given instanceof Error) throw given;
     const reply = toReply(given, request);
-    for (const delta of asked.onText ? (reply.text.match(/.{1,16}/gsu) ?? []) : [])
+    for (const delta of asked.onText ? (reply.text.match(/.{1,16}/gsu) ?? []) : []) {
       asked.onText?.(delta);
+    }
     return reply;
   }
 

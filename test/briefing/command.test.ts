@@ -59,6 +59,16 @@ test("a stopped briefing is resumed at once, but the next morning's has that mor
   expect(stderr).toContain("surety resume");
 }, 60_000);
 
+test("show titles each mail by its own words", async () => {
+  const files = { "a/1.eml": mail({ Subject: "Rent" }), "a/2.eml": mail({ Subject: "Water" }) };
+  const { cwd, run } = await setUp(files);
+  await run("a", "--id", "morning");
+  const { stdout } = await surety(["show", "morning", "--tree"], { cwd });
+
+  expect(stdout).toContain("Subject: Rent");
+  expect(stdout).toContain("Subject: Water");
+});
+
 test("--from takes an address as a mail program copies it", async () => {
   const { run } = await setUp({ "a/1.eml": mail(), "a/2.eml": mail({ From: "x@example.net" }) });
   expect((await run("a", "--from", "Team <team@example.com>")).stdout).toContain("Found 1");

@@ -135,8 +135,9 @@ describe.skipIf(noPostgres)("workers on Postgres", { timeout: 180_000 }, () => {
       flow((ctx) => ctx.step("busy", null, busy), name),
     );
     const engine = testEngine({ store, runnables, model: scripted([]) });
-    for (const runnable of [...runnables, ...runnables, ...runnables])
+    for (const runnable of [...runnables, ...runnables, ...runnables]) {
       await engine.start(runnable, null);
+    }
 
     const working = engine.work({ concurrency: 3 });
     await until(async () => expect(await engine.list({ status: "completed" })).toHaveLength(6));

@@ -203,8 +203,9 @@ describe("limits", () => {
     });
     const size = ({ messages }) => messages.map(({ content }) => content).join("").length / 4;
     const next = (request) => {
-      if (size(request) > 1500)
+      if (size(request) > 1500) {
         return new RunError("context_overflow", "Too long", { details: { rejected: true } });
+      }
       return pages < 20 ? scripted.call("page") : "read";
     };
     const model = scripted(

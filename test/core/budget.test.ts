@@ -87,11 +87,12 @@ describe("the ledger", () => {
       };
       for (const rows of [wholeBills, bills]) {
         within(run, rows);
-        for (const [index, { budget }] of groups.entries())
+        for (const [index, { budget }] of groups.entries()) {
           within(
             budget,
             rows.filter(({ group }) => group === index),
           );
+        }
       }
       expect(resumed.usage.usd).toBeLessThanOrEqual(run.usd ?? Number.POSITIVE_INFINITY);
     };

@@ -100,7 +100,8 @@ function outline([name, node]) {
   const children = entries.filter(([, value]) => !fitsOnALine(value));
 
   const head = [name, ...facts].join(" ");
-  if (facts.length > 0 || children.length !== 1)
+  if (facts.length > 0 || children.length !== 1) {
     return [head, ...indent(children.flatMap(outline))];
+  }
   return outline([`${name} ${children[0][0]}`, children[0][1]]);
 }

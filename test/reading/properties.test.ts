@@ -104,8 +104,9 @@ test("a stream in pieces of any size ends at the whole value", () =>
       const reply = `<think>{"a": 1}</think>See [1] {x}:\n\`\`\`json\n${write(value, style)}\n\`\`\` [2]`;
       const reader = partialReader();
       const seen = new Set();
-      for (let at = 0; at < reply.length; at += size)
+      for (let at = 0; at < reply.length; at += size) {
         seen.add(reader.push(reply.slice(at, at + size)));
+      }
 
       seen.delete(undefined);
       expect(JSON.stringify([...seen])).toBe(JSON.stringify([value]));

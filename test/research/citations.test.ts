@@ -30,8 +30,9 @@ test("every citation has a stored passage that holds its quote, and code numbers
   const [text, references] = article.content.split("## References");
   expect([...new Set(text.match(/\[\d+\]/g))]).toEqual(["[1]", "[2]", "[3]", "[4]"]);
   expect(text.match(/\[\d+\]/g)).toHaveLength(article.citations_count);
-  for (const { number, url } of sources)
+  for (const { number, url } of sources) {
     expect(references).toMatch(new RegExp(`\\[${number}\\] .*${url}`));
+  }
   expect(output.fact_check).toMatchObject({
     judge: "scripted/model",
     supported: article.citations_count,

@@ -238,6 +238,7 @@ test("a briefing that was begun elsewhere is never made from the server's mailbo
   await engine.resume("stopped", { budget: { tokens: 1e6 }, detach: true });
   expect((await api.stopped("stopped")).error.message).toContain("surety resume stopped");
   expect(model.prompts).toEqual([]);
-  for (const id of ["stopped", "queued"])
+  for (const id of ["stopped", "queued"]) {
     expect((await engine.resume(id)).status).toBe("completed");
+  }
 });

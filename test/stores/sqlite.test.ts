@@ -23,8 +23,9 @@ async function fileWithRun(prompt = "Hello") {
 
 test("the folder is private to its user, and ignores itself in git", async () => {
   const { file } = await fileWithRun();
-  for (const path of [file, `${file}-wal`, join(file, "..")])
+  for (const path of [file, `${file}-wal`, join(file, "..")]) {
     expect(statSync(path).mode & 0o077).toBe(0);
+  }
   expect(readFileSync(join(file, "../.gitignore"), "utf8")).toBe("*\n");
 });
 

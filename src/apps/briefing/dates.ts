@@ -75,8 +75,9 @@ export async function findDates(text: string, context: DateContext): Promise<Fou
 
     for (const mention of joinRanges(mentions, passage)) {
       const date = resolve(mention, passage, context);
-      if (date)
+      if (date) {
         found.push(order.guessed && isTwoWay(date.text) ? { ...date, guessed: true } : date);
+      }
     }
   }
   return found;

@@ -76,8 +76,9 @@ export async function job(
 
   const output = await loadSchema(schema);
   checkTerms(output, terms);
-  if (batch)
+  if (batch) {
     return (await import("../batch/job.js")).batchJob({ ...batch, ...origin }, output, terms);
+  }
 
   const contract = contractOf(output, terms);
   return {

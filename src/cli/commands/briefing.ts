@@ -61,7 +61,7 @@ export function define(command: Command): void {
     .option("--time-zone <name>", "such as Europe/Berlin (default: this machine's)")
     .option("--images", "read the text in images; fetching one can tell its sender")
     .addOption(new Option("--format <format>", "default: from --out, else text").choices(FORMATS))
-    .option("--out <file>", "write the briefing to a file")
+    .option("-o, --out <file>", "write the briefing to a file")
     .option("--login", "sign in to Gmail first");
 
   addRunFlags(command).action(async (mail: string | undefined, flags: Flags) => {

@@ -94,7 +94,7 @@ export function define(command: Command): void {
     .addOption(
       new Option("--format <format>", "default: from --out, else markdown").choices(FORMATS),
     )
-    .option("--out <file>", "write to a .md, .html or .json file; can be repeated", repeated);
+    .option("-o, --out <file>", "write to a .md, .html or .json file; can be repeated", repeated);
 
   addRunFlags(command).action(async (topic: string | undefined, flags: Flags) => {
     const input = await briefFrom(topic, flags);

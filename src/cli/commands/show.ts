@@ -48,8 +48,9 @@ async function show(id: string, flags: ShowFlags): Promise<void> {
     const { view } = record;
     if (view.status === "running" && result.status !== "running") record.markCrashed();
 
-    if (flags.step !== undefined)
+    if (flags.step !== undefined) {
       return printSteps(record, stepsNamed(view, flags.step), "", flags);
+    }
 
     printText(`${heading(view, result, flags).join("\n")}\n\n`);
     if (parts.length > 0) printText(`Its steps are in these runs:\n${runsTable(parts)}`);

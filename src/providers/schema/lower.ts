@@ -157,8 +157,9 @@ class Lowering {
 
     // An empty map could not be told from an empty list.
     const arrays = leaves(members).filter((member) => member.type === "array" || member.$ref);
-    if (arrays.length > 1 && arrays.some((array) => this.pairs.has(array)))
+    if (arrays.length > 1 && arrays.some((array) => this.pairs.has(array))) {
       throw new Inexpressible();
+    }
     return members.length === 1 ? (members[0] as Node) : { anyOf: members };
   }
 

@@ -66,7 +66,7 @@ async function succeeds(work: Promise<unknown>): Promise<boolean> {
   return outcome.status === "fulfilled";
 }
 
-export function hasMailbox({ mailbox, password }: BriefingOptions): boolean {
+function hasMailbox({ mailbox, password }: BriefingOptions): boolean {
   const { name, remote } = mailboxAt(mailbox);
   if (!remote) return existsSync(name);
   return name === "gmail" ? hasGmailToken() : Boolean(password || process.env.IMAP_PASSWORD);

@@ -105,7 +105,7 @@ export function JsonInput(props: InputProps) {
   );
 }
 
-export function choiceLabel(choice: unknown): string {
+function choiceLabel(choice: unknown): string {
   return typeof choice === "string" ? label(choice) : JSON.stringify(choice);
 }
 

@@ -20,7 +20,7 @@ export type SourceKind = (typeof SOURCE_KINDS)[number];
 export type CitationStyle = (typeof CITATION_STYLES)[number];
 
 /** The least and most words that each kind of text usually has. */
-export const USUAL_WORDS: Record<ContentType, [number, number]> = {
+const USUAL_WORDS: Record<ContentType, [number, number]> = {
   article: [1500, 3000],
   blog_post: [1000, 2000],
   research_report: [3000, 5000],

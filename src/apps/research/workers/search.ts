@@ -135,8 +135,9 @@ export function documentSearch(
         const warnings = index.warnings.slice(0, MOST_WARNINGS);
         const more = index.warnings.length - warnings.length;
         if (more > 0) warnings.push(`${more} more documents could not be read.`);
-        if (index.size === 0)
+        if (index.size === 0) {
           warnings.push("There is no Markdown, text, HTML or PDF file to read.");
+        }
         return { sources, warnings, documents_indexed: index.size };
       }),
   };

@@ -24,7 +24,7 @@ const SERVICES: Record<OnlineKind, string[]> = {
   news: ["gdelt", "feeds"],
 };
 
-export const SOURCE_NAMES = [...SOURCE_KINDS, ...Object.values(SERVICES).flat()];
+const SOURCE_NAMES = [...SOURCE_KINDS, ...Object.values(SERVICES).flat()];
 
 /** The kinds that the user has chosen. Undefined leaves the choice to the brief's depth. */
 export function chosenKinds({ sources, docs = [], feeds = [] }: ResearchOptions) {
