@@ -13,28 +13,72 @@ import type { Budget, Context, ModelInfo, Runnable, ScopeUsage } from "../runtim
 import { plainStep, scoped } from "../runtime/workflow.js";
 
 export function contextOf(scope: Scope): Context {
-  const ctx: Context = {
-    key: `${scope.run.id}${scope.key}`,
-    runId: scope.run.id,
-    served: scope.run.settings.served,
-    get signal() {
-      return scope.signal;
-    },
-    ask: (options) => handled(ask(scope, options as never)) as never,
-    step: (name, input, run) => handled(plainStep(scope, name, input, run)),
-    map: (name, items, run, options) => handled(map(scope, name, items, run, options)),
-    scope: (name, options, run) => handled(scoped(scope, name, options, run)),
-    run: (runnable, input, ...rest: object[]) => handled(invoke(ctx, runnable, input, rest[0])),
-    human: (options) => handled(human(scope, options)) as never,
-    remaining: () => ctx.step("remaining", null, () => remaining(scope)),
-    usage: () => ctx.step("usage", null, () => usage(scope)),
-    model(spec) {
+  return new ScopeContext(scope);
+}
+
+/**
+ * Its functions are made when they are read, so that they work when taken off it, and yet a step
+ * pays only for those that it uses.
+ */
+class ScopeContext implements Context {
+  readonly #scope: Scope;
+  readonly key: string;
+  readonly runId: string;
+  readonly served?: true;
+
+  constructor(scope: Scope) {
+    this.#scope = scope;
+    this.key = `${scope.run.id}${scope.key}`;
+    this.runId = scope.run.id;
+    this.served = scope.run.settings.served;
+  }
+
+  get signal(): AbortSignal {
+    return this.#scope.signal;
+  }
+
+  get ask(): Context["ask"] {
+    return (options) => handled(ask(this.#scope, options as never)) as never;
+  }
+
+  get step(): Context["step"] {
+    return (name, input, run) => handled(plainStep(this.#scope, name, input, run));
+  }
+
+  get map(): Context["map"] {
+    return (name, items, run, options) => handled(map(this.#scope, name, items, run, options));
+  }
+
+  get scope(): Context["scope"] {
+    return (name, options, run) => handled(scoped(this.#scope, name, options, run));
+  }
+
+  get run(): Context["run"] {
+    return (runnable, input, ...rest: object[]) => handled(invoke(this, runnable, input, rest[0]));
+  }
+
+  get human(): Context["human"] {
+    return (options) => handled(human(this.#scope, options)) as never;
+  }
+
+  get remaining(): Context["remaining"] {
+    return () => this.step("remaining", null, () => remaining(this.#scope));
+  }
+
+  get usage(): Context["usage"] {
+    return () => this.step("usage", null, () => usage(this.#scope));
+  }
+
+  get model(): Context["model"] {
+    return (spec) => {
       const named = typeof spec === "string" ? spec : null;
-      return ctx.step("model", named, () => modelInfo(scope, spec));
-    },
-    note: (data) => note(scope, data),
-  };
-  return ctx;
+      return this.step("model", named, () => modelInfo(this.#scope, spec));
+    };
+  }
+
+  get note(): Context["note"] {
+    return (data) => note(this.#scope, data);
+  }
 }
 
 /**

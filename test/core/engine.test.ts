@@ -146,6 +146,11 @@ describe("the engine", () => {
     await working;
   });
 
+  test("a context's functions work when they are taken off it", async () => {
+    const job = flow(({ map }) => map("m", ["a"], ({ ask }, prompt) => ask({ prompt })));
+    expect((await testEngine({ model: echo() }).run(job, null)).output).toEqual(["<a>"]);
+  });
+
   test("stats count first tries, repairs, re-asks and failures", async () => {
     const model = scripted([{ n: 1 }, "```json\n{n: 2,}\n```", "no", { n: 3 }, "no"]);
     const one = (ctx, attempts) =>
