@@ -131,7 +131,7 @@ async function lossyProxy(port) {
     client.on("data", (bytes) => {
       // Writes carry a summary or a token. A statement's text is sent only once on a connection.
       const text = bytes.toString("latin1");
-      const mark = /\{"[^\0]*"lastSeq"[^\0]*\}|[\da-f]{8}(?:-[\da-f]{4}){3}/.exec(text)?.[0];
+      const mark = /\{[^\0]*"lastSeq"[^\0]*\}|[\da-f]{8}(?:-[\da-f]{4}){3}/.exec(text)?.[0];
       if (mark && !seen.has(mark)) loseAnswer = true;
       if (mark) seen.add(mark);
       upstream.write(bytes);
