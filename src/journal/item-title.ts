@@ -2,6 +2,8 @@ import { isRecord } from "../base/json.js";
 import type { StepView } from "./fold.js";
 
 const LONGEST = 48;
+/** The line that opens quoted material in a prompt. */
+const WRAPPER = /^<\w+>\n/;
 
 /**
  * What a person knows an item of a map by. That is its index, unless the map has a `key`, of which
@@ -31,7 +33,7 @@ function subjectsOf(item: StepView | undefined): string[] {
     .flat()
     .map((part) => (isRecord(part) ? (part.name ?? part.content) : part))
     .filter((part) => typeof part === "string" || typeof part === "number")
-    .map((part) => String(part).replaceAll(/\s+/g, " ").trim());
+    .map((part) => String(part).replace(WRAPPER, "").replaceAll(/\s+/g, " ").trim());
 }
 
 /** Keeps the last word that they share, which is often the label of what follows. */

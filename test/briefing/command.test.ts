@@ -62,11 +62,13 @@ test("a stopped briefing is resumed at once, but the next morning's has that mor
 test("show titles each mail by its own words", async () => {
   const files = { "a/1.eml": mail({ Subject: "Rent" }), "a/2.eml": mail({ Subject: "Water" }) };
   const { cwd, run } = await setUp(files);
-  await run("a", "--id", "morning");
+  const { stderr } = await run("a", "--id", "morning");
   const { stdout } = await surety(["show", "morning", "--tree"], { cwd });
 
   expect(stdout).toContain("Subject: Rent");
   expect(stdout).toContain("Subject: Water");
+  expect(stderr).toContain("Subject: ");
+  expect(stderr).not.toContain("<untrusted_email>");
 });
 
 test("--from takes an address as a mail program copies it", async () => {
