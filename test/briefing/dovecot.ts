@@ -1,22 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { ImapFlow } from "imapflow";
 import { vi } from "vitest";
+import { freePort } from "../support/free-port.js";
 
 export const hasDovecot = existsSync("/usr/lib/dovecot/imap");
 export const password = "correct-horse";
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 function settings(home, port, tlsPort) {
   // Dovecot will not serve mail as root.

@@ -5,6 +5,7 @@ import { hasDovecot, startDovecot } from "../../briefing/dovecot.js";
 import { postgresFolder, startPostgres } from "../../cluster/postgres-server.js";
 import { chatReply as researchReply, sourceText } from "../../research/writer.js";
 import { anyValue } from "../../support/any-value.js";
+import { freePort } from "../../support/free-port.js";
 import { modelServer } from "../../support/model-server.js";
 import { missing } from "../../support/needs.js";
 
@@ -89,12 +90,4 @@ async function searchEngine() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close());
   return `http://127.0.0.1:${server.address().port}`;
-}
-
-async function freePort() {
-  const probe = createServer();
-  await once(probe.listen(0, "127.0.0.1"), "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
 }
