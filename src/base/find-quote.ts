@@ -1,3 +1,5 @@
+import { lastAtMost } from "./sorted.js";
+
 /** Where a quote lies in its source: `source.slice(start, end)` is the source's own wording. */
 export interface QuoteSpan {
   start: number;
@@ -55,14 +57,7 @@ function foldSource(source: string): Folded {
 }
 
 function placeInSource({ places, shifts }: Folded, place: number): number {
-  let low = 0;
-  let high = places.length - 1;
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((places[middle] as number) <= place) low = middle;
-    else high = middle - 1;
-  }
-  return place + (shifts[low] as number);
+  return place + (shifts[lastAtMost(places, place)] as number);
 }
 
 /** Finds a quote, apart from white space and typographic variants. An empty one is never found. */

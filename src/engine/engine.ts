@@ -262,7 +262,11 @@ export const NEW_RUN = {
   questions: [],
 };
 
-function checkedId(id: string = randomBytes(5).toString("hex")): string {
+export function newRunId(): string {
+  return randomBytes(5).toString("hex");
+}
+
+function checkedId(id: string = newRunId()): string {
   if (typeof id === "string" && /^\w[\w.:@+-]{0,199}$/.test(id)) return id;
   throw invalidInput(
     "A run's id is up to 200 letters, digits and _ . : @ + -, and starts with a letter or digit.",

@@ -43,7 +43,7 @@ export const HOSTS = new Map(
 );
 
 /** Other spellings, most of them LiteLLM's, which crews use. */
-export const ALIASES = new Map([
+const ALIASES = new Map([
   ["gemini", "google"],
   ["ollama_chat", "ollama"],
   ["together_ai", "together"],
@@ -52,6 +52,12 @@ export const ALIASES = new Map([
   ["lm_studio", "lmstudio"],
   ["hosted_vllm", "vllm"],
 ]);
+
+/** A provider's own name, however it was spelt. */
+export function providerNamed(spelling: string): string {
+  const name = spelling.toLowerCase();
+  return ALIASES.get(name) ?? name;
+}
 
 export interface Setting {
   variable: string;

@@ -5,6 +5,7 @@ import { urlToHttpOptions } from "node:url";
 import type { Dispatcher } from "undici";
 import { LONGEST_TIMER_MS, onAbort } from "../base/async.js";
 import { setupError } from "../base/errors.js";
+import { isLoopback } from "../base/loopback.js";
 import { MAX_REPLY_BYTES } from "../contract/limits.js";
 import { Failure, parseBody, type ResponseHeaders } from "./failure.js";
 
@@ -80,12 +81,12 @@ function direct(base: URL, silenceMs: number): Post {
     });
 }
 
-function usesProxy({ protocol, hostname }: URL): boolean {
-  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname)) return false;
+function usesProxy(url: URL): boolean {
+  if (isLoopback(url)) return false;
 
   const { https_proxy, HTTPS_PROXY, http_proxy, HTTP_PROXY } = process.env;
   return Boolean(
-    http_proxy || HTTP_PROXY || (protocol === "https:" && (https_proxy || HTTPS_PROXY)),
+    http_proxy || HTTP_PROXY || (url.protocol === "https:" && (https_proxy || HTTPS_PROXY)),
   );
 }
 

@@ -1,6 +1,6 @@
 import { setupError } from "../base/errors.js";
 import type { LanguageModelObject, Model, ModelSpec, Progress } from "../model/types.js";
-import { ALIASES, endpointOf, firstSet, HOSTS } from "./hosts.js";
+import { endpointOf, firstSet, HOSTS, providerNamed } from "./hosts.js";
 import type { Endpoint } from "./wire.js";
 
 // Kept so that a model's connections, and what it has been seen to reject, outlast one `ask`.
@@ -62,8 +62,7 @@ async function connect(
 
 function splitSpec(spec: string): { provider: string; name: string } {
   const [first = "", ...rest] = spec.trim().split("/");
-  const provider = first.toLowerCase();
-  return { provider: ALIASES.get(provider) ?? provider, name: rest.join("/") };
+  return { provider: providerNamed(first), name: rest.join("/") };
 }
 
 const LIKELY_PROVIDERS: [RegExp, string][] = [

@@ -2,16 +2,15 @@ import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
 import type { Dispatcher } from "undici";
 import { RunError } from "../base/errors.js";
+import { isLoopback } from "../base/loopback.js";
 
 /** Gives the addresses that a host may be reached at, or throws. */
 export type Resolver = (host: string) => Promise<{ address: string; family: number }[]>;
 
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
-
 /** For a host that the user named: through the environment's proxy, if it has one. */
-export async function openDispatcher({ hostname }: URL): Promise<Dispatcher> {
+export async function openDispatcher(url: URL): Promise<Dispatcher> {
   const { Agent, EnvHttpProxyAgent } = await import("undici");
-  return LOOPBACK.test(hostname) ? new Agent() : new EnvHttpProxyAgent({ proxyTunnel: false });
+  return isLoopback(url) ? new Agent() : new EnvHttpProxyAgent({ proxyTunnel: false });
 }
 
 /**

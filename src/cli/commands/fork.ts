@@ -1,10 +1,11 @@
 import type { Command } from "commander";
+import { newRunId } from "../../engine/engine.js";
 import type { Engine } from "../../engine/types.js";
 import { refuseIfSplit } from "../batch/split/part.js";
 import { addContinueFlags, type ContinueFlags, continueRun } from "../run/continue.js";
 import type { Job } from "../run/job.js";
 import type { Session } from "../run/session.js";
-import { newRunId, resumeOptions } from "../run/start.js";
+import { resumeOptions } from "../run/start.js";
 
 export function define(command: Command): void {
   command

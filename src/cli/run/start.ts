@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { shortHash } from "../../base/hash.js";
+import { newRunId } from "../../engine/engine.js";
 import { mergeSettings } from "../../engine/settings.js";
 import type { Engine } from "../../engine/types.js";
 import { checkedInput } from "../../runtime/validate.js";
@@ -108,10 +108,6 @@ async function startDetached({ job, input, meta, wanted }: Draft, flags: RunFlag
   } finally {
     await engine.close();
   }
-}
-
-export function newRunId(): string {
-  return randomBytes(5).toString("hex");
 }
 
 /** How `resume` is called for a job. A batch's rows are its input, so they may change freely. */

@@ -1,3 +1,5 @@
+import { lastAtMost } from "../../base/sorted.js";
+
 /** The text of one file. Everything else points into it by offset. */
 export interface Source {
   readonly file: string;
@@ -30,14 +32,8 @@ export function positionOf(source: Source, offset: number): { line: number; colu
   ];
   const starts = source.lineStarts;
 
-  let low = 0;
-  let high = starts.length - 1;
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((starts[middle] as number) <= offset) low = middle;
-    else high = middle - 1;
-  }
-  return { line: low + 1, column: Math.max(offset - (starts[low] as number), 0) + 1 };
+  const index = lastAtMost(starts, offset);
+  return { line: index + 1, column: Math.max(offset - (starts[index] as number), 0) + 1 };
 }
 
 /** `file:line:column`, as terminals link it. */

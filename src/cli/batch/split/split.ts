@@ -1,13 +1,13 @@
 import { sleep } from "../../../base/async.js";
 import { fromErrorData, isRunError, RunError, setupError } from "../../../base/errors.js";
 import { shortHash } from "../../../base/hash.js";
+import { newRunId } from "../../../engine/engine.js";
 import { partsMark } from "../../../engine/runs.js";
 import type { Engine, RunResult } from "../../../engine/types.js";
 import type { RunSettings } from "../../../journal/entries.js";
 import type { Budget, Context, Usage } from "../../../runtime/types.js";
 import type { Schema } from "../../../schema/types.js";
 import type { Meta } from "../../run/job.js";
-import { newRunId } from "../../run/start.js";
 import type { ResultSheet } from "../sheet.js";
 import { type PartInput, partRunnable, partsOf, rowEndedBy } from "./part.js";
 import type { OpenRows } from "./rows.js";
