@@ -1,6 +1,5 @@
 // `surety/kit`: small parts for those who build a tool, a loader or an app on the core.
 
-export { embed } from "./agent/embed.js";
 export { transcriptOf } from "./agent/messages.js";
 export { isInstalled } from "./agent/sandbox/installed.js";
 export { abortable, deferred, onAbort, Slots, sharedController, sleep } from "./core/base/async.js";
@@ -33,6 +32,7 @@ export {
   plural,
 } from "./core/base/words.js";
 export { compile } from "./core/schema/compile.js";
+export { nestSchema } from "./core/schema/nest.js";
 export { branchesOf, choicesOf, type Field, fieldsOf, typesOf } from "./core/schema/outline.js";
 export type { CompiledSchema, StandardSchema } from "./core/schema/types.js";
 export { MISSING, showValue, valueAt } from "./core/schema/wording.js";

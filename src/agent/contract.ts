@@ -17,7 +17,7 @@ import { read } from "../reply/read.js";
 import { textOf } from "./messages.js";
 import type { Dialogue } from "./protocol.js";
 import { judgeRule } from "./rule.js";
-import { type ModelChoice, modelChoiceOf, type Turn } from "./turns.js";
+import { type ModelChoice, type ModelTurn, modelChoiceOf } from "./turns.js";
 
 const DEFAULT_ATTEMPTS = 3;
 
@@ -56,7 +56,7 @@ export function issuesOf(error: RunError): Issue[] {
   return Array.isArray(errors) ? errors : [{ path: "", rule: error.code, message: error.message }];
 }
 
-export function truncatedError({ text, cap }: Turn): RunError {
+export function truncatedError({ text, cap }: ModelTurn): RunError {
   const message = `The reply was cut off at ${cap} tokens. Raise maxOutputTokens, or ask for less.`;
   return new RunError("truncated", message, { details: { rawResponse: text } });
 }
@@ -65,7 +65,7 @@ export function truncatedError({ text, cap }: Turn): RunError {
 export async function judge(
   contract: Contract,
   candidate: Candidate,
-  turn: Turn,
+  turn: ModelTurn,
   dialogue: Dialogue,
 ): Promise<Judgement> {
   let current = await readCandidate(contract.schema, candidate, turn);
@@ -118,7 +118,7 @@ export async function judge(
 async function readCandidate(
   schema: CompiledSchema | undefined,
   candidate: Candidate,
-  turn: Turn,
+  turn: ModelTurn,
 ): Promise<Judgement> {
   if ("value" in candidate) {
     const { value, repairs = [] } = candidate;
@@ -143,7 +143,7 @@ async function readCandidate(
 }
 
 /** The reader saw the lifted text; users need what the model wrote. */
-function withRawReply(error: RunError, { text }: Turn): RunError {
+function withRawReply(error: RunError, { text }: ModelTurn): RunError {
   error.details.rawResponse = text;
   return "rawResponse" in error ? Object.assign(error, { rawResponse: text }) : error;
 }
@@ -152,7 +152,7 @@ async function replacement(
   schema: CompiledSchema | undefined,
   given: unknown,
   repairs: Repairs,
-  turn: Turn,
+  turn: ModelTurn,
 ): Promise<Judgement> {
   const json = storable(given, "The value that a check returned");
   if (!schema) return { ok: true, json, value: json, repairs };

@@ -14,14 +14,14 @@ import type { Dialogue, Protocol } from "./protocol.js";
 import { secondsIn, warn } from "./record.js";
 import { broughtBy } from "./sources.js";
 import {
+  IdleTurns,
   MOST_IDLE_TURNS,
   noProgressError,
-  Progress,
   REPEATING,
   refusalError,
   stepLimitError,
 } from "./stops.js";
-import { type Turn, type TurnRequest, type TurnSettings, Turns } from "./turns.js";
+import { type ModelTurn, ModelTurns, type TurnRequest, type TurnSettings } from "./turns.js";
 
 export interface Job extends TurnSettings {
   messages: Message[];
@@ -62,7 +62,7 @@ export async function converse(open: OpenStep, job: Job): Promise<Accepted> {
 async function loop(open: OpenStep, job: Job, dialogue: Dialogue): Promise<Accepted> {
   const { contract, protocol, maxSteps = Number.POSITIVE_INFINITY } = job;
   const { report } = dialogue;
-  const progress = new Progress();
+  const idle = new IdleTurns();
 
   // Only the latest rejection is sent back, so that re-asks do not grow the prompt.
   let rejection: Message[] = [];
@@ -76,7 +76,7 @@ async function loop(open: OpenStep, job: Job, dialogue: Dialogue): Promise<Accep
     dialogue.attempt = 1;
     stepLimit = dialogue.steps + maxSteps;
     lastCalled = false;
-    progress.reset();
+    idle.reset();
   }
 
   function say(messages: Message[]): void {
@@ -85,7 +85,7 @@ async function loop(open: OpenStep, job: Job, dialogue: Dialogue): Promise<Accep
     rejection = [];
   }
 
-  function turnDown(turn: Turn, error: RunError, messages: Message[]): void {
+  function turnDown(turn: ModelTurn, error: RunError, messages: Message[]): void {
     const rejected = { code: error.code, issues: issuesOf(error) };
     report.attempts.push({ turn: dialogue.turn, rejected });
     dialogue.log.push(...messages);
@@ -127,7 +127,7 @@ async function loop(open: OpenStep, job: Job, dialogue: Dialogue): Promise<Accep
       if (move.free) continue;
 
       dialogue.steps++;
-      const idleTurns = progress.note(move.signatures);
+      const idleTurns = idle.note(move.signatures);
       if (idleTurns >= MOST_IDLE_TURNS) failOrGoOn(noProgressError(dialogue));
       else if (idleTurns > 0) say([user(REPEATING)]);
     } else if (move.type === "malformed") {
@@ -155,7 +155,7 @@ function newDialogue(scope: Scope, job: Job): Dialogue {
     attempts: [],
     reask: job.reask || undefined,
   };
-  const turns = new Turns(scope, job);
+  const turns = new ModelTurns(scope, job);
   const { messages, asked = messages } = job;
   const [log, sources] = [[...messages], asked.filter(({ role }) => role === "user")];
   const quotable = job.sources.map(ownText);
@@ -168,7 +168,7 @@ async function takeTurn(
   protocol: Protocol,
   rejection: Message[],
   needed: Partial<OutputCap>,
-): Promise<Turn | undefined> {
+): Promise<ModelTurn | undefined> {
   function build(said: Message[], model: Model): TurnRequest {
     const { messages, warnings } = forModel(said, model);
     const request = protocol.request(messages, model, dialogue);
@@ -194,7 +194,7 @@ async function takeTurn(
 
 function accept(
   dialogue: Dialogue,
-  turn: Turn,
+  turn: ModelTurn,
   { json, value, repairs }: { json: unknown; value: unknown; repairs: AttemptReport["repairs"] },
 ): Accepted {
   dialogue.report.attempts.push({

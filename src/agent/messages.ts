@@ -55,7 +55,7 @@ export function transcriptOf(messages: Message[]): TranscriptMessage[] {
 }
 
 /** Keeps the start and the end of a long text, and says how much is left out. */
-export function clip(text: string, most: number): string {
+export function abridge(text: string, most: number): string {
   if (text.length <= most) return text;
   const head = Math.ceil(most * 0.8);
   const note = `\n[… ${text.length - most} of ${text.length} characters left out …]\n`;

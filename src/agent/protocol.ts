@@ -3,12 +3,12 @@ import type { ContractReport } from "../core/journal/entries.js";
 import type { Message, Model } from "../core/model.js";
 import type { Scope } from "../core/steps/scope.js";
 import type { Candidate } from "./contract.js";
-import type { Turn, TurnRequest, Turns } from "./turns.js";
+import type { ModelTurn, ModelTurns, TurnRequest } from "./turns.js";
 
 /** What a protocol can see and change while the loop runs. */
 export interface Dialogue {
   readonly scope: Scope;
-  readonly turns: Turns;
+  readonly turns: ModelTurns;
   /** What the next turn is sent. Keep message objects the same, or they are stored again. */
   messages: Message[];
   /** Everything that was said, however `messages` has been shortened. */
@@ -49,7 +49,7 @@ export interface Protocol {
   /** Called only for a turn that is not recorded, so it must change nothing. */
   request(messages: Message[], model: Model, dialogue: Dialogue): TurnRequest;
   /** Reads the reply, and runs its actions as steps of `dialogue.scope`. */
-  read(turn: Turn, dialogue: Dialogue): Promise<Move>;
+  read(turn: ModelTurn, dialogue: Dialogue): Promise<Move>;
   /** The input was too long for the model. True if `dialogue.messages` is now shorter. */
   shorten?(dialogue: Dialogue): Promise<boolean>;
   /** At the step limit: words that ask for the answer in one last turn. */

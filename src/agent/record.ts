@@ -25,7 +25,7 @@ export function recordOf(
     attempts: answers.length,
     repairs: answers.at(-1)?.repairs ?? [],
     step: scope.key,
-    usage: usageOf(scope.account.spent),
+    usage: usageOf(scope.balance.spent),
     seconds: report?.seconds ?? secondsIn(scope),
     ...report?.facts,
     ...(tokens && { probabilities: probabilitiesOf(json, tokens) }),

@@ -2,7 +2,7 @@ import { isRunError } from "../core/base/errors.js";
 import { isRecord } from "../core/base/json.js";
 import type { Attempt, Context } from "../core/steps/types.js";
 import { sumRule, sumsIn } from "../reply/sum-rule.js";
-import { clip } from "./messages.js";
+import { abridge } from "./messages.js";
 import type { ModelChoice } from "./turns.js";
 
 const JUDGE_READS_CHARS = 24_000;
@@ -40,7 +40,7 @@ export async function judgeRule(
     : await askJudge(ctx, answer, {
         rule,
         by,
-        task: clip(attempt.source, JUDGE_READS_CHARS),
+        task: abridge(attempt.source, JUDGE_READS_CHARS),
         facts: sumsIn(answer),
       });
   return fault === undefined ? undefined : `It breaks the rule "${rule}": ${fault}`;
@@ -76,7 +76,7 @@ async function askJudge(ctx: Context, answer: unknown, about: Case): Promise<str
     const note = "The answer's longest list is shown a stretch at a time.";
     const less = {
       ...about,
-      task: clip(task, task.length / 2),
+      task: abridge(task, task.length / 2),
       facts: [...new Set([...facts, note])],
     };
     return (await askJudge(ctx, halves[0], less)) ?? askJudge(ctx, halves[1], less);

@@ -3,7 +3,7 @@ import type { Message } from "../core/model.js";
 import { step } from "../core/steps/step.js";
 import type { Context } from "../core/steps/types.js";
 import { messagesBound } from "../models/size.js";
-import { clip, textOf, user } from "./messages.js";
+import { abridge, textOf, user } from "./messages.js";
 import type { Dialogue, Protocol } from "./protocol.js";
 import { type ModelChoice, modelChoiceOf } from "./turns.js";
 import type { AgentOptions, HistoryOptions } from "./types.js";
@@ -128,15 +128,17 @@ async function noteFor(
         "Keep every fact, figure and name that the task needs, and say what was already tried. " +
         "Be brief.",
       prompt: [
-        `<task>\n${clip(textOf(task), chars(0.1))}\n</task>`,
-        `<conversation>\n${clip(dropped.map(withRole).join("\n\n"), chars(0.6))}\n</conversation>`,
+        `<task>\n${abridge(textOf(task), chars(0.1))}\n</task>`,
+        `<conversation>\n${abridge(dropped.map(withRole).join("\n\n"), chars(0.6))}\n</conversation>`,
       ],
     });
-    notes.push(`[Earlier messages, summarised to fit the context]\n${clip(summary, chars(0.2))}`);
+    notes.push(
+      `[Earlier messages, summarised to fit the context]\n${abridge(summary, chars(0.2))}`,
+    );
   }
 
   const results = keepToolResults ? dropped.filter(({ role }) => role === "tool") : [];
-  if (results.length > 0) notes.push(clip(results.map(textOf).join("\n\n"), chars(0.15)));
+  if (results.length > 0) notes.push(abridge(results.map(textOf).join("\n\n"), chars(0.15)));
   if (keep) notes.push(keep);
   return notes.join("\n\n");
 }

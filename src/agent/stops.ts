@@ -1,7 +1,7 @@
 import { RunError } from "../core/base/errors.js";
 import { transcriptOf } from "./messages.js";
 import type { Dialogue } from "./protocol.js";
-import type { Turn } from "./turns.js";
+import type { ModelTurn } from "./turns.js";
 
 /** Turns in a row that bring nothing new, before the agent is stopped. */
 export const MOST_IDLE_TURNS = 3;
@@ -9,7 +9,7 @@ export const MOST_IDLE_TURNS = 3;
 export const REPEATING =
   "You already did exactly this, with the same result. Do something else, or give your answer.";
 
-export class Progress {
+export class IdleTurns {
   readonly #seen = new Set<string>();
   #idleTurns = 0;
 
@@ -26,7 +26,7 @@ export class Progress {
   }
 }
 
-export function refusalError({ finish, text }: Turn): RunError {
+export function refusalError({ finish, text }: ModelTurn): RunError {
   const details = { rawResponse: text };
   if (finish === "content_filter") {
     return new RunError("content_filter", "The provider's content filter stopped the reply.", {

@@ -6,11 +6,11 @@ import type { ChatMessage, Runnable } from "../core/steps/types.js";
 import { read } from "../reply/read.js";
 import { truncatedError } from "./contract.js";
 import { filesWithPictures } from "./files.js";
-import { assistant, clip, textOf, user } from "./messages.js";
+import { abridge, assistant, textOf, user } from "./messages.js";
 import type { Dialogue, Move, Protocol } from "./protocol.js";
 import { type OnPartial, streamTo, whole } from "./stream.js";
 import { callTool, functionName, type OfferedTool, readArguments, resultText } from "./toolbox.js";
-import type { Turn, TurnRequest } from "./turns.js";
+import type { ModelTurn, TurnRequest } from "./turns.js";
 import {
   actionInstructions,
   actionSchema,
@@ -94,7 +94,7 @@ export function toolProtocol(options: ToolProtocolOptions): Protocol {
     return { messages, tools, schema, format: "native", stream };
   }
 
-  async function readTurn(turn: Turn, dialogue: Dialogue): Promise<Move> {
+  async function readTurn(turn: ModelTurn, dialogue: Dialogue): Promise<Move> {
     if (turn.format === "schema") {
       const action = await readAction(turn, dialogue.turn);
       if ("error" in action) return { type: "malformed", error: action.error };
@@ -121,7 +121,7 @@ export function toolProtocol(options: ToolProtocolOptions): Protocol {
   }
 
   async function act(
-    turn: Pick<Turn, "text" | "toolCalls" | "carry">,
+    turn: Pick<ModelTurn, "text" | "toolCalls" | "carry">,
     dialogue: Dialogue,
   ): Promise<Move> {
     const calls = turn.toolCalls ?? [];
@@ -164,7 +164,7 @@ export function toolProtocol(options: ToolProtocolOptions): Protocol {
     const value = await dialogue.scope.enter((ctx) => target.invoke(ctx, conversation as never));
     const reject = (words: string): Message[] =>
       messagesWith(
-        `${target.name} answered:\n${clip(resultText(value), maxToolOutput)}\n\n${words}`,
+        `${target.name} answered:\n${abridge(resultText(value), maxToolOutput)}\n\n${words}`,
       );
     return { type: "answer", candidate: candidateOf(value), reject };
   }
@@ -195,7 +195,7 @@ export function toolProtocol(options: ToolProtocolOptions): Protocol {
           : reading;
       const failed = "problem" in outcome;
       if (!failed && answerFrom.includes(call.name)) answers.set(call, outcome.value);
-      const text = clip(failed ? outcome.problem : resultText(outcome.value), maxToolOutput);
+      const text = abridge(failed ? outcome.problem : resultText(outcome.value), maxToolOutput);
       return [call, { id: call.id, name: call.name, text, ...(failed && { failed }) }];
     });
     return { done: new Map(await Promise.all(entries)), answers };

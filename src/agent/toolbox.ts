@@ -7,12 +7,12 @@ import {
 } from "../core/base/errors.js";
 import { isRecord } from "../core/base/json.js";
 import { compile } from "../core/schema/compile.js";
+import { nestSchema } from "../core/schema/nest.js";
 import type { CompiledSchema, JsonSchema } from "../core/schema/types.js";
 import type { Scope } from "../core/steps/scope.js";
 import type { Runnable } from "../core/steps/types.js";
 import { read } from "../reply/read.js";
 import { issuesOf } from "./contract.js";
-import { embed } from "./embed.js";
 import type { Dialogue } from "./protocol.js";
 import { announce } from "./speaking.js";
 import type { Toolset } from "./types.js";
@@ -62,7 +62,7 @@ function offer(runnable: Runnable): OfferedTool {
 
 function wrapper(json: JsonSchema): JsonSchema {
   const $defs = {};
-  const properties = { input: embed(json, "input", $defs) };
+  const properties = { input: nestSchema(json, "input", $defs) };
   const defined = Object.keys($defs).length > 0 && { $defs };
   return { type: "object", properties, required: ["input"], ...defined };
 }

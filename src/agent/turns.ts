@@ -32,7 +32,7 @@ export interface TurnRequest
 }
 
 /** A model step's recorded value. */
-export interface Turn extends ModelReply {
+export interface ModelTurn extends ModelReply {
   model: string;
   format?: string;
   warnings?: string[];
@@ -54,7 +54,7 @@ export type ModelChoice = Omit<StepControls, "probabilities"> & {
   hooks?: Hooks;
 };
 
-/** For the calls that a step makes on its own account, such as a judge's. Another model has its own ways. */
+/** For the calls that a step makes for itself, such as a judge's. Another model has its own ways. */
 export function modelChoiceOf(options: ModelChoice, other?: ModelSpec): ModelChoice {
   const { model, fallback, reasoning, providerOptions, rateLimits, hooks } = options;
   const ways = other ? { model: other } : { model, fallback, reasoning, providerOptions };
@@ -70,7 +70,7 @@ interface Sent {
 }
 
 /** The turns of one ask or agent, each a step that makes one paid call. */
-export class Turns {
+export class ModelTurns {
   readonly #scope: Scope;
   readonly #settings: TurnSettings;
   readonly #controls: ModelControls;
@@ -108,7 +108,7 @@ export class Turns {
     said: Message[],
     build: (messages: Message[], model: Model) => TurnRequest,
     needed?: Partial<OutputCap>,
-  ): Promise<Turn> {
+  ): Promise<ModelTurn> {
     const spec = { kind: "model", name: `turn ${number}`, part: `turn-${number}` } as const;
     return step(this.#scope, spec, async (open) => {
       const before = this.#sent;
@@ -132,8 +132,8 @@ export class Turns {
   async #call(
     open: OpenStep,
     messages: Message[],
-    requestFor: (model: Model) => PaidRequest<Turn>,
-  ): Promise<Turn> {
+    requestFor: (model: Model) => PaidRequest<ModelTurn>,
+  ): Promise<ModelTurn> {
     const { scope } = open;
     const { session } = scope;
     const before = this.#sent;
@@ -170,7 +170,12 @@ export class Turns {
   }
 
   /** `before` is the last request of the turn before this one. */
-  #request(model: Model, request: TurnRequest, cap: OutputCap, before?: Sent): PaidRequest<Turn> {
+  #request(
+    model: Model,
+    request: TurnRequest,
+    cap: OutputCap,
+    before?: Sent,
+  ): PaidRequest<ModelTurn> {
     const {
       messages,
       schema,
@@ -228,7 +233,10 @@ export class Turns {
 let loaded: Promise<typeof import("../models/batches/call.js")> | undefined;
 const batches = () => (loaded ??= import("../models/batches/call.js"));
 
-async function rewritten(turn: Turn, afterCall: Required<Hooks>["afterCall"]): Promise<Turn> {
+async function rewritten(
+  turn: ModelTurn,
+  afterCall: Required<Hooks>["afterCall"],
+): Promise<ModelTurn> {
   const { lifted = turn.text, probabilities, ...rest } = turn;
   const text = await afterCall(lifted);
   if (typeof text !== "string") throw setupError("afterCall must return the reply's text.");
@@ -246,7 +254,7 @@ function inputBound(
   { model, messages, frame }: Sent,
   { keep, add }: MessageDelta,
   before: Sent | undefined,
-): PaidRequest<Turn>["input"] {
+): PaidRequest<ModelTurn>["input"] {
   const grows =
     before?.model === model && before.frame === frame && keep === before.messages.length;
   return grows && before.inputTokens

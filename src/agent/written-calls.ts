@@ -3,12 +3,12 @@ import { isRecord } from "../core/base/json.js";
 import type { AttemptReport } from "../core/journal/entries.js";
 import type { Message, ModelRequest, ToolCall } from "../core/model.js";
 import { compile } from "../core/schema/compile.js";
+import { nestSchema } from "../core/schema/nest.js";
 import type { CompiledSchema, JsonSchema } from "../core/schema/types.js";
 import { read } from "../reply/read.js";
 import { truncatedError } from "./contract.js";
-import { embed } from "./embed.js";
 import { textOf, user } from "./messages.js";
-import type { Turn } from "./turns.js";
+import type { ModelTurn } from "./turns.js";
 
 // For models without native tool calls: each turn is one JSON object, a call or the answer.
 
@@ -34,8 +34,8 @@ export function actionSchema(tools: Tools, output: CompiledSchema | undefined): 
   });
 
   const anyOf = [
-    ...tools.map(({ name, input }) => action(name, "arguments", embed(input, name, $defs))),
-    action(FINAL, "answer", output ? embed(output.json, FINAL, $defs) : { type: "string" }),
+    ...tools.map(({ name, input }) => action(name, "arguments", nestSchema(input, name, $defs))),
+    action(FINAL, "answer", output ? nestSchema(output.json, FINAL, $defs) : { type: "string" }),
   ];
   return { anyOf, ...(Object.keys($defs).length > 0 && { $defs }) };
 }
@@ -52,7 +52,7 @@ export function actionInstructions(tools: Tools): string {
 export type Action =
   { call: ToolCall } | { answer: unknown; repairs: AttemptReport["repairs"] } | { error: RunError };
 
-export async function readAction(turn: Turn, number: number): Promise<Action> {
+export async function readAction(turn: ModelTurn, number: number): Promise<Action> {
   const cutOff = turn.finish === "length";
   const finish = cutOff ? "length" : "stop";
   const result = await read(compile(ENVELOPE), turn.lifted ?? turn.text, { finish });

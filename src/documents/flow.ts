@@ -41,7 +41,7 @@ export function gridOf(rows: GridCell[][]): string[][] {
 }
 
 /** Blocks as one line, for the inside of a cell or a note. */
-export function oneLine(blocks: Block[]): string {
+export function flattened(blocks: Block[]): string {
   const texts = blocks.map((block) => {
     if (typeof block === "string") return block;
     if ("picture" in block) return "[Picture]";

@@ -2,7 +2,7 @@ import { ask } from "../agent/ask.js";
 import { setupError } from "../core/base/errors.js";
 import { checkOptions, MISPLACED_BUDGET } from "../core/base/options.js";
 import { storable } from "../core/base/storable.js";
-import { nanoUsdLeft, tokensLeft } from "../core/budget/account.js";
+import { nanoUsdLeft, tokensLeft } from "../core/budget/balance.js";
 import { NANO_PER_USD, usageOf } from "../core/budget/spend.js";
 import type { ModelSpec } from "../core/model.js";
 import { map } from "../core/steps/map.js";
@@ -151,15 +151,15 @@ function remaining(from: Scope): Budget {
   }
 
   for (let scope: Scope | undefined = from; scope; scope = scope.parent) {
-    const { account, startedAt, session } = scope;
-    tighten("usd", nanoUsdLeft(account) / NANO_PER_USD);
-    tighten("tokens", tokensLeft(account));
-    tighten("seconds", startedAt + (account.limits.seconds ?? Number.NaN) - session.clock.now());
+    const { balance, startedAt, session } = scope;
+    tighten("usd", nanoUsdLeft(balance) / NANO_PER_USD);
+    tighten("tokens", tokensLeft(balance));
+    tighten("seconds", startedAt + (balance.limits.seconds ?? Number.NaN) - session.clock.now());
   }
   return left;
 }
 
-function usage({ account: { spent }, session, startedAt }: Scope): ScopeUsage {
+function usage({ balance: { spent }, session, startedAt }: Scope): ScopeUsage {
   const { cachedInputTokens, cacheWriteTokens, reasoningTokens } = spent;
   const seconds = session.clock.now() - startedAt;
   return { ...usageOf(spent), cachedInputTokens, cacheWriteTokens, reasoningTokens, seconds };

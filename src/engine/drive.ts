@@ -106,7 +106,7 @@ export async function drive(
 
 function head(session: Session): Pick<RunResult, "id" | "usage"> {
   const { id, root, ledger } = session;
-  return { id, usage: withReserved(usageOf(root.account.spent), ledger.parked.nanoUsd) };
+  return { id, usage: withReserved(usageOf(root.balance.spent), ledger.parked.nanoUsd) };
 }
 
 /** Carries cancels and answers from other processes into the run. */

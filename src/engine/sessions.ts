@@ -38,7 +38,7 @@ interface OpenSession {
   session?: Session;
   byWorker?: boolean;
   /** Set for a run that may be what killed a worker. */
-  turn?: Probation;
+  probation?: Probation;
 }
 
 /** Opens sessions on stored runs, and knows which are open in this process. */
@@ -66,7 +66,7 @@ export class Sessions {
     const session = outsideRun(() => this.#session(store, id, lease, runnable, opening, state));
     const result = session.finally(() => {
       this.#open.delete(result);
-      state.turn?.end();
+      state.probation?.end();
       return lease.abandon();
     });
     this.#open.set(result, state);
@@ -103,7 +103,7 @@ export class Sessions {
       }
 
       const { signal } = this.#closing;
-      state.turn = await this.#suspects.turnFor(history, signal);
+      state.probation = await this.#suspects.probationFor(history, signal);
       // A worker that stops meanwhile leaves the run as it found it.
       if (signal.aborted) return { id, status: "queued", usage: usageOf(row.spent) };
     }
@@ -159,10 +159,11 @@ export class Sessions {
     { observe }: Opening,
     state: OpenSession,
   ): Promise<Opening["observe"]> {
-    const { turn } = state;
+    const { probation } = state;
     const trace = await this.#observer?.(id, runnable);
-    const endTurn = turn && ((entry: Entry) => turn.observe(entry, state.session?.journal));
-    const all = [trace, observe, endTurn].filter((each) => each !== undefined);
+    const endProbation =
+      probation && ((entry: Entry) => probation.observe(entry, state.session?.journal));
+    const all = [trace, observe, endProbation].filter((each) => each !== undefined);
     if (all.length < 2) return all[0];
     return (entry) => {
       for (const each of all) each(entry);

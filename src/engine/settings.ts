@@ -1,7 +1,7 @@
 import { setupError } from "../core/base/errors.js";
 import { checkAmount, checkCount } from "../core/base/numbers.js";
 import { checkOptions, type OptionNames } from "../core/base/options.js";
-import { checkBudget } from "../core/budget/account.js";
+import { checkBudget } from "../core/budget/balance.js";
 import type { GivenPrices } from "../core/budget/cost.js";
 import type { RunSettings } from "../core/journal/entries.js";
 import type { Price } from "../core/model.js";

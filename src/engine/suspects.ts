@@ -33,7 +33,7 @@ export class Suspects {
   readonly #turn = new Slots(1);
 
   /** Resolves when a crashed run may begin, or the signal aborts. Gives its turn, if it has one. */
-  async turnFor(
+  async probationFor(
     { fruitlessCrashes }: History,
     signal: AbortSignal,
   ): Promise<Probation | undefined> {

@@ -1,7 +1,7 @@
 import { sleep } from "../core/base/async.js";
 import { isRunError, messageOf, RunError, setupError } from "../core/base/errors.js";
 import { nextWait } from "../core/base/retry.js";
-import { hasDollarLimit } from "../core/budget/account.js";
+import { hasDollarLimit } from "../core/budget/balance.js";
 import { namedPrice, unnamedPrice } from "../core/budget/cost.js";
 import type { Throttle } from "../core/budget/throttle.js";
 import type { Model, ProviderFault, ProviderOptions } from "../core/model.js";
@@ -59,7 +59,7 @@ export class Choice<M extends Payee> {
     options?: ProviderOptions,
   ): Promise<Choice<M>> {
     const { services, showsCost } = scope.session;
-    const needsPrice = showsCost || hasDollarLimit(scope.account);
+    const needsPrice = showsCost || hasDollarLimit(scope.balance);
     const left: Priced<M>[] = [];
     for (const model of models) {
       const tariff = needsPrice ? await tariffIn(scope, model, options) : undefined;
@@ -149,7 +149,7 @@ export class Choice<M extends Payee> {
 }
 
 async function tariffIn(
-  { session: { settings, services, ledger }, account }: Scope,
+  { session: { settings, services, ledger }, balance }: Scope,
   model: Payee,
   options: ProviderOptions | undefined,
 ): Promise<Tariff | undefined> {
@@ -165,7 +165,7 @@ async function tariffIn(
     const advice = `--price-of ${id}=IN,OUT (prices: { "${id}": { input, output } })`;
     services.tell(`${id} is charged at its known price. To replace that, use ${advice}.`, true);
   }
-  if (!hasDollarLimit(account) && !ledger.allowance) return tariff;
+  if (!hasDollarLimit(balance) && !ledger.allowance) return tariff;
 
   if (!tariff) {
     const other = settings.price ? " The price on record was given for another model." : "";
@@ -174,13 +174,13 @@ async function tariffIn(
         "per million tokens with --price IN,OUT (price: { input, output }), or limit tokens.",
     );
   }
-  if (leftOut(account) > 0) {
+  if (leftOut(balance) > 0) {
     services.tell("Earlier calls had no price, so the dollar limit leaves them out.", true);
   }
   return tariff;
 }
 
-function leftOut({ parent, limits, spent }: Scope["account"]): number {
+function leftOut({ parent, limits, spent }: Scope["balance"]): number {
   return (limits.usd === undefined ? 0 : spent.unpriced) || (parent ? leftOut(parent) : 0);
 }
 

@@ -1,6 +1,6 @@
 import { abortable } from "../core/base/async.js";
 import { toErrorData } from "../core/base/errors.js";
-import { overspentError } from "../core/budget/account.js";
+import { overspentError } from "../core/budget/balance.js";
 import { billingOf, learn } from "../core/budget/billing.js";
 import { chargeOf, worstCost } from "../core/budget/cost.js";
 import type { Reservation, WorstCase } from "../core/budget/reservation.js";
@@ -74,7 +74,7 @@ async function reserve(
   priced: Priced<Payee>,
   request: PaidRequest<Billed>,
 ): Promise<Reservation> {
-  const { session, signal, account } = scope;
+  const { session, signal, balance } = scope;
   const { throttle } = priced;
   const worstCase = (): WorstCase => worstCaseOf(scope, priced, request);
 
@@ -83,7 +83,7 @@ async function reserve(
     await scope.admit();
     await session.whileBusy(throttle.slots.take(signal));
     try {
-      reservation = await session.ledger.reserve(account, worstCase, signal);
+      reservation = await session.ledger.reserve(balance, worstCase, signal);
       for (const limit of request.rateLimits ?? []) await session.whileBusy(limit.pace(signal));
       await session.whileBusy(throttle.pace(signal));
       if (!scope.isClosed() && !signal.aborted) return reservation;
@@ -123,7 +123,7 @@ async function send<Reply extends Billed>(
   request: PaidRequest<Reply>,
   reservation: Reservation,
 ): Promise<Reply> {
-  const { session, signal, account } = open.scope;
+  const { session, signal, balance } = open.scope;
   const reserved = reservation.charge;
   const { hiddenInputTokens = 0 } = reservation.worstCase;
   const maxOutputTokens = reservation.cap;
@@ -165,7 +165,7 @@ async function send<Reply extends Billed>(
     session.reservations.delete(reserved);
     session.ledger.settle(reservation, charge);
     open.ended.charge = charge;
-    const overspent = overspentError(account);
+    const overspent = overspentError(balance);
     if (overspent) session.halt(overspent);
   }
 }

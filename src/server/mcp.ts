@@ -1,7 +1,7 @@
 import { type CallToolResult, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Entry, JsonSchema, Runnable, RunResult } from "../api.js";
-import { embed, isRecord, jsonText, Slots } from "../kit.js";
+import { isRecord, jsonText, nestSchema, Slots } from "../kit.js";
 import { describe, identifiers, packageInfo, type Served, served } from "./catalog.js";
 import { DEFAULT_CONCURRENCY, settingsFor } from "./run-policy.js";
 import type { RunPolicy, ServerOptions } from "./types.js";
@@ -66,7 +66,7 @@ function mcpServer({ engine, runnables }: Served, policy: RunPolicy): McpServer 
 /** A tool's arguments are always an object. */
 function wrapped(schema: JsonSchema | null): JsonSchema {
   const $defs = {};
-  const properties = { input: embed(schema ?? {}, "Input", $defs) };
+  const properties = { input: nestSchema(schema ?? {}, "Input", $defs) };
   const required = schema ? ["input"] : [];
   return { type: "object", properties, required, ...(Object.keys($defs).length > 0 && { $defs }) };
 }

@@ -1,6 +1,6 @@
 import type { JsonSchema, Schema } from "../api.js";
 import type { Route } from "../apps/index.js";
-import { compile, embed } from "../kit.js";
+import { compile, nestSchema } from "../kit.js";
 import { type Description, identifiers, packageInfo } from "./catalog.js";
 import { ErrorBody, StartRun } from "./schemas.js";
 
@@ -92,7 +92,7 @@ function jsonOf(schema: Schema): JsonSchema {
 }
 
 function component(json: JsonSchema, name: string, schemas: Components): JsonSchema {
-  const embedded = embed(json, name, schemas);
+  const embedded = nestSchema(json, name, schemas);
   schemas[name] ??= embedded;
   return { $ref: `#/$defs/${name}` };
 }

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { type Context, type Engine, type Infer, RunError, type Schema } from "../../api.js";
 import { type Decision, plainJson, readBatch } from "../../batch/index.js";
-import { checkOptions, compile, describeIssues, embed, invalidInput } from "../../kit.js";
+import { checkOptions, compile, describeIssues, invalidInput, nestSchema } from "../../kit.js";
 import { formOf } from "./form.js";
 import type { Log } from "./log.js";
 import { reasonOf } from "./reason.js";
@@ -47,7 +47,7 @@ export async function askReview<S extends Schema>(
   const waited: Waited = { input, file: file && resolve(file), suggestion, question };
 
   const $defs = {};
-  const properties = { output: embed(schema.json, "Output", $defs) };
+  const properties = { output: nestSchema(schema.json, "Output", $defs) };
   const decision = (await ctx.wait({
     name: REVIEW_WAIT,
     input: plainJson(waited),

@@ -1,5 +1,5 @@
 import { isRunError } from "../../core/base/errors.js";
-import { clip, textOf } from "../messages.js";
+import { abridge, textOf } from "../messages.js";
 import type { Dialogue } from "../protocol.js";
 import { PLANNER, planRequest } from "./prompts.js";
 import type { CodeSettings } from "./settings.js";
@@ -24,8 +24,8 @@ export function makePlan(
   return scope.ctx.step("planning", steps + 1, async (ctx) => {
     const firstReply = log.findIndex(({ role }) => role === "assistant");
     const opening = firstReply === -1 ? log : log.slice(0, firstReply);
-    const task = clip(opening.map(textOf).join("\n\n"), TASK);
-    const work = log.slice(opening.length).map((message) => clip(textOf(message), MESSAGE));
+    const task = abridge(opening.map(textOf).join("\n\n"), TASK);
+    const work = log.slice(opening.length).map((message) => abridge(textOf(message), MESSAGE));
     const left = maxSteps - (steps % maxSteps);
     const prompt = planRequest(task, signatures, work.join("\n\n").slice(-WORK), left);
 

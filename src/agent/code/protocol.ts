@@ -8,7 +8,7 @@ import type { Dialogue, Move, Protocol } from "../protocol.js";
 import { Sandbox } from "../sandbox/sandbox.js";
 import type { CellResult } from "../sandbox/types.js";
 import type { OfferedTool } from "../toolbox.js";
-import type { Turn, TurnRequest } from "../turns.js";
+import type { ModelTurn, TurnRequest } from "../turns.js";
 import { readStructured, readText, type Written } from "./formats.js";
 import { callFunction, functionsOf, signatures } from "./functions.js";
 import { makePlan } from "./planning.js";
@@ -94,7 +94,7 @@ export class CodeProtocol implements Protocol {
     };
   }
 
-  async read(turn: Turn, dialogue: Dialogue): Promise<Move> {
+  async read(turn: ModelTurn, dialogue: Dialogue): Promise<Move> {
     const { ctx } = dialogue.scope;
     if (this.#isMidLine) this.#stream("\n", dialogue.turn);
 

@@ -1,5 +1,5 @@
 import type { Context } from "../../core/steps/types.js";
-import { clip } from "../messages.js";
+import { abridge } from "../messages.js";
 import type { CodeSettings } from "./settings.js";
 import type { CodeStep } from "./types.js";
 
@@ -31,7 +31,7 @@ function describe(step: CodeStep, { verbosityLevel, onText }: CodeSettings): str
   // What was streamed has been seen already.
   const { thought, code } = onText ? { thought: "", code: "" } : step;
   const lines = [
-    `Step ${step.number}${thought && `: ${clip(thought, NOTED)}`}`,
+    `Step ${step.number}${thought && `: ${abridge(thought, NOTED)}`}`,
     isDetailed && marked("  > ", code),
     isDetailed && marked("  ", step.output),
     marked("  ! ", step.error ?? ""),
@@ -40,6 +40,6 @@ function describe(step: CodeStep, { verbosityLevel, onText }: CodeSettings): str
 }
 
 function marked(mark: string, text: string): string {
-  const lines = text ? clip(text.trimEnd(), NOTED).split(/\r?\n/) : [];
+  const lines = text ? abridge(text.trimEnd(), NOTED).split(/\r?\n/) : [];
   return lines.map((line) => mark + line).join("\n");
 }

@@ -1,7 +1,7 @@
 import { setupError } from "../../core/base/errors.js";
 import { compile } from "../../core/schema/compile.js";
 import type { Schema } from "../../core/schema/types.js";
-import { clip } from "../messages.js";
+import { abridge } from "../messages.js";
 import { checkCodeAgentOptions } from "../options.js";
 import { isInstalled } from "../sandbox/installed.js";
 import { declarations, literal } from "../sandbox/variables.js";
@@ -61,7 +61,7 @@ export function settingsOf(options: CodeAgentOptions<Schema | undefined, Schema 
     onText: options.onText,
     variableNames: Object.keys(variables),
     variables: Object.entries(variables).map(
-      ([name, value]) => `${name} = ${clip(literal(value, name), VARIABLE_SHOWN)}`,
+      ([name, value]) => `${name} = ${abridge(literal(value, name), VARIABLE_SHOWN)}`,
     ),
     sandbox: { setUp: declarations(variables), imports, folder, memoryMb, seconds, maxOutput },
   };

@@ -4,7 +4,7 @@ import { loosely } from "../../core/schema/normalise.js";
 import type { JsonSchema } from "../../core/schema/types.js";
 import { showValue, valueAt } from "../../core/schema/wording.js";
 import type { AskOptions, Context } from "../../core/steps/types.js";
-import { clip } from "../messages.js";
+import { abridge } from "../messages.js";
 import { type Dispute, describe, type Merged } from "./merge.js";
 import { definitionsOf, orNull } from "./outline.js";
 
@@ -57,7 +57,7 @@ export async function settleDisputes(
   });
   const isUnstated = disputes.some(({ claims }) => claims.length === 0);
   const overview = isUnstated
-    ? [`<start_and_end>\n${clip(text, OVERVIEW_CHARS)}\n</start_and_end>`]
+    ? [`<start_and_end>\n${abridge(text, OVERVIEW_CHARS)}\n</start_and_end>`]
     : [];
   const ruling = await ctx.ask({
     ...settings,

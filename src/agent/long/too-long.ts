@@ -6,7 +6,7 @@ import { partialReader } from "../../reply/partial.js";
 import { read } from "../../reply/read.js";
 import type { Contract } from "../contract.js";
 import type { Dialogue } from "../protocol.js";
-import type { Turn } from "../turns.js";
+import type { ModelTurn } from "../turns.js";
 import { listsIn, outlineOf } from "./outline.js";
 import { type Part, sizeOf, textsOf } from "./parts.js";
 
@@ -54,7 +54,7 @@ export function traceRows(
 
 /** Throws `TooLong` if a reply was cut off in a list that parts would bring whole. */
 export async function checkLength(
-  turn: Turn,
+  turn: ModelTurn,
   { scope, turns, turn: number, attempt }: Dialogue,
   { schema, attempts }: Contract,
   material: () => Promise<Part>,

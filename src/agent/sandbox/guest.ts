@@ -93,7 +93,7 @@ export function guest(host: Host, settings: string) {
 
   function answer(value: unknown): never {
     host.answer(toJson(value));
-    // The worker now interrupts the engine, which no `catch` or `finally` can intercept.
+    // The worker now interrupts the interpreter, which no `catch` or `finally` can intercept.
     for (;;);
   }
 

@@ -1,4 +1,4 @@
-import { startEngine } from "./engine.js";
+import { startInterpreter } from "./interpreter.js";
 import { FLOOD_FACTOR, MAX_ARGUMENTS, MAX_CALLS, MAX_PRINTS, stoppedAt } from "./limits.js";
 import { CellSyntaxError, rewrite } from "./rewrite.js";
 import type { Advance, Call, CellResult, Limit, Move, SandboxOptions } from "./types.js";
@@ -37,7 +37,7 @@ export async function startMachine(
     return cell.ended === true;
   }
 
-  /** Sent at once: the engine may take long to notice, and the host then ends this thread. */
+  /** Sent at once: the interpreter may take long to notice, and the host then ends this thread. */
   function stop(limit: Limit): void {
     if (!cell.ended) report(stoppedAt(limit, options, output()));
   }
@@ -64,7 +64,7 @@ export async function startMachine(
     return `${error}\nLine ${line}${where}: ${text.slice(0, LONGEST_LINE_SHOWN)}`;
   }
 
-  const engine = await startEngine(options, wasmModule, {
+  const interpreter = await startInterpreter(options, wasmModule, {
     shouldStop,
     outOfMemory: () => stop("memory"),
     print(json) {
@@ -95,19 +95,19 @@ export async function startMachine(
       cell.error ??= wellFormed(withLine(JSON.parse(error), Number(step), Number(line)));
     },
   });
-  engine.start(options.setUp, "variables");
+  interpreter.start(options.setUp, "variables");
 
   function play(move: Move): void {
     if (move.type === "result") {
       cell.openCalls--;
-      engine.deliver(move.json);
+      interpreter.deliver(move.json);
       return;
     }
 
     cell = newCell();
     const step = sources.push(move.code) - 1;
     try {
-      engine.start(rewrite(move.code, options.tools), `cell-${step}`);
+      interpreter.start(rewrite(move.code, options.tools), `cell-${step}`);
     } catch (error) {
       if (!(error instanceof CellSyntaxError)) throw error;
       cell.error = withLine(`SyntaxError: ${error.message}`, step, error.line);
@@ -130,7 +130,7 @@ export async function startMachine(
     try {
       play(move);
     } catch (error) {
-      // The engine itself gave way, and cannot be used again.
+      // The interpreter itself gave way, and cannot be used again.
       const isStack = error instanceof RangeError && /call stack/.test(error.message);
       stop(isStack ? "stack" : "memory");
     }

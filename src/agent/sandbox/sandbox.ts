@@ -1,6 +1,6 @@
 import { shortHash } from "../../core/base/hash.js";
 import type { Context } from "../../core/steps/types.js";
-import { startThread, type Thread } from "./thread.js";
+import { type SandboxThread, startThread } from "./thread.js";
 import type { Advance, Call, CellResult, Move, SandboxOptions } from "./types.js";
 
 const RESET: CellResult = {
@@ -26,7 +26,7 @@ type CallTool = (
 export class Sandbox {
   readonly #options: SandboxOptions;
   readonly #moves: Move[] = [];
-  #thread?: Promise<Thread>;
+  #thread?: Promise<SandboxThread>;
   #played = 0;
 
   constructor(options: SandboxOptions) {
@@ -85,7 +85,7 @@ export class Sandbox {
     });
   }
 
-  async #upToDate(signal: AbortSignal): Promise<Thread | undefined> {
+  async #upToDate(signal: AbortSignal): Promise<SandboxThread | undefined> {
     this.#thread ??= startThread(this.#options);
     const thread = await this.#thread;
     if (signal.aborted) await this.close();

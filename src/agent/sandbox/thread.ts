@@ -6,16 +6,16 @@ import { stoppedAt } from "./limits.js";
 import type { Advance, Move, SandboxOptions } from "./types.js";
 import { quickJsModule } from "./wasm.js";
 
-/** The engine stops most code itself, keeping what it printed. It cannot stop a slow built-in. */
+/** The interpreter stops most code itself, keeping what it printed. It cannot stop a slow built-in. */
 const GRACE_SECONDS = 0.3;
 
-export interface Thread {
+export interface SandboxThread {
   /** After an advance that ends at a limit, the thread is of no more use. */
   play(move: Move, seconds: number, signal: AbortSignal): Promise<Advance>;
   stop(): Promise<unknown>;
 }
 
-export async function startThread(options: SandboxOptions): Promise<Thread> {
+export async function startThread(options: SandboxOptions): Promise<SandboxThread> {
   // The thread starts while the module is compiled, as each takes about as long as the other.
   const compiling = quickJsModule();
   const worker = new Worker(new URL("./worker.js", import.meta.url), {

@@ -1,7 +1,7 @@
 import { deferred, onAbort } from "../base/async.js";
 import type { RunError } from "../base/errors.js";
-import { type Account, budgetError, nanoUsdLeft, tokensLeft, withAncestors } from "./account.js";
 import type { Allowance } from "./allowance.js";
+import { type Balance, budgetError, nanoUsdLeft, tokensLeft, withAncestors } from "./balance.js";
 import {
   affordable,
   chargeFor,
@@ -12,13 +12,13 @@ import {
 import { addCharge, type Budget, type Charge, NANO_PER_USD } from "./spend.js";
 
 interface Waiter {
-  account: Account;
+  balance: Balance;
   worstCase: () => WorstCase;
   resolve(reservation: Reservation): void;
   reject(error: unknown): void;
 }
 
-/** Holds the worst case of every call in flight, so that no account can pass its limit. */
+/** Holds the worst case of every call in flight, so that no balance can pass its limit. */
 export class Ledger {
   readonly #waiting = new Set<Waiter>();
   /** Set where the run names an account, which every call must then fit as well. */
@@ -31,8 +31,8 @@ export class Ledger {
    * The worst case is taken afresh at each try, as those calls may teach us more about the model.
    * The wait is no work of the run's: those calls may be in a provider's batch for hours.
    */
-  reserve(account: Account, worstCase: () => WorstCase, signal: AbortSignal): Promise<Reservation> {
-    const reserved = this.#reserve(account, worstCase, signal);
+  reserve(balance: Balance, worstCase: () => WorstCase, signal: AbortSignal): Promise<Reservation> {
+    const reserved = this.#reserve(balance, worstCase, signal);
     const { allowance } = this;
     return allowance ? reserved.then((wanted) => this.#cover(wanted, allowance, signal)) : reserved;
   }
@@ -58,8 +58,8 @@ export class Ledger {
   }
 
   /** A parked call is always held. But others wait for it only while a step waits for its answer. */
-  attend({ account }: Reservation, change: 1 | -1): void {
-    for (const each of withAncestors(account)) each.holders += change;
+  attend({ balance }: Reservation, change: 1 | -1): void {
+    for (const each of withAncestors(balance)) each.holders += change;
     this.allowance?.countCall(change);
     if (change < 0) this.#serveWaiting();
   }
@@ -79,9 +79,9 @@ export class Ledger {
     }
   }
 
-  #reserve(account: Account, worstCase: () => WorstCase, signal: AbortSignal) {
+  #reserve(balance: Balance, worstCase: () => WorstCase, signal: AbortSignal) {
     const { promise, resolve, reject } = deferred<Reservation>();
-    const waiter = { account, worstCase, resolve, reject };
+    const waiter = { balance, worstCase, resolve, reject };
     if (!serve(waiter)) return promise;
 
     this.#waiting.add(waiter);
@@ -95,16 +95,16 @@ export class Ledger {
   #settle(reservation: Reservation, charge?: Charge): void {
     hold(reservation, -1);
     if (charge) {
-      for (const account of withAncestors(reservation.account)) addCharge(account.spent, charge);
+      for (const balance of withAncestors(reservation.balance)) addCharge(balance.spent, charge);
     }
     this.#serveWaiting();
   }
 
   #serveWaiting(): void {
     // Those behind a call that must still wait stay behind it, or a long queue would cost its square.
-    const full = new Set<Account>();
+    const full = new Set<Balance>();
     for (const waiter of this.#waiting) {
-      if (full.size > 0 && withAncestors(waiter.account).some((each) => full.has(each))) continue;
+      if (full.size > 0 && withAncestors(waiter.balance).some((each) => full.has(each))) continue;
 
       const blocking = serve(waiter);
       if (!blocking) this.#waiting.delete(waiter);
@@ -114,14 +114,14 @@ export class Ledger {
   }
 }
 
-/** Grants or refuses, or gives the account in which that depends on calls still in flight. */
-function serve({ account, worstCase: worstCaseNow, resolve, reject }: Waiter): Account | undefined {
+/** Grants or refuses, or gives the balance in which that depends on calls still in flight. */
+function serve({ balance, worstCase: worstCaseNow, resolve, reject }: Waiter): Balance | undefined {
   const worstCase = worstCaseNow();
   const { maxOutputTokens, uncappedOutputTokens: uncapped = 0 } = worstCase;
   let cap = maxOutputTokens;
   let refusal: RunError | undefined;
 
-  for (const each of withAncestors(account)) {
+  for (const each of withAncestors(balance)) {
     const byTokens = tokensLeft(each) - each.heldTokens - worstCase.inputTokens;
     const byDollars = affordable(worstCase, nanoUsdLeft(each) - each.heldNanoUsd);
     const room = Math.floor(Math.min(byTokens, byDollars));
@@ -145,7 +145,7 @@ function serve({ account, worstCase: worstCaseNow, resolve, reject }: Waiter): A
     reject(refusal);
   } else {
     const charge = chargeFor(worstCase, Math.max(cap, uncapped));
-    const reservation = { account, worstCase, charge, cap };
+    const reservation = { balance, worstCase, charge, cap };
     hold(reservation, 1);
     resolve(reservation);
   }
@@ -153,7 +153,7 @@ function serve({ account, worstCase: worstCaseNow, resolve, reject }: Waiter): A
 }
 
 /** The limits under which this call would leave with its whole output cap. */
-function enoughFor({ spent }: Account, worstCase: WorstCase): Budget {
+function enoughFor({ spent }: Balance, worstCase: WorstCase): Budget {
   const { maxOutputTokens, uncappedOutputTokens = 0 } = worstCase;
   const whole = chargeFor(worstCase, Math.max(maxOutputTokens, uncappedOutputTokens));
   return {
@@ -162,8 +162,8 @@ function enoughFor({ spent }: Account, worstCase: WorstCase): Budget {
   };
 }
 
-function hold({ account, charge }: Reservation, sign: 1 | -1): void {
-  for (const each of withAncestors(account)) {
+function hold({ balance, charge }: Reservation, sign: 1 | -1): void {
+  for (const each of withAncestors(balance)) {
     each.heldNanoUsd += sign * (charge.nanoUsd ?? 0);
     each.heldTokens += sign * (charge.inputTokens + charge.outputTokens);
     each.holders += sign;

@@ -1,4 +1,4 @@
-import type { Account } from "./account.js";
+import type { Balance } from "./balance.js";
 import type { Charge } from "./spend.js";
 
 /** The worst case of one call. */
@@ -18,7 +18,7 @@ export interface WorstCase {
 
 /** `charge` is what is held, and `cap` is the output cap that the request must carry. */
 export interface Reservation {
-  account: Account;
+  balance: Balance;
   worstCase: WorstCase;
   charge: Charge;
   cap: number;

@@ -3,7 +3,7 @@ import { getEventListeners } from "node:events";
 import { abortable, onAbort, type Slots, sharedController } from "../base/async.js";
 import { type RunError, setupError } from "../base/errors.js";
 import { shortHash } from "../base/hash.js";
-import { type Account, budgetError, openAccount } from "../budget/account.js";
+import { type Balance, budgetError, openBalance } from "../budget/balance.js";
 import { noSpend } from "../budget/spend.js";
 import type { Blocked } from "./gate.js";
 import type { Recorded, Tries } from "./recorded.js";
@@ -41,7 +41,7 @@ export class Scope {
   readonly key: string;
   readonly name: string;
   readonly recorded: Recorded | undefined;
-  readonly account: Account;
+  readonly balance: Balance;
   /** The run's working time when this scope began. */
   readonly startedAt: number;
   signal: AbortSignal;
@@ -90,8 +90,8 @@ export class Scope {
       ? session.clock.now() - ending.clock + (clock ?? 0)
       : (clock ?? session.clock.now());
     const spent = this.recorded?.spend ?? noSpend();
-    this.account = openAccount({ parent: parent?.account, key: this.key, name, spent }, budget);
-    if (this.recorded?.held) Object.assign(this.account, this.recorded.held);
+    this.balance = openBalance({ parent: parent?.balance, key: this.key, name, spent }, budget);
+    if (this.recorded?.held) Object.assign(this.balance, this.recorded.held);
   }
 
   get ctx(): Context {
@@ -170,7 +170,7 @@ export class Scope {
     let stopTimer: (() => void) | undefined;
     const stopWaiting = this.session.gate.whenOpen(() => {
       stopTimer = this.session.clock.at(this.startedAt + seconds, () => {
-        callback(budgetError(this.account, "seconds"));
+        callback(budgetError(this.balance, "seconds"));
       });
     });
     return () => {

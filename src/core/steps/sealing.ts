@@ -29,9 +29,9 @@ export class Sealer {
     this.#items.set(part, { positions: [], openSteps: new Set(), isPlain: true });
   }
 
-  finish(part: string, { account }: Scope): void {
+  finish(part: string, { balance }: Scope): void {
     if (!this.#items.has(part)) return;
-    this.#finished.push({ part, spent: account.spent });
+    this.#finished.push({ part, spent: balance.spent });
     if (this.#finished.length === ITEMS_IN_A_SEAL) this.#seal();
   }
 

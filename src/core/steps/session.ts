@@ -210,6 +210,6 @@ export class Session {
     for (const reserved of this.reservations) addCharge(inFlight, assumed(reserved));
     const questions = this.waits.open().map(({ shown, seq }) => ({ id: shown.id, seq }));
     const parked = this.ledger.parked.calls > 0 ? this.ledger.parked.nanoUsd : undefined;
-    return { status, spent: { ...this.root.account.spent }, inFlight, questions, parked };
+    return { status, spent: { ...this.root.balance.spent }, inFlight, questions, parked };
   }
 }

@@ -1,7 +1,7 @@
 import { abortable, deferred, never, onAbort } from "../base/async.js";
 import { fromErrorData, isRunError, messageOf, RunError, toErrorData } from "../base/errors.js";
 import { canonicalJson } from "../base/hash.js";
-import { checkBudget } from "../budget/account.js";
+import { checkBudget } from "../budget/balance.js";
 import type { StepEnded, StepKind, StepStarted } from "../journal/entries.js";
 import { changedError, describeSettings, difference } from "./changes.js";
 import { alwaysRuns, type Ending, type Recorded, withTry } from "./recorded.js";
@@ -121,7 +121,7 @@ async function runStep<T>(scope: Scope, spec: StepSpec, body: Body<T>): Promise<
       const entry = { kind, name, ...(!begun && started), ...data };
       begun = true;
       if (data?.model) {
-        scope.tries = withTry(scope.tries ?? recorded?.tries, data.model, scope.account.spent);
+        scope.tries = withTry(scope.tries ?? recorded?.tries, data.model, scope.balance.spent);
         if (scope.parent) scope.parent.turnModel = data.model;
       }
       if (scope.parent) reopenGroups(scope.parent);

@@ -5,7 +5,7 @@ import type { Spent } from "./types.js";
 
 /**
  * What the finished steps of a scope have cost. It grows as their results are handed to the code,
- * so it reads the same on resume. The scope's account does not: it knows the whole journal at once.
+ * so it reads the same on resume. The scope's balance does not: it knows the whole journal at once.
  */
 export interface Tally {
   total: Spend;
@@ -14,7 +14,7 @@ export interface Tally {
 
 /** Counts a finished step in the scopes around it. `recorded`: it finished in an earlier session. */
 export function passUp(step: Scope, recorded?: Recorded): void {
-  const { spent } = step.account;
+  const { spent } = step.balance;
   if (spent.calls === 0 && spent.nanoUsd === 0) return;
 
   const own = step.tries ? byModel(step.tries, spent) : [...(step.tally?.models ?? [])];

@@ -169,7 +169,7 @@ async function pay(scope: Scope, usd: number): Promise<Charge> {
   const cost = { fixed: Math.round(usd * NANO_PER_USD), perToken: 0 };
   const worstCase = { inputTokens: 0, maxOutputTokens: 0, minOutputTokens: 0, cost };
   const reservation = await scope.session.ledger.reserve(
-    scope.account,
+    scope.balance,
     () => worstCase,
     scope.signal,
   );

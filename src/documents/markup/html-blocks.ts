@@ -1,10 +1,10 @@
 import {
   type Block,
   checkBox,
+  flattened,
   gridOf,
   listNumber,
   lowered,
-  oneLine,
   raised,
   settled,
   struck,
@@ -102,7 +102,7 @@ export function htmlBlocks(root: DomNode, options: HtmlOptions): Block[] {
       const grid = gridOf(
         run.map((row) =>
           row.map(({ cell, own }) => ({
-            text: oneLine(own),
+            text: flattened(own),
             columns: count(cell, "colspan"),
             rows: count(cell, "rowspan") === 0 ? run.length : count(cell, "rowspan"),
           })),

@@ -1,8 +1,8 @@
 import {
   type Block,
+  flattened,
   listNumber,
   lowered,
-  oneLine,
   raised,
   settled,
   struck,
@@ -63,7 +63,7 @@ function shapeBlocks(group: Element | undefined, around: Surroundings): Block[] 
     .flatMap(({ shape }) => {
       if (shape.name === "grpSp") return shapeBlocks(shape, around);
       const table = descendants(shape, "tbl")[0];
-      if (table) return [drawnTable(table, (cell) => oneLine(textLines(cell, around)))];
+      if (table) return [drawnTable(table, (cell) => flattened(textLines(cell, around)))];
 
       const blocks = [...textLines(shape, around), ...drawingBlocks(shape, around)];
       return blocks.length > 0 ? [...blocks, ""] : [];

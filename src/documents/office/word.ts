@@ -1,4 +1,4 @@
-import { type Block, gridOf, oneLine, settled, writeBlocks } from "../flow.js";
+import { type Block, flattened, gridOf, settled, writeBlocks } from "../flow.js";
 import { tidyText } from "../tidy.js";
 import type { Reading, Writer } from "../writer.js";
 import type { Archive, Part } from "./archive.js";
@@ -72,7 +72,7 @@ export async function readWord(archive: Archive, out: Writer, reading: Reading):
       pictures.push(...blocks.filter((block) => typeof block === "object" && "picture" in block));
       const merge = child(cell, "tcPr", "vMerge");
       return {
-        text: oneLine(blocks),
+        text: flattened(blocks),
         columns: Number(setting(cell, "tcPr", "gridSpan") ?? 1),
         continues: merge !== undefined && merge.attributes.val !== "restart",
       };
@@ -109,7 +109,7 @@ export async function readWord(archive: Archive, out: Writer, reading: Reading):
     );
     const parts = [...new Set(paths)].map((path) => archive.part(path));
     const texts = parts.map((part) => blocksOf(part.root, part).filter(Boolean));
-    const distinct = new Map(texts.map((blocks) => [oneLine(blocks), blocks]));
+    const distinct = new Map(texts.map((blocks) => [flattened(blocks), blocks]));
     distinct.delete("");
     return [...distinct.values()].flatMap((blocks) => ["", title, ...blocks, ""]);
   }
@@ -124,7 +124,7 @@ export async function readWord(archive: Archive, out: Writer, reading: Reading):
     const note = children(part?.root, kind).find(({ attributes }) => attributes.id === id);
     if (!part || !note) continue;
     const { author } = note.attributes;
-    blocks.push(`${mark}: ${author ? `(${author}) ` : ""}${oneLine(blocksOf(note, part))}`);
+    blocks.push(`${mark}: ${author ? `(${author}) ` : ""}${flattened(blocksOf(note, part))}`);
   }
   await writeBlocks(out, [...blocks, ...margins("footer", "[Footer]")], reading);
 }

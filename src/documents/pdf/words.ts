@@ -11,7 +11,7 @@ export interface PageText {
   invisible: number;
 }
 
-interface Run {
+interface TextRun {
   turn: number;
   size: number;
   base: number;
@@ -29,7 +29,7 @@ export function pageWords(pdf: Pdf, page: number, frame: Frame): PageText {
   const { c, scratch } = pdf;
   const letters = c.FPDFText_LoadPage(page);
   const found: PageText = { words: [], count: 0, unknown: 0, invisible: 0 };
-  let open: { text: string; rect: Rect; along: Rect; run: Run } | undefined;
+  let open: { text: string; rect: Rect; along: Rect; run: TextRun } | undefined;
 
   function endWord(): void {
     if (!open) return;
@@ -52,7 +52,7 @@ export function pageWords(pdf: Pdf, page: number, frame: Frame): PageText {
     open = undefined;
   }
 
-  let [object, run] = [-1, undefined as Run | undefined];
+  let [object, run] = [-1, undefined as TextRun | undefined];
   let left = Number.NaN;
   const total = c.FPDFText_CountChars(letters);
   for (let index = 0; index < total; index++) {
@@ -97,7 +97,7 @@ export function pageWords(pdf: Pdf, page: number, frame: Frame): PageText {
 }
 
 /** What holds for all the characters that one instruction draws. */
-function runAt(pdf: Pdf, letters: number, index: number, frame: Frame, rect: Rect): Run {
+function runAt(pdf: Pdf, letters: number, index: number, frame: Frame, rect: Rect): TextRun {
   const { c, scratch } = pdf;
   const [a, b, p, q] = frame.matrix;
   c.FPDFText_GetMatrix(letters, index, scratch);
@@ -120,7 +120,7 @@ function runAt(pdf: Pdf, letters: number, index: number, frame: Frame, rect: Rec
   return { turn, size: Math.max(size, 0.5), base, isInvisible: mode === INVISIBLE_MODE };
 }
 
-function goesOn(open: { along: Rect; run: Run }, along: Rect, run: Run): boolean {
+function goesOn(open: { along: Rect; run: TextRun }, along: Rect, run: TextRun): boolean {
   const { turn, size, base } = open.run;
   if (run.turn !== turn) return false;
   if (turn === ASLANT) return run === open.run || Math.abs(run.base - base) < 8 * size;

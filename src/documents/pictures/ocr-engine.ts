@@ -23,14 +23,14 @@ export interface Recognized {
   blocks: { paragraphs: { lines: OcrLine[] }[] }[] | null;
 }
 
-interface Engine {
+interface Tesseract {
   worker: Worker;
   setParameters(parameters: Record<string, string>): Promise<unknown>;
   recognize(picture: Buffer, options: object, output: object): Promise<{ data: Recognized }>;
   terminate(): Promise<unknown>;
 }
 
-type Start = (languages: string[], mode: number, options: object) => Promise<Engine>;
+type Start = (languages: string[], mode: number, options: object) => Promise<Tesseract>;
 
 const IDLE_SECONDS = 20;
 const LSTM_ONLY = 1;
@@ -38,7 +38,7 @@ const LSTM_ONLY = 1;
 const LOCAL_THRESHOLD = "2";
 
 // One engine serves the process, a page at a time, since each takes some hundred megabytes.
-let engine: Engine | undefined;
+let engine: Tesseract | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 let idle: NodeJS.Timeout | undefined;
 
@@ -71,7 +71,7 @@ export function withOcr<T>(
   return turn;
 }
 
-async function start(options: ReadOptions): Promise<Engine> {
+async function start(options: ReadOptions): Promise<Tesseract> {
   const languages = (process.env.SURETY_OCR_LANGUAGES || "eng")
     .toLowerCase()
     .split(/[\s,+]+/)

@@ -1,6 +1,6 @@
 import { RunError } from "../../core/base/errors.js";
-import { dollars } from "../../core/budget/account.js";
 import type { Grant, Need, Standing } from "../../core/budget/allowance.js";
+import { dollars } from "../../core/budget/balance.js";
 import { NANO_PER_USD } from "../../core/budget/spend.js";
 import type { AccountStatus } from "./types.js";
 

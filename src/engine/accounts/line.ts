@@ -30,7 +30,7 @@ export async function openAllowance(store: Store, name: string, session: Session
   const { ledger, root } = session;
   const standing = () => {
     const { nanoUsd: parked, at: parkedAt } = ledger.parked;
-    return { spent: root.account.spent.nanoUsd, parked, parkedAt };
+    return { spent: root.balance.spent.nanoUsd, parked, parkedAt };
   };
   const line = lineTo(store, name, session.id, standing().spent);
   // It may be billed before it asks for anything, so a crash must find its stake.

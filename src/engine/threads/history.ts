@@ -1,5 +1,5 @@
 import { attach, wordsOf } from "../../agent/files.js";
-import { clip } from "../../agent/messages.js";
+import { abridge } from "../../agent/messages.js";
 import { resultText } from "../../agent/toolbox.js";
 import { isRunError } from "../../core/base/errors.js";
 import type { Store } from "../../core/journal/store.js";
@@ -20,7 +20,7 @@ const MOST_CONTEXT_TOKENS = 200_000;
 const ALWAYS_FITS_CHARS = 3000;
 
 /** The recorded value of a turn's first step. */
-export interface History {
+export interface ThreadHistory {
   /** Of the turns before `items` and `dropped`. */
   summary: string;
   /** The turns that no longer fit, as text, and the position of the last. */
@@ -41,7 +41,7 @@ export async function historyOf(
   store: Store,
   turns: TurnRow[],
   settings: Runnable["inThread"] = {},
-): Promise<History> {
+): Promise<ThreadHistory> {
   const earlier: Earlier[] = [];
   let summary: TurnReader["summary"];
   for (const { run, position } of turns.toReversed()) {
@@ -114,8 +114,13 @@ async function itemsOf(
 }
 
 function callOf({ name, input, state, output, error }: ToolUse, most: number) {
-  if (state === "done") return { name, input, result: clip(resultText(output), most) };
-  return { name, input, result: clip(error ?? "The user did not allow it.", most), failed: true };
+  if (state === "done") return { name, input, result: abridge(resultText(output), most) };
+  return {
+    name,
+    input,
+    result: abridge(error ?? "The user did not allow it.", most),
+    failed: true,
+  };
 }
 
 async function measured(scope: Scope, items: Items): Promise<{ text: string; chars: number }> {

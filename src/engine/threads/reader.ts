@@ -18,7 +18,7 @@ const CUT_SHORT = "The turn ended before this call gave its result.";
 type Text = Extract<ReplyPart, { type: "text" }>;
 
 /** A run's input, when it is a turn. */
-export function messageOf(input: unknown): { text: string; files: FilePart[] } {
+export function userMessageOf(input: unknown): { text: string; files: FilePart[] } {
   const items = [input].flat() as (string | FilePart)[];
   const text = items.filter((item) => typeof item === "string").join("\n\n");
   return { text, files: items.filter((item) => typeof item !== "string") };
@@ -69,7 +69,7 @@ export class TurnReader {
       run: row.id,
       runnable: row.runnable,
       status,
-      message: { id: thread?.message ?? row.id, ...messageOf(input) },
+      message: { id: thread?.message ?? row.id, ...userMessageOf(input) },
       // Until the answer stands, so may its sources not.
       reply: status === "completed" ? [...parts, ...this.#sources.values()] : parts,
       warnings: [...this.#warnings],

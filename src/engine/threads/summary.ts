@@ -1,8 +1,8 @@
-import { clip } from "../../agent/messages.js";
+import { abridge } from "../../agent/messages.js";
 import { isRunError } from "../../core/base/errors.js";
 import { CONTRACT_CODES } from "../../core/steps/reopen.js";
 import type { Context, Runnable } from "../../core/steps/types.js";
-import type { History } from "./history.js";
+import type { ThreadHistory } from "./history.js";
 
 const LEFT_OUT = "[Earlier messages were left out to fit the context.]";
 
@@ -15,7 +15,7 @@ const INSTRUCTIONS =
 export async function summarise(
   ctx: Context,
   before: string,
-  { text, room, canSummarise }: NonNullable<History["dropped"]>,
+  { text, room, canSummarise }: NonNullable<ThreadHistory["dropped"]>,
   { summaryBy, truncate }: NonNullable<Runnable["inThread"]> = {},
 ): Promise<string> {
   if (!canSummarise || truncate) return LEFT_OUT;
@@ -32,7 +32,7 @@ export async function summarise(
       ctx.note({ warning: `Earlier messages could not be summarised: ${error.message}` });
       return `${summary}\n${LEFT_OUT}`;
     });
-    summary = clip(written, Math.floor(room / 4));
+    summary = abridge(written, Math.floor(room / 4));
   }
   return summary;
 }

@@ -10,7 +10,7 @@ import type { Runnable } from "../../core/steps/types.js";
 import { cancel, remove, rowOf } from "../runs.js";
 import { checkedName, defaultUser, keyOf, threadMark, threadOf } from "./names.js";
 import { standing, unended } from "./order.js";
-import { messageOf, TurnReader } from "./reader.js";
+import { TurnReader, userMessageOf } from "./reader.js";
 import type { ThreadName, ThreadSummary, Threads, Turn } from "./types.js";
 
 const TITLE_CHARS = 80;
@@ -65,7 +65,9 @@ async function summaryOf(
   store: Store,
   { id, first, last }: { id: string; first: string; last: string },
 ): Promise<ThreadSummary> {
-  const { text, files } = messageOf((await dataAt(store.journal(first), 1, "run.started")).input);
+  const { text, files } = userMessageOf(
+    (await dataAt(store.journal(first), 1, "run.started")).input,
+  );
   const title = clip(text.trim().replace(/\s+/g, " ") || (files[0]?.name ?? id), TITLE_CHARS);
   const { runnable, updatedAt } = await rowOf(store, last);
   return { id, title, runnable, updatedAt };

@@ -10,9 +10,9 @@ import { Reply } from "../../core/steps/reply.js";
 import { type Scope, scopeOf } from "../../core/steps/scope.js";
 import type { Context, Runnable } from "../../core/steps/types.js";
 import { cancel } from "../runs.js";
-import { type History, historyOf, type Items } from "./history.js";
+import { historyOf, type Items, type ThreadHistory } from "./history.js";
 import { turnsBefore, unended } from "./order.js";
-import { messageOf } from "./reader.js";
+import { userMessageOf } from "./reader.js";
 import { summarise } from "./summary.js";
 
 const LOOK_HERE_SECONDS = 0.05;
@@ -26,7 +26,7 @@ export function checkMessage({ name, input: schema }: Runnable, message: unknown
   if (![message].flat().every((item) => typeof item === "string" || isFile(item))) {
     throw invalidInput("A message is text, or a list of text and files. The thread has the rest.");
   }
-  const { text, files } = messageOf(message);
+  const { text, files } = userMessageOf(message);
   if (text.trim() === "" && files.length === 0) throw invalidInput("The message is empty.");
   if (schema && typeof message !== "string") throw invalidInput(`"${name}" takes text alone.`);
 }
@@ -65,7 +65,7 @@ export function asTurn(
     session.thread = { id, user, prompt, show: reply.show };
 
     try {
-      if (kind !== "agent") return await runnable.invoke(ctx, messageOf(message).text as never);
+      if (kind !== "agent") return await runnable.invoke(ctx, userMessageOf(message).text as never);
       // The schema of an agent's input is for the message alone, which has been checked.
       return await runnable.invoke(ctx, (input ? handOver(prompt) : prompt) as never);
     } finally {
@@ -107,7 +107,7 @@ async function readHistory(
   scope: Scope,
   { store, thread, run }: Place,
   settings: Runnable["inThread"],
-): Promise<History> {
+): Promise<ThreadHistory> {
   const turns = await turnsBefore(store, thread, run);
   // The user has moved on from a question that is still open, so a late yes must do nothing.
   for await (const { id } of unended(store, turns)) await cancel(store, id);

@@ -7,7 +7,14 @@ import {
   type Prompt,
   type Schema,
 } from "../../api.js";
-import { checkOptions, clip, compile, describeIssues, embed, invalidInput } from "../../kit.js";
+import {
+  checkOptions,
+  clip,
+  compile,
+  describeIssues,
+  invalidInput,
+  nestSchema,
+} from "../../kit.js";
 import { conversationOf, userTexts } from "../conversation.js";
 import { withHeader } from "../passages.js";
 import type { AnswerOptions, Citation, CitedAnswer, Knowledge, Passage } from "../types.js";
@@ -166,7 +173,7 @@ function replySchema(
   mustAnswer: boolean,
 ): JsonSchema {
   const $defs = {};
-  const value = answer ? embed(answer, "Answer", $defs) : { type: "string", minLength: 1 };
+  const value = answer ? nestSchema(answer, "Answer", $defs) : { type: "string", minLength: 1 };
   const quotes = sentences
     ? { type: "array", items: { type: "string", enum: sentences }, minItems: 1, maxItems: 1 }
     : { type: "array", items: { type: "string" } };

@@ -43,7 +43,7 @@ export async function batchedCall<Reply extends Billed>(
     const worstCase = { ...worstCaseOf(scope, { model, tariff }, request), hiddenInputTokens };
     const cap = started.maxOutputTokens as number;
     const reservation: Reservation = {
-      account: scope.account,
+      balance: scope.balance,
       worstCase,
       charge: reserved,
       cap,
@@ -64,7 +64,7 @@ export async function batchedCall<Reply extends Billed>(
     await outbox.begun;
     await scope.admit();
     const worstCase = () => worstCaseOf(scope, { model, tariff }, request);
-    const reservation = await session.ledger.reserve(scope.account, worstCase, scope.signal);
+    const reservation = await session.ledger.reserve(scope.balance, worstCase, scope.signal);
     return { provider: providerFor(model), tariff, request, reservation, tries };
   }
 

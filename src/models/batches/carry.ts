@@ -1,5 +1,5 @@
 import { shortHash } from "../../core/base/hash.js";
-import { overspentError } from "../../core/budget/account.js";
+import { overspentError } from "../../core/budget/balance.js";
 import { billingOf, learn } from "../../core/budget/billing.js";
 import { chargeOf } from "../../core/budget/cost.js";
 import type { Reservation } from "../../core/budget/reservation.js";
@@ -146,7 +146,7 @@ export async function carry<Reply extends Billed>(
       const isSurprise =
         (charge?.nanoUsd ?? 0) > (reserved.nanoUsd ?? 0) ||
         (charge?.outputTokens ?? 0) > reserved.outputTokens;
-      const overspent = isSurprise && overspentError(scope.account);
+      const overspent = isSurprise && overspentError(scope.balance);
       if (overspent) session.halt(overspent);
     }
   }

@@ -19,7 +19,7 @@ const MOST_BYTES = 100_000_000;
 const TOO_LARGE = 413;
 
 /** A request that waits to be sent. */
-export interface Letter extends Omit<Carried, "body"> {
+export interface Posted extends Omit<Carried, "body"> {
   scope: Scope;
   provider: Provider;
   body: string;
@@ -28,7 +28,7 @@ export interface Letter extends Omit<Carried, "body"> {
   record(label: string, index: number): void;
 }
 
-type Queued = Letter & { outcome: Deferred<Outcome> };
+type Queued = Posted & { outcome: Deferred<Outcome> };
 
 const outboxes = new WeakMap<Session, Outbox>();
 
@@ -57,9 +57,9 @@ export class Outbox {
     this.#gather();
   }
 
-  post(letter: Letter): Promise<Outcome> {
+  post(request: Posted): Promise<Outcome> {
     const outcome = deferred<Outcome>();
-    this.#queue.push({ ...letter, outcome });
+    this.#queue.push({ ...request, outcome });
     this.#gather();
     return outcome.promise;
   }
@@ -82,7 +82,7 @@ export class Outbox {
       }
       const queue = this.#queue;
       this.#queue = [];
-      for (const letters of bundled(queue)) await this.#send(letters);
+      for (const requests of bundled(queue)) await this.#send(requests);
     } while (this.#queue.length > 0);
     this.#gathering = false;
   }
@@ -101,39 +101,39 @@ export class Outbox {
   async #send(all: Queued[]): Promise<void> {
     const session = this.#session;
     const isWanted = ({ scope }: Queued) => !scope.isClosed() && !scope.signal.aborted;
-    const letters = all.filter(isWanted);
+    const requests = all.filter(isWanted);
     for (const { outcome } of all.filter((each) => !isWanted(each)))
       outcome.resolve({ lost: "unsent" });
-    if (!letters[0] || session.stopped) return;
+    if (!requests[0] || session.stopped) return;
 
-    const { provider } = letters[0];
+    const { provider } = requests[0];
     const batch: SentBatch = {
       label: `surety-${randomBytes(12).toString("hex")}`,
       model: provider.model.id,
       origin: provider.endpoint.url.origin,
-      count: letters.length,
+      count: requests.length,
       at: Date.now(),
     };
-    const fault = await this.#submit(batch, letters);
+    const fault = await this.#submit(batch, requests);
     if (!fault) {
-      for (const [index, { outcome }] of letters.entries()) {
+      for (const [index, { outcome }] of requests.entries()) {
         this.collector.outcomeOf(batch, index, provider).then(outcome.resolve, outcome.reject);
       }
     } else if (classify(fault.facts).fault.status !== TOO_LARGE) {
-      for (const { outcome } of letters) outcome.resolve({ refusal: fault });
-    } else if (letters.length === 1) {
-      letters[0].outcome.resolve({ status: TOO_LARGE, body: "It is too large for a batch." });
+      for (const { outcome } of requests) outcome.resolve({ refusal: fault });
+    } else if (requests.length === 1) {
+      requests[0].outcome.resolve({ status: TOO_LARGE, body: "It is too large for a batch." });
     } else {
-      await this.#send(letters.slice(0, letters.length >> 1));
-      await this.#send(letters.slice(letters.length >> 1));
+      await this.#send(requests.slice(0, requests.length >> 1));
+      await this.#send(requests.slice(requests.length >> 1));
     }
   }
 
   /** Gives a fault only where it is certain that the provider has made no batch. */
-  async #submit(batch: SentBatch, letters: Queued[]) {
+  async #submit(batch: SentBatch, requests: Queued[]) {
     const session = this.#session;
-    const first = letters[0] as Queued;
-    const bodies = letters.map(({ body }) => body);
+    const first = requests[0] as Queued;
+    const bodies = requests.map(({ body }) => body);
     let submit: () => Promise<string>;
     try {
       submit = await patiently(() => first.provider.api.prepare(batch.label, first, bodies));
@@ -146,7 +146,7 @@ export class Outbox {
     const sending = new Scope(session, session.root, "~sending", "sending");
     session.underWay.add(sending);
     try {
-      for (const [index, letter] of letters.entries()) letter.record(batch.label, index);
+      for (const [index, request] of requests.entries()) request.record(batch.label, index);
       await session.journal.committed(this.collector.record(batch));
       batch.id = await submit();
       await session.journal.committed(this.collector.record(batch));
@@ -158,7 +158,7 @@ export class Outbox {
       session.underWay.delete(sending);
     }
 
-    const usd = letters.reduce((sum, { nanoUsd }) => sum + nanoUsd, 0) / NANO_PER_USD;
+    const usd = requests.reduce((sum, { nanoUsd }) => sum + nanoUsd, 0) / NANO_PER_USD;
     session.services.tell(
       `Sent ${plural(batch.count, "request")} to ${batch.model} as the batch ${batch.id}` +
         `${usd > 0 ? `, for at most ${formatUsd(usd)}` : ""}. It may take 24 hours.`,
@@ -168,25 +168,25 @@ export class Outbox {
 }
 
 /** A batch has one model and one endpoint, and keeps within the provider's limits. */
-function bundled(letters: Queued[]): Queued[][] {
-  const bundles: { letters: Queued[]; bytes: number }[] = [];
-  for (const letter of letters) {
-    const { provider, path, betas } = letter;
-    const bytes = Buffer.byteLength(letter.body);
+function bundled(requests: Queued[]): Queued[][] {
+  const bundles: { requests: Queued[]; bytes: number }[] = [];
+  for (const request of requests) {
+    const { provider, path, betas } = request;
+    const bytes = Buffer.byteLength(request.body);
     const open = bundles.findLast(
-      ({ letters: [first] }) =>
+      ({ requests: [first] }) =>
         first?.provider === provider && first.path === path && first.betas === betas,
     );
     if (
       open &&
-      open.letters.length < provider.api.mostRequests &&
+      open.requests.length < provider.api.mostRequests &&
       open.bytes + bytes <= MOST_BYTES
     ) {
-      open.letters.push(letter);
+      open.requests.push(request);
       open.bytes += bytes;
     } else {
-      bundles.push({ letters: [letter], bytes });
+      bundles.push({ requests: [request], bytes });
     }
   }
-  return bundles.map((bundle) => bundle.letters);
+  return bundles.map((bundle) => bundle.requests);
 }

@@ -3,7 +3,7 @@ import { RunError } from "../../core/base/errors.js";
 import type { Finish, ModelReply, ModelRequest, ProviderFault } from "../../core/model.js";
 import type { JsonSchema } from "../../core/schema/types.js";
 import { ANY_JSON, toGrammar } from "./grammar.js";
-import type { ChatItem, Sequence, Token } from "./llama.js";
+import type { ChatItem, Sequence, TokenId } from "./llama.js";
 import type { Loaded } from "./load.js";
 import { promptTokens } from "./prompt.js";
 import { Reply } from "./reply.js";
@@ -99,7 +99,7 @@ async function constrain({ library, llama, model }: Loaded, schema: JsonSchema) 
 }
 
 /** Has the model read the tokens, and returns how many of them it still held. */
-async function read(sequence: Sequence, tokens: Token[], signal: AbortSignal): Promise<number> {
+async function read(sequence: Sequence, tokens: TokenId[], signal: AbortSignal): Promise<number> {
   await sequence.adaptStateToTokens(tokens, false);
   const held = sequence.nextTokenIndex;
 

@@ -1,8 +1,8 @@
 // The parts of node-llama-cpp that we use. It is installed on first use, so its types are not here.
 
-export type Token = number;
+export type TokenId = number;
 
-export type Tokenizer = (text: string, special?: boolean | "builtin", trim?: string) => Token[];
+export type Tokenizer = (text: string, special?: boolean | "builtin", trim?: string) => TokenId[];
 
 export interface LlamaModule {
   getLlama(options: object): Promise<Llama>;
@@ -22,13 +22,13 @@ export interface LlamaModel {
   readonly architecture: string;
   readonly trainContextSize: number;
   readonly tokenizer: Tokenizer;
-  detokenize(tokens: Token[], special: boolean, before?: Token[]): string;
-  getTokenAttributes(token: Token): { userDefined: boolean };
-  createContext(options: object): Promise<Context>;
+  detokenize(tokens: TokenId[], special: boolean, before?: TokenId[]): string;
+  getTokenAttributes(token: TokenId): { userDefined: boolean };
+  createContext(options: object): Promise<LlamaContext>;
   dispose(): Promise<void>;
 }
 
-export interface Context {
+export interface LlamaContext {
   getSequence(): Sequence;
   dispose(): Promise<void>;
 }
@@ -38,17 +38,17 @@ export interface Sequence {
   readonly contextSize: number;
   readonly nextTokenIndex: number;
   readonly needsCheckpoints: boolean;
-  compareContextTokens(tokens: Token[]): { firstDifferentIndex: number };
+  compareContextTokens(tokens: TokenId[]): { firstDifferentIndex: number };
   saveStateToFile(path: string): Promise<unknown>;
   loadStateFromFile(path: string, risk: { acceptRisk: true }): Promise<void>;
   clearHistory(): Promise<void>;
-  adaptStateToTokens(tokens: Token[], allowShift: boolean): Promise<void>;
-  evaluateWithoutGeneratingNewTokens(tokens: Token[]): Promise<void>;
+  adaptStateToTokens(tokens: TokenId[], allowShift: boolean): Promise<void>;
+  evaluateWithoutGeneratingNewTokens(tokens: TokenId[]): Promise<void>;
   evaluateWithMetadata(
-    tokens: Token[],
+    tokens: TokenId[],
     wanted: { confidence?: boolean },
     options: object,
-  ): AsyncIterable<{ token: Token; confidence?: number }>;
+  ): AsyncIterable<{ token: TokenId; confidence?: number }>;
 }
 
 export type ChatItem =
@@ -56,6 +56,6 @@ export type ChatItem =
 
 export interface ChatWrapper {
   generateContextState(options: { chatHistory: ChatItem[] }): {
-    contextText: { tokenize(tokenizer: Tokenizer): Token[] };
+    contextText: { tokenize(tokenizer: Tokenizer): TokenId[] };
   };
 }

@@ -2,13 +2,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { deferred, onAbort, Slots, sleep } from "../../core/base/async.js";
-import type { Context, Sequence, Token } from "./llama.js";
+import type { LlamaContext, Sequence, TokenId } from "./llama.js";
 
 /** A model's context, split into `count` sequences of equal size. */
-export type OpenContext = (count: number) => Promise<Context>;
+export type OpenContext = (count: number) => Promise<LlamaContext>;
 
 interface Waiter {
-  tokens: Token[];
+  tokens: TokenId[];
   /** The smallest sequence that will do. */
   size: number;
   resolve(sequence: Sequence): void;
@@ -37,12 +37,12 @@ export class Pool {
   readonly #waiting: Waiter[] = [];
   readonly #recentSizes: number[] = [];
   readonly #reading = new Slots(1);
-  #context?: Context;
+  #context?: LlamaContext;
   #all: Sequence[] = [];
   #free: Sequence[] = [];
   #held = false;
 
-  constructor(whole: Context, open: OpenContext) {
+  constructor(whole: LlamaContext, open: OpenContext) {
     this.#adopt(whole, 1);
     const [sequence] = this.#all as [Sequence];
     this.size = sequence.contextSize;
@@ -53,7 +53,7 @@ export class Pool {
 
   /** Runs `work` with a sequence of at least `size` tokens, or the whole context. */
   async run<T>(
-    tokens: Token[],
+    tokens: TokenId[],
     size: number,
     signal: AbortSignal,
     work: (sequence: Sequence) => Promise<T>,
@@ -73,7 +73,7 @@ export class Pool {
    */
   async read<T>(
     sequence: Sequence,
-    tokens: Token[],
+    tokens: TokenId[],
     signal: AbortSignal,
     work: () => Promise<T>,
   ): Promise<T> {
@@ -88,7 +88,7 @@ export class Pool {
     }
   }
 
-  #take(tokens: Token[], size: number, signal: AbortSignal): Promise<Sequence> {
+  #take(tokens: TokenId[], size: number, signal: AbortSignal): Promise<Sequence> {
     signal.throwIfAborted();
     const { promise, resolve, reject } = deferred<Sequence>();
     const waiter = { tokens, size, resolve, reject };
@@ -161,7 +161,7 @@ export class Pool {
     }
   }
 
-  #adopt(context: Context, count: number): void {
+  #adopt(context: LlamaContext, count: number): void {
     this.#context = context;
     this.#all = Array.from({ length: count }, () => context.getSequence());
     this.#free = [...this.#all];
@@ -175,11 +175,11 @@ export class Pool {
   }
 }
 
-function shared(sequence: Sequence, tokens: Token[]): number {
+function shared(sequence: Sequence, tokens: TokenId[]): number {
   return sequence.compareContextTokens(tokens).firstDifferentIndex;
 }
 
-function closest(sequences: Sequence[], tokens: Token[]): Sequence {
+function closest(sequences: Sequence[], tokens: TokenId[]): Sequence {
   return sequences.reduce((best, each) =>
     shared(each, tokens) > shared(best, tokens) ? each : best,
   );

@@ -1,7 +1,14 @@
 import { invalidInput } from "../../core/base/errors.js";
 import type { FilePart, Message, TextPart } from "../../core/model.js";
 import type { Source } from "./catalog.js";
-import type { ChatItem, ChatWrapper, LlamaModel, LlamaModule, Token, Tokenizer } from "./llama.js";
+import type {
+  ChatItem,
+  ChatWrapper,
+  LlamaModel,
+  LlamaModule,
+  TokenId,
+  Tokenizer,
+} from "./llama.js";
 
 /** Thinking is turned off: a reply that opens with `<think>` cannot follow a JSON grammar. */
 export function chatFormat(library: LlamaModule, model: LlamaModel, source: Source): ChatWrapper {
@@ -48,9 +55,9 @@ function partText(part: TextPart | FilePart): string {
   );
 }
 
-export function promptTokens(model: LlamaModel, chat: ChatWrapper, items: ChatItem[]): Token[] {
+export function promptTokens(model: LlamaModel, chat: ChatWrapper, items: ChatItem[]): TokenId[] {
   // llama.cpp keeps control tokens out of plain text, but not added ones such as `</think>`.
-  const asText = (token: Token): Token[] => {
+  const asText = (token: TokenId): TokenId[] => {
     if (!model.getTokenAttributes(token).userDefined) return [token];
     const text = model.detokenize([token], true);
     if (!/^<.+>$/.test(text)) return [token];

@@ -1,5 +1,5 @@
 import type { Finish, ModelRequest, Probabilities } from "../../core/model.js";
-import type { LlamaModel, Token } from "./llama.js";
+import type { LlamaModel, TokenId } from "./llama.js";
 import { watchJsonEnd, watchLoop } from "./watch.js";
 
 /** A reply as it grows, token by token. */
@@ -10,11 +10,11 @@ export class Reply {
   readonly probabilities: Probabilities = { lengths: [], logprobs: [] };
 
   readonly #request: ModelRequest;
-  readonly #decode: (token: Token) => string;
+  readonly #decode: (token: TokenId) => string;
   readonly #isWhole?: (text: string) => boolean;
-  readonly #isLooping: (token: Token) => boolean;
+  readonly #isLooping: (token: TokenId) => boolean;
 
-  constructor(model: LlamaModel, prompt: Token[], request: ModelRequest) {
+  constructor(model: LlamaModel, prompt: TokenId[], request: ModelRequest) {
     this.#request = request;
     this.#decode = textDecoder(model, prompt);
     this.#isWhole = request.schema && watchJsonEnd();
@@ -22,7 +22,7 @@ export class Reply {
   }
 
   /** Gives the reason to stop here, if there is one. */
-  add(token: Token, probability: number | undefined): Finish | undefined {
+  add(token: TokenId, probability: number | undefined): Finish | undefined {
     const piece = this.#decode(token);
     this.text += piece;
     this.length++;
@@ -39,9 +39,9 @@ export class Reply {
 }
 
 /** Holds back a token that ends in the middle of a character. */
-function textDecoder(model: LlamaModel, prompt: Token[]): (token: Token) => string {
+function textDecoder(model: LlamaModel, prompt: TokenId[]): (token: TokenId) => string {
   let before = prompt.slice(-1);
-  let pending: Token[] = [];
+  let pending: TokenId[] = [];
 
   return (token) => {
     pending.push(token);

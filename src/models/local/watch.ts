@@ -1,6 +1,6 @@
 // Two reasons to stop the model before it stops by itself.
 
-import type { Token } from "./llama.js";
+import type { TokenId } from "./llama.js";
 
 /** Is given the reply piece by piece, and says when a JSON object, list or string is whole. */
 export function watchJsonEnd(): (text: string) => boolean {
@@ -33,9 +33,9 @@ const SHARE_OF_CAP = 1 / 32;
  * reported as cut off, never steered or closed, since repeats can be the right answer. For the
  * same reason a higher cap allows a longer loop.
  */
-export function watchLoop(maxOutputTokens: number): (token: Token) => boolean {
+export function watchLoop(maxOutputTokens: number): (token: TokenId) => boolean {
   const allowed = Math.max(LEAST_LOOP_TOKENS, maxOutputTokens * SHARE_OF_CAP);
-  const tokens: Token[] = [];
+  const tokens: TokenId[] = [];
   // For each cycle length, how many tokens in a row have equalled the one a cycle earlier.
   const runs = new Uint32Array(LONGEST_CYCLE + 1);
 

@@ -32,7 +32,7 @@ const STATUS_BY_NAME: [RegExp, number][] = [
 /** A gateway that gave up cannot say whether the model behind it went on working. */
 const OUTCOME_UNKNOWN = new Set([408, 502, 504, 520, 524]);
 
-/** Says what kind of failure this is, and gives the provider's own account of it. */
+/** Says what kind of failure this is, and gives the provider's own words for it. */
 export function classify(facts: Facts): { fault: ProviderFault; said: string } {
   if (facts.type === "too_large") {
     return { fault: { kind: "request", retryable: false, rejected: false }, said: "" };

@@ -18,12 +18,12 @@ export function explain(facts: Facts, id: string, endpoint?: Endpoint, setting?:
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
     .slice(0, QUOTED_CHARACTERS);
-  const account = [fault.status && `HTTP ${fault.status}`, words].filter(Boolean).join(": ");
+  const detail = [fault.status && `HTTP ${fault.status}`, words].filter(Boolean).join(": ");
 
   const [what, advice] = setting
     ? [`${id} refused the setting "${setting}"`, "Change it, or leave it out"]
     : describe(facts, fault, id, endpoint);
-  const message = `${what}${account && ` (${account})`}.${advice ? ` ${advice}.` : ""}`;
+  const message = `${what}${detail && ` (${detail})`}.${advice ? ` ${advice}.` : ""}`;
   const code = fault.kind === "context" ? "context_overflow" : (declineIn(facts) ?? "provider");
   return new RunError(code, message, { details: { ...fault, ...(setting && { setup: true }) } });
 }

@@ -4,7 +4,7 @@ import { type Repair, type RepairKind, repair } from "../repair.js";
 import { decodeString } from "./escapes.js";
 import { endsHere, Fault, keyAt, matchAt, type Source, skipComment, skipSpace } from "./source.js";
 import { findString, type Holder, isQuote } from "./string-end.js";
-import type { Entry, Tree } from "./tree.js";
+import type { Member, Tree } from "./tree.js";
 
 const BARE_VALUE =
   /(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|True|False|None)(?=[\s,\]}#"'`]|\/[/*]|$)/y;
@@ -88,7 +88,7 @@ export class Syntax {
   }
 
   private object(): Tree {
-    const entries: Entry[] = [];
+    const entries: Member[] = [];
     const given = new Set<string>();
     const holder: Holder = {
       closer: "}",
@@ -131,7 +131,7 @@ export class Syntax {
   }
 
   /** A number could have gone on, and so could anything still open inside. */
-  private lacksLastBrace(entries: Entry[]): boolean {
+  private lacksLastBrace(entries: Member[]): boolean {
     const last = entries.at(-1)?.[1];
     if (this.depth > 1 || last === undefined || last.kind === "number") return false;
     if (!endsHere(this.text, this.at)) return false;

@@ -1,10 +1,10 @@
 import { setOwn } from "../../core/base/json.js";
 
-export type Entry = [key: string, value: Tree];
+export type Member = [key: string, value: Tree];
 
 /** A value as it was written: keys may repeat, and numbers keep their text. */
 export type Tree =
-  | { kind: "object"; entries: Entry[] }
+  | { kind: "object"; entries: Member[] }
   | { kind: "array"; items: Tree[] }
   | { kind: "string"; value: string }
   | { kind: "number"; value: number; text: string }

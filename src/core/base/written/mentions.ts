@@ -19,7 +19,7 @@ const SCALES: [RegExp, number][] = [
   [/^ ?万/, 4],
 ];
 
-interface Run {
+interface Digits {
   start: number;
   body: string;
   found: Magnitude[];
@@ -36,7 +36,7 @@ export function mentionsIn(source: string): {
   const first = agreed(whole.map(({ days }) => days[0]?.first));
 
   const runs = [...text.matchAll(DIGITS)]
-    .flatMap((match) => runsOf(text, match.index, match[0]))
+    .flatMap((match) => digitsOf(text, match.index, match[0]))
     .filter(outside(dates, text));
   const amounts = runs.filter(({ body }) => HAS_CENTS.test(body));
   const decimal = agreed(amounts.map(({ found }) => found[0]?.decimal));
@@ -54,7 +54,7 @@ export function mentionsIn(source: string): {
 }
 
 /** A run of digits, and its pieces where its marks may as well part several numbers. */
-function runsOf(text: string, start: number, body: string): Run[] {
+function digitsOf(text: string, start: number, body: string): Digits[] {
   if (body.length > LONGEST) return [];
   const found = magnitudes(body);
   const before = text.slice(Math.max(0, start - AROUND), start);
@@ -81,7 +81,7 @@ function runsOf(text: string, start: number, body: string): Run[] {
 }
 
 /** A day or a month is no amount, but a year may be asked for, and `20270303` may be a number. */
-function outside(dates: DateAt[], text: string): (run: Run) => boolean {
+function outside(dates: DateAt[], text: string): (run: Digits) => boolean {
   const inDate = new Uint8Array(text.length);
   for (const { start, end, days } of dates) {
     if (!days[0]?.iso.startsWith("-")) inDate.fill(1, start, end);
@@ -91,7 +91,7 @@ function outside(dates: DateAt[], text: string): (run: Run) => boolean {
 
 function numbersOf(
   text: string,
-  { start, body, found }: Run,
+  { start, body, found }: Digits,
   spelling: Spelling,
 ): Mention<number>[] {
   const end = start + body.length;

@@ -3,7 +3,7 @@ import type { FilePart, Message, ToolCall } from "../../../core/model.js";
 import type { Call } from "../wire.js";
 import type { Metadata } from "./types.js";
 
-type Turn = Message & { role: "assistant" };
+type AssistantMessage = Message & { role: "assistant" };
 type Said = { text: string; metadata?: Json };
 
 /** What a reply holds, beside its text and calls, that the provider wants to see again. */
@@ -67,16 +67,16 @@ function toFile({ mediaType, data, name }: FilePart, version: string): object {
   return { type: "file", mediaType, filename: name, data: bare ? data : { type: "data", data } };
 }
 
-export function carryFor({ carry }: Turn, modelId: string): Carry | undefined {
+export function carryFor({ carry }: AssistantMessage, modelId: string): Carry | undefined {
   return isRecord(carry) && carry.model === modelId ? (carry as Carry) : undefined;
 }
 
 /** Anthropic and Gemini refuse an empty turn, which is what a re-ask after an empty reply holds. */
-export function textToSend({ text, toolCalls }: Turn): string {
+export function textToSend({ text, toolCalls }: AssistantMessage): string {
   return text.trim() ? text : toolCalls?.length ? "" : "(no answer)";
 }
 
-function toAssistant(message: Turn, modelId: string): object {
+function toAssistant(message: AssistantMessage, modelId: string): object {
   const carry = carryFor(message, modelId);
   const blocksOf = (type: string, said: Said[]): object[] =>
     said.map(({ text, metadata }) => ({ type, text, providerOptions: metadata }));

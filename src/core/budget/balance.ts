@@ -2,9 +2,9 @@ import { RunError, setupError } from "../base/errors.js";
 import { checkAmount } from "../base/numbers.js";
 import { type Budget, NANO_PER_USD, type Spend } from "./spend.js";
 
-/** What one scope may spend and has spent. Its charges also count in every account above it. */
-export interface Account {
-  parent?: Account;
+/** What one scope may spend and has spent. Its charges also count in every balance above it. */
+export interface Balance {
+  parent?: Balance;
   /** The scope's key and name. The run's key is empty. */
   key: string;
   name: string;
@@ -18,10 +18,10 @@ export interface Account {
 
 const NO_LIMITS: Budget = {};
 
-export function openAccount(
-  owner: Pick<Account, "parent" | "key" | "name" | "spent">,
+export function openBalance(
+  owner: Pick<Balance, "parent" | "key" | "name" | "spent">,
   limits: Budget = NO_LIMITS,
-): Account {
+): Balance {
   const { parent, key, name, spent } = owner;
   return { parent, key, name, spent, limits, heldNanoUsd: 0, heldTokens: 0, holders: 0 };
 }
@@ -40,35 +40,35 @@ export function checkBudget(budget: Budget | undefined): void {
   }
 }
 
-export function nanoUsdLeft({ limits, spent }: Account): number {
+export function nanoUsdLeft({ limits, spent }: Balance): number {
   if (limits.usd === undefined) return Number.POSITIVE_INFINITY;
   return Math.round(limits.usd * NANO_PER_USD) - spent.nanoUsd;
 }
 
-export function tokensLeft({ limits, spent }: Account): number {
+export function tokensLeft({ limits, spent }: Balance): number {
   return (limits.tokens ?? Number.POSITIVE_INFINITY) - spent.inputTokens - spent.outputTokens;
 }
 
-export function withAncestors(from: Account): Account[] {
-  const accounts = [];
-  for (let each: Account | undefined = from; each; each = each.parent) accounts.push(each);
-  return accounts;
+export function withAncestors(from: Balance): Balance[] {
+  const balances = [];
+  for (let each: Balance | undefined = from; each; each = each.parent) balances.push(each);
+  return balances;
 }
 
-/** Only a provider that bills more than was reserved can take an account past its limit. */
-export function overspentError(from: Account): RunError | undefined {
-  const account = withAncestors(from).find((each) => nanoUsdLeft(each) < 0 || tokensLeft(each) < 0);
-  if (!account) return undefined;
+/** Only a provider that bills more than was reserved can take a balance past its limit. */
+export function overspentError(from: Balance): RunError | undefined {
+  const balance = withAncestors(from).find((each) => nanoUsdLeft(each) < 0 || tokensLeft(each) < 0);
+  if (!balance) return undefined;
 
-  const error = budgetError(account, nanoUsdLeft(account) < 0 ? "usd" : "tokens");
+  const error = budgetError(balance, nanoUsdLeft(balance) < 0 ? "usd" : "tokens");
   error.message =
     "The provider billed more than the request allowed, which passed a budget. " +
     "The reply is recorded: check the model's price and output cap, then resume.";
   return error;
 }
 
-export function hasDollarLimit(account: Account): boolean {
-  return account.limits.usd !== undefined || (!!account.parent && hasDollarLimit(account.parent));
+export function hasDollarLimit(balance: Balance): boolean {
+  return balance.limits.usd !== undefined || (!!balance.parent && hasDollarLimit(balance.parent));
 }
 
 export function dollars(nanoUsd: number): string {
@@ -76,8 +76,8 @@ export function dollars(nanoUsd: number): string {
 }
 
 /** `needed` is the least that the next call would have had to reserve. */
-export function budgetError(account: Account, limit: keyof Budget, needed = 0): RunError {
-  const { key, name, limits, spent } = account;
+export function budgetError(balance: Balance, limit: keyof Budget, needed = 0): RunError {
+  const { key, name, limits, spent } = balance;
   const whose = key === "" ? "The run's budget" : `The budget of "${name}"`;
   const advice = key === "" ? " Resume with a larger one to go on." : "";
   const facts = {

@@ -1,10 +1,14 @@
-import type { JsonSchema } from "../core/schema/types.js";
+import type { JsonSchema } from "./types.js";
 
 /**
  * A schema fit to stand inside another. One with references moves into `defs`, the `$defs` of
  * the outer schema, and its references are pointed at their new places.
  */
-export function embed(json: JsonSchema, name: string, defs: Record<string, unknown>): JsonSchema {
+export function nestSchema(
+  json: JsonSchema,
+  name: string,
+  defs: Record<string, unknown>,
+): JsonSchema {
   const { $schema: _dialect, $id: _id, ...schema } = json;
   const text = JSON.stringify(schema);
   if (!text.includes('"$ref":"#')) return schema;

@@ -24,17 +24,17 @@ export type Listener = Pick<Host, "print" | "call" | "answer" | "settle" | "fail
   outOfMemory(): void;
 };
 
-export interface Engine {
+export interface Interpreter {
   start(code: string, file: string): void;
   deliver(json: string): void;
 }
 
 /** QuickJS with the guest's globals in it. It lives until its thread ends. */
-export async function startEngine(
+export async function startInterpreter(
   options: SandboxOptions,
   wasmModule: object,
   listener: Listener,
-): Promise<Engine> {
+): Promise<Interpreter> {
   const wasmMemory = cappedMemory(options.memoryMb, listener.outOfMemory);
   const variant = newVariant(releaseSync as unknown as QuickJSSyncVariant, {
     wasmModule,
