@@ -2,10 +2,12 @@ import { availableParallelism } from "node:os";
 import { describe, expect, test } from "vitest";
 import { deferred } from "#internal/core/base/async.js";
 import { generate } from "#internal/models/local/generate.js";
+import { inSequenceOrder } from "#internal/models/local/lockstep.js";
 import { Pool } from "#internal/models/local/pool.js";
 import { usableCores } from "#internal/models/local/threads.js";
 import { watchJsonEnd, watchLoop } from "#internal/models/local/watch.js";
 import { project } from "../support/cli.js";
+import { turns } from "../support/scenes.js";
 
 describe("threads", () => {
   test.each([
@@ -38,9 +40,11 @@ describe("threads", () => {
 
 describe("the pool", () => {
   const { signal } = new AbortController();
+  const model = { detokenize: (tokens) => `${tokens} ` };
+  const chat = { generateContextState: () => ({ contextText: { tokenize: () => [0, 0] } }) };
 
   /** A pool of 8,192 tokens, and each split that it makes. A call leaves its tokens behind. */
-  function fakePool() {
+  function fakePool(ways) {
     const splits = [];
     const open = (count) => ({
       dispose() {},
@@ -60,6 +64,7 @@ describe("the pool", () => {
           const differs = [...this.held].findIndex((token, index) => token !== tokens[index]);
           return { firstDifferentIndex: differs < 0 ? this.held.length : differs };
         },
+        ...ways,
       }),
     });
     const pool = new Pool(open(1), async (count) => splits.push(count) && open(count));
@@ -94,8 +99,6 @@ describe("the pool", () => {
 
   test("moves a reply that outgrows its sequence to a larger one, where it goes on", async () => {
     const { pool, splits } = fakePool();
-    const model = { detokenize: (tokens) => `${tokens} ` };
-    const chat = { generateContextState: () => ({ contextText: { tokenize: () => [0, 0] } }) };
     const request = { signal, maxOutputTokens: 4096 };
     const replies = await Promise.all(
       [1, 2].map(() => generate({ model, chat, pool }, [], request)),
@@ -104,6 +107,25 @@ describe("the pool", () => {
     const counted = Array.from({ length: 1500 }, (_, index) => `${index + 1} `).join("");
     expect(replies).toMatchObject(Array(2).fill({ text: counted, finish: "stop" }));
     expect(splits).toEqual([8, 4]);
+  });
+
+  test("has calls write each token together, in the order of their sequences", async () => {
+    const asked = [];
+    const { pool } = fakePool({
+      async *evaluateWithMetadata([last], _wanted, { evaluationPriority }) {
+        for (let token = last + 1; token <= 2 + evaluationPriority; token++) {
+          asked.push({ tokens: [token], evaluationPriority });
+          await turns(20 - 5 * evaluationPriority);
+          yield { token };
+        }
+      },
+    });
+    const request = { signal, maxOutputTokens: 10 };
+    await Promise.all([1, 2, 3].map(() => generate({ model, chat, pool }, [], request)));
+
+    expect(asked.flatMap(({ tokens }) => tokens)).toEqual([1, 1, 1, 2, 2, 2, 3, 3, 4]);
+    const batch = inSequenceOrder({ items: asked.slice(3, 6) });
+    expect(batch.map(({ item }) => item.evaluationPriority)).toEqual([0, 1, 2]);
   });
 
   test("lets a cancelled call leave at once, and goes on after a failure", async () => {

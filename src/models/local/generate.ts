@@ -42,21 +42,25 @@ export async function generate(
   let cachedInputTokens: number | undefined;
 
   /** Undefined if the sequence is full before the reply ends. */
-  async function write(sequence: Sequence): Promise<Finish | undefined> {
+  async function write(sequence: Sequence, number: number): Promise<Finish | undefined> {
     const start = tokens.slice(0, -1);
-    const held = await pool.read(sequence, start, signal, () => read(sequence, start, signal));
+    const place = { evaluationPriority: number };
+    const held = await pool.read(sequence, start, signal, () =>
+      read(sequence, start, place, signal),
+    );
     cachedInputTokens ??= held;
 
     const written = sequence.evaluateWithMetadata(
       tokens.slice(-1),
       { confidence: request.probabilities },
       {
+        ...place,
         temperature: request.temperature ?? 0,
         seed: randomInt(2 ** 31),
         grammarEvaluationState: state,
       },
     );
-    for await (const { token, confidence } of written) {
+    for await (const { token, confidence } of pool.lockstep.follow(written)) {
       signal.throwIfAborted();
       tokens.push(token);
       const finish = reply.add(token, confidence);
@@ -99,14 +103,19 @@ async function constrain({ library, llama, model }: Loaded, schema: JsonSchema) 
 }
 
 /** Has the model read the tokens, and returns how many of them it still held. */
-async function read(sequence: Sequence, tokens: TokenId[], signal: AbortSignal): Promise<number> {
+async function read(
+  sequence: Sequence,
+  tokens: TokenId[],
+  place: object,
+  signal: AbortSignal,
+): Promise<number> {
   await sequence.adaptStateToTokens(tokens, false);
   const held = sequence.nextTokenIndex;
 
   for (let at = held, size = LEAST_READ_PIECE; at < tokens.length; ) {
     signal.throwIfAborted();
     const started = performance.now();
-    await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(at, at + size));
+    await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(at, at + size), place);
     at += size;
     if (performance.now() - started < READ_PIECE_MS / 2) size = Math.min(size * 2, MOST_READ_PIECE);
   }

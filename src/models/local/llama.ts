@@ -43,12 +43,18 @@ export interface Sequence {
   loadStateFromFile(path: string, risk: { acceptRisk: true }): Promise<void>;
   clearHistory(): Promise<void>;
   adaptStateToTokens(tokens: TokenId[], allowShift: boolean): Promise<void>;
-  evaluateWithoutGeneratingNewTokens(tokens: TokenId[]): Promise<void>;
+  evaluateWithoutGeneratingNewTokens(tokens: TokenId[], options: object): Promise<void>;
   evaluateWithMetadata(
     tokens: TokenId[],
     wanted: { confidence?: boolean },
     options: object,
   ): AsyncIterable<{ token: TokenId; confidence?: number }>;
+}
+
+/** What one sequence has waiting to be computed. */
+export interface BatchItem {
+  readonly tokens: readonly TokenId[];
+  readonly evaluationPriority: number;
 }
 
 export type ChatItem =

@@ -7,6 +7,7 @@ import { formatBytes, type Setup } from "../../documents/install/cache.js";
 import type { Source } from "./catalog.js";
 import { installRuntime, USE_A_SERVER } from "./install.js";
 import type { ChatWrapper, Llama, LlamaModel, LlamaModule } from "./llama.js";
+import { inSequenceOrder } from "./lockstep.js";
 import { obtain } from "./obtain.js";
 import { Pool } from "./pool.js";
 import { chatFormat } from "./prompt.js";
@@ -88,7 +89,8 @@ async function poolOf(
   model: LlamaModel,
   contextSize: number | object,
 ): Promise<Pool> {
-  const options = { threads: llama.maxThreads, flashAttention: "auto" };
+  const batching = { itemPrioritizationStrategy: inSequenceOrder };
+  const options = { threads: llama.maxThreads, flashAttention: "auto", batching };
   const pool: Pool = new Pool(await model.createContext({ ...options, contextSize }), (sequences) =>
     model.createContext({ ...options, sequences, contextSize: Math.ceil(pool.size / sequences) }),
   );

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { deferred, onAbort, Slots, sleep } from "../../core/base/async.js";
 import type { LlamaContext, Sequence, TokenId } from "./llama.js";
+import { Lockstep } from "./lockstep.js";
 
 /** A model's context, split into `count` sequences of equal size. */
 export type OpenContext = (count: number) => Promise<LlamaContext>;
@@ -32,6 +33,7 @@ const LEAST_COPIED = 32;
 export class Pool {
   /** The tokens that one call alone can have. */
   readonly size: number;
+  readonly lockstep = new Lockstep();
   readonly #open: OpenContext;
   readonly #most: number;
   readonly #waiting: Waiter[] = [];
@@ -56,12 +58,12 @@ export class Pool {
     tokens: TokenId[],
     size: number,
     signal: AbortSignal,
-    work: (sequence: Sequence) => Promise<T>,
+    work: (sequence: Sequence, number: number) => Promise<T>,
   ): Promise<T> {
     const sequence = await this.#take(tokens, Math.min(size, this.size), signal);
     const started = performance.now();
     try {
-      return await work(sequence);
+      return await work(sequence, this.#all.indexOf(sequence));
     } finally {
       void this.#give(sequence, (performance.now() - started) / 1000);
     }
