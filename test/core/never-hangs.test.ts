@@ -83,13 +83,28 @@ const PROGRAM = `
   const warned = new Promise((resolve) => (isWarned = resolve));
   const observe = ({ type, data }) => type === "note" && isWarned(data.value.warning);
   const served = engine.run(locksTwice, null);
-  const slow = engine.run(workflow({ name: "slow", run: () => shared }), null, { observe });
+  const begin = (run, options) => engine.run(workflow({ name: "w", run }), null, options);
+  const waitInStep = (ctx) => ctx.step("wait", null, () => shared);
+  async function keepWorking() {
+    while (!isOpen) await new Promise((resolve) => setTimeout(resolve, 50));
+    return "worked";
+  }
+  let isOpen = false;
+  const slow = [
+    begin(() => shared, { observe, budget: { seconds: 100 } }),
+    begin((ctx) => ctx.step("work", null, keepWorking)),
+  ];
   const [{ error }, warning] = await Promise.all([served, warned]);
+  // As a lock that all runs share, and that one of them took into a pause.
+  const locked = await begin(waitInStep);
+  isOpen = true;
   open("opened");
-  console.log(JSON.stringify([twice.error.message, output, error.message, warning, (await slow).output]));
+  const outputs = [...slow, engine.resume(locked.id)].map(async (run) => (await run).output);
+  const told = [twice.error.message, output, error.message, warning, locked.error.message];
+  console.log(JSON.stringify([...told, await Promise.all(outputs)]));
   clearInterval(server);`;
 
-test("a lock taken twice fails by name, in a server too, and one held over a question lets the run wait", async () => {
+test("a lock taken twice or never given back fails by name, in a server too, and one held over a question lets the run wait", async () => {
   const args = ["--input-type=module", "-e", PROGRAM];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: packageRoot });
   expect(JSON.parse(stdout)).toEqual([
@@ -97,7 +112,8 @@ test("a lock taken twice fails by name, in a server too, and one held over a que
     ["yes", "written"],
     expect.stringMatching(/never go on.*lock/),
     expect.stringMatching(/outside any step.*lock/),
-    "opened",
+    expect.stringMatching(/for an hour.*lock/),
+    ["opened", "worked", "opened"],
   ]);
 });
 

@@ -9,6 +9,7 @@ export class Clock {
   #runningSince: number | undefined = performance.now();
   #pausedSince = 0;
   #idle = 0;
+  readonly #deadlines = new Set<unknown>();
 
   constructor(seconds: number) {
     this.#banked = seconds;
@@ -49,7 +50,16 @@ export class Clock {
       if (leftMs <= 0) callback();
       else timer = setTimeout(check, Math.min(Math.max(leftMs, leastMs), LONGEST_TIMER_MS));
     };
+    this.#deadlines.add(check);
     check();
-    return () => clearTimeout(timer);
+    return () => {
+      this.#deadlines.delete(check);
+      clearTimeout(timer);
+    };
+  }
+
+  /** Whether the run, or a step under way, has a time limit. */
+  get hasDeadline(): boolean {
+    return this.#deadlines.size > 0;
   }
 }

@@ -25,6 +25,11 @@ export function insideRun(): boolean {
   return current.getStore()?.session.stopped === false;
 }
 
+/** The run that the calling code is part of. */
+export function currentSession(): Session | undefined {
+  return current.getStore()?.session;
+}
+
 export function outsideRun<T>(work: () => T): T {
   return current.exit(work);
 }
