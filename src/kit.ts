@@ -2,6 +2,7 @@
 
 export { transcriptOf } from "./agent/messages.js";
 export { isInstalled } from "./agent/sandbox/installed.js";
+export { SHORTEN_AT } from "./agent/shorten.js";
 export { abortable, deferred, onAbort, Slots, sharedController, sleep } from "./core/base/async.js";
 export {
   describeIssue,
@@ -14,7 +15,6 @@ export {
 } from "./core/base/errors.js";
 export { findQuote } from "./core/base/find-quote.js";
 export { shortHash } from "./core/base/hash.js";
-export { SHORTEN_AT } from "./core/base/history.js";
 export { formatPath, isRecord, setOwn } from "./core/base/json.js";
 export { isLoopback } from "./core/base/loopback.js";
 export { checkAmount, checkCount } from "./core/base/numbers.js";
@@ -39,20 +39,19 @@ export { MISSING, showValue, valueAt } from "./core/schema/wording.js";
 export { asksAnew } from "./core/steps/reworded.js";
 export { insideRun } from "./core/steps/scope.js";
 export { whileWorking } from "./core/steps/working.js";
-export { cacheFolder } from "./documents/install/cache.js";
-export { installPackages, type Packages } from "./documents/install/packages.js";
+
 export { oneLine, table } from "./documents/terminal.js";
-export { newRunId } from "./engine/engine.js";
+
 export { entriesAsJson, jsonText, pagesAsJson } from "./engine/entry-json.js";
-export { ENGINE_OPTIONS, SESSION as SESSION_OPTIONS } from "./engine/options.js";
+export { ENGINE_OPTIONS, SESSION_OPTIONS } from "./engine/options.js";
 export { plannedStart } from "./engine/planned-start.js";
 export { exportedStart, replay } from "./engine/replay.js";
-export { partsMark } from "./engine/runs.js";
+export { newRunId, partsMark } from "./engine/runs.js";
 export { checkSettings, MODEL_SETTINGS, modelSettingsOf } from "./engine/settings.js";
 export { isPostgresUrl } from "./engine/stores/open.js";
 export { postgresTables, type Sql, type Statement, sqliteTables } from "./engine/stores/sql.js";
 export { defaultUser } from "./engine/threads/names.js";
 export { PROVIDER_BATCH } from "./models/batches/wait-name.js";
-export { EXAMPLE_MODELS } from "./models/names.js";
+
 export { hasProvider, PROVIDERS } from "./models/providers/hosts.js";
 export { sumRule } from "./reply/sum-rule.js";

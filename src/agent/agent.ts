@@ -1,5 +1,4 @@
 import { setupError } from "../core/base/errors.js";
-import { leavesOf } from "../core/base/json.js";
 import { checkCount } from "../core/base/numbers.js";
 import { storable } from "../core/base/storable.js";
 import type { Message } from "../core/model.js";
@@ -27,7 +26,7 @@ import { openingMessages, promptItems } from "./prompt.js";
 import type { Protocol } from "./protocol.js";
 import { recordOf } from "./record.js";
 import { shortening } from "./shorten.js";
-import { keepEvidence, sourcesOf, withEvidence } from "./sources.js";
+import { keepEvidence, sourcesOf, textIn, withEvidence } from "./sources.js";
 import { speak } from "./speaking.js";
 import type { OnPartial } from "./stream.js";
 import { isHandOver, toolProtocol } from "./tool-protocol.js";
@@ -35,7 +34,7 @@ import { type OfferedTool, openToolbox } from "./toolbox.js";
 import { modelChoiceOf } from "./turns.js";
 import type { Agent, AgentOptions, Transcript } from "./types.js";
 
-const DEFAULT_MAX_STEPS = 25;
+export const DEFAULT_MAX_STEPS = 25;
 
 export type AgentInput<In> = In extends Schema ? InferInput<In> : Prompt;
 type AnyOptions = AgentOptions<Schema | undefined, Schema | undefined> & RecordOption;
@@ -156,7 +155,7 @@ async function runAgent(
 
   // As JSON, the input's texts would have their line breaks and quotation marks escaped.
   const isJson = options.input && typeof given === "object" && !isHandOver(given);
-  const wanted = { ...options, source: options.source ?? (isJson ? textsOf(given) : undefined) };
+  const wanted = { ...options, source: options.source ?? (isJson ? textIn(given) : undefined) };
 
   const toResult = (value: unknown): Partial<Transcript<unknown>> =>
     withTranscript ? (value as Transcript<unknown>) : { output: value };
@@ -225,10 +224,6 @@ async function runAgent(
     ...result,
     output: { value, ...(await withEvidence(record, result.output, parent, items, wanted)) },
   };
-}
-
-function textsOf(input: unknown): string {
-  return [...leavesOf(input)].map(([, leaf]) => leaf).join("\n");
 }
 
 async function promptOf(options: AnyOptions, given: unknown): Promise<Prompt> {

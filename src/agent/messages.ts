@@ -60,7 +60,5 @@ export function abridge(text: string, most: number): string {
   const head = Math.ceil(most * 0.8);
   const note = `\n[… ${text.length - most} of ${text.length} characters left out …]\n`;
   // A cut may fall inside a surrogate pair, which providers refuse.
-  return Buffer.from(
-    text.slice(0, head) + note + text.slice(text.length - (most - head)),
-  ).toString();
+  return (text.slice(0, head) + note + text.slice(text.length - (most - head))).toWellFormed();
 }

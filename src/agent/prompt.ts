@@ -2,7 +2,7 @@ import { setupError } from "../core/base/errors.js";
 import { isRecord } from "../core/base/json.js";
 import type { FilePart, Message, TextPart } from "../core/model.js";
 import type { Scope } from "../core/steps/scope.js";
-import type { ChatMessage, Prompt } from "../core/steps/types.js";
+import type { ChatMessage, Prompt, PromptItem } from "../core/steps/types.js";
 import { attach } from "./files.js";
 import { functionName } from "./toolbox.js";
 import { asPlainText } from "./written-calls.js";
@@ -12,7 +12,7 @@ type Part = TextPart | FilePart;
 /** Providers need a user turn, even where the instructions say everything. */
 const NO_PROMPT = "Begin.";
 
-export function promptItems(prompt: Prompt): Exclude<Prompt, string> {
+export function promptItems(prompt: Prompt): PromptItem[] {
   const items = Array.isArray(prompt) ? prompt : [prompt];
   const fits = (item: unknown): boolean =>
     typeof item === "string" ||
@@ -37,7 +37,7 @@ function checkRole(role: string): void {
 export async function openingMessages(
   scope: Scope,
   instructions: string | undefined,
-  items: Exclude<Prompt, string>,
+  items: PromptItem[],
   callsTools = false,
 ): Promise<Message[]> {
   const messages: Message[] = instructions ? [{ role: "system", text: instructions }] : [];
@@ -79,6 +79,10 @@ function saidBy({ content: text, toolCalls = [] }: ChatMessage, at: number): Mes
     { role: "assistant", text, toolCalls: each.map(({ call }) => call) },
     { role: "tool", results: each.map(({ result }) => result) },
   ];
+}
+
+export function isFile(item: PromptItem): item is FilePart {
+  return typeof item !== "string" && "data" in item;
 }
 
 function isChat(item: FilePart | ChatMessage): item is ChatMessage {

@@ -1,15 +1,14 @@
-import { SHORTEN_AT } from "../core/base/history.js";
 import type { Message } from "../core/model.js";
 import { step } from "../core/steps/step.js";
 import type { Context } from "../core/steps/types.js";
-import { messagesBound } from "../models/size.js";
+import { BYTES_PER_TOKEN, messagesBound } from "../models/size.js";
 import { abridge, textOf, user } from "./messages.js";
 import type { Dialogue, Protocol } from "./protocol.js";
 import { type ModelChoice, modelChoiceOf } from "./turns.js";
 import type { AgentOptions, HistoryOptions } from "./types.js";
 
-/** Ordinary text has about four bytes a token; code and other scripts have fewer. */
-const BYTES_PER_TOKEN = 3;
+/** An agent's history is shortened at this share of its context. The rest is left for the reply. */
+export const SHORTEN_AT = 0.75;
 const DEFAULT_KEEP_LAST = 4;
 
 /** A shortening's recorded value: how many messages stay at the end, and what replaces the rest. */
@@ -77,7 +76,7 @@ export function shortening(
       if (!scope.recordOf(part)) {
         if (scope.recordOf(`turn-${turn}`) || dialogue.messages.every(isPinned)) return;
         await scope.admit();
-        if (turns.estimate(dialogue.messages, BYTES_PER_TOKEN) < SHORTEN_AT * (await limit())) {
+        if (turns.estimate(dialogue.messages) < SHORTEN_AT * (await limit())) {
           return;
         }
       }

@@ -1,15 +1,17 @@
 import { invalidInput, isRunError } from "../core/base/errors.js";
+import { leavesOf } from "../core/base/json.js";
 import type { EvidenceByPath } from "../core/journal/evidence.js";
 import type { Message } from "../core/model.js";
 import type { Schema } from "../core/schema/types.js";
 import type { Scope } from "../core/steps/scope.js";
 import type { OpenStep } from "../core/steps/step.js";
-import type { Check, Prompt } from "../core/steps/types.js";
+import type { Check, PromptItem } from "../core/steps/types.js";
 import { isImage } from "../documents/file.js";
 import { findEvidence, ownText, type Source } from "../reply/evidence/find.js";
 import { quotesInput } from "../reply/quoted.js";
 import { readAsText } from "./files.js";
 import { textOf } from "./messages.js";
+import { isFile } from "./prompt.js";
 
 interface Wanted {
   source?: string;
@@ -24,13 +26,13 @@ interface Wanted {
  */
 export async function sourcesOf(
   scope: Scope,
-  items: Exclude<Prompt, string>,
+  items: PromptItem[],
   { source, checks = [], evidence }: Wanted,
 ): Promise<Source[]> {
   const isQuoted = checks.some(quotesInput);
   if (!evidence && checks.every((check) => typeof check === "string")) return [];
 
-  const files = items.filter((item) => typeof item !== "string" && "data" in item);
+  const files = items.filter(isFile);
   if (source === undefined && files.length === 0) {
     return items.flatMap((item) =>
       typeof item === "string" ? item : "role" in item && item.role === "user" ? item.content : [],
@@ -57,6 +59,12 @@ export async function sourcesOf(
   return sources;
 }
 
+/** A value's words as a check should see them, without JSON's escapes. */
+export function textIn(value: unknown): string {
+  const leaves = [...leavesOf(value)].map(([, leaf]) => leaf);
+  return leaves.filter((leaf) => leaf != null && !(leaf instanceof Uint8Array)).join("\n");
+}
+
 /** What an action brought. An error is left out, since it may only echo the model's own words. */
 export function broughtBy(message: Message): string[] {
   if (message.role !== "tool") return [textOf(message)];
@@ -80,7 +88,7 @@ export async function withEvidence(
   record: { evidence?: EvidenceByPath },
   json: unknown,
   scope: Scope,
-  items: Exclude<Prompt, string>,
+  items: PromptItem[],
   wanted: Wanted,
 ): Promise<object> {
   if (!wanted.evidence || record.evidence) return record;

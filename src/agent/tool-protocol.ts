@@ -1,6 +1,7 @@
 import { setupError } from "../core/base/errors.js";
 import { shortHash } from "../core/base/hash.js";
 import type { Message, Model, ModelRequest, ToolCall, ToolResult } from "../core/model.js";
+import { withInstructions } from "../core/model.js";
 import type { CompiledSchema } from "../core/schema/types.js";
 import type { ChatMessage, Runnable } from "../core/steps/types.js";
 import { read } from "../reply/read.js";
@@ -9,7 +10,15 @@ import { filesWithPictures } from "./files.js";
 import { abridge, assistant, textOf, user } from "./messages.js";
 import type { Dialogue, Move, Protocol } from "./protocol.js";
 import { type OnPartial, streamTo, whole } from "./stream.js";
-import { callTool, functionName, type OfferedTool, readArguments, resultText } from "./toolbox.js";
+import {
+  callTool,
+  functionName,
+  MAX_TOOL_OUTPUT,
+  NO_ARGUMENTS,
+  type OfferedTool,
+  readArguments,
+  resultText,
+} from "./toolbox.js";
 import type { ModelTurn, TurnRequest } from "./turns.js";
 import {
   actionInstructions,
@@ -19,8 +28,6 @@ import {
   readAction,
 } from "./written-calls.js";
 
-const DEFAULT_MAX_TOOL_OUTPUT = 20_000;
-const NO_ARGUMENTS = { type: "object", properties: {} };
 const CLOSING = "Now give your final answer as JSON, using what you have found.";
 
 const handOvers = new WeakSet<object>();
@@ -49,7 +56,7 @@ export interface ToolProtocolOptions {
  * has no tool calls of its own, or `typed` for one sent the answer's schema and no tools.
  */
 export function toolProtocol(options: ToolProtocolOptions): Protocol {
-  const { toolbox, output, onPartial, maxToolOutput = DEFAULT_MAX_TOOL_OUTPUT } = options;
+  const { toolbox, output, onPartial, maxToolOutput = MAX_TOOL_OUTPUT } = options;
   const handoffs = new Map(
     options.handoffs.map((target) => [functionName(`transfer_to_${target.name}`), target]),
   );
@@ -224,10 +231,9 @@ function describeTools(
 /** Adds words to the system message. The result is the same object each turn, and stored once. */
 function systemAddition(words: () => string): (messages: Message[]) => Message[] {
   let system: Message | undefined;
-  return ([first, ...rest]) => {
-    const hasSystem = first?.role === "system";
-    system ??= { role: "system", text: hasSystem ? `${first.text}\n\n${words()}` : words() };
-    return hasSystem || !first ? [system, ...rest] : [system, first, ...rest];
+  return (messages) => {
+    system ??= withInstructions(messages, words())[0] as Message;
+    return [system, ...messages.slice(messages[0]?.role === "system" ? 1 : 0)];
   };
 }
 

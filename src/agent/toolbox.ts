@@ -17,7 +17,10 @@ import type { Dialogue } from "./protocol.js";
 import { announce } from "./speaking.js";
 import type { Toolset } from "./types.js";
 
-const NO_ARGUMENTS: JsonSchema = { type: "object", properties: {} };
+/** The characters of a tool's result that a model sees, unless `maxToolOutput` says otherwise. */
+export const MAX_TOOL_OUTPUT = 20_000;
+
+export const NO_ARGUMENTS: JsonSchema = { type: "object", properties: {} };
 const A_TASK: JsonSchema = { type: "string", description: "The task, with all that it needs" };
 
 /** A runnable as a model is offered it. */

@@ -16,7 +16,7 @@ import { Choice, faultOf } from "../models/choice.js";
 import { checkSupported, controlsIn, reasoningFor, type StepControls } from "../models/controls.js";
 import { type PaidRequest, paidCall } from "../models/paid-call.js";
 import { providerOf } from "../models/providers/hosts.js";
-import { frameBound, messagesBound } from "../models/size.js";
+import { BYTES_PER_TOKEN, frameBound, messagesBound } from "../models/size.js";
 import { credibleUsage } from "../models/usage.js";
 import { filesWithPictures, recogniseFor } from "./files.js";
 
@@ -94,12 +94,12 @@ export class ModelTurns {
   }
 
   /** A guess at the input tokens of these messages, from the provider's last count if it helps. */
-  estimate(messages: Message[], bytesPerToken: number): number {
+  estimate(messages: Message[]): number {
     const bytes = messagesBound(messages, "");
     const sent = this.#sent;
-    if (!sent?.inputTokens) return bytes / bytesPerToken;
-    const grown = (bytes - messagesBound(sent.messages, "")) / bytesPerToken;
-    return grown >= 0 ? sent.inputTokens + grown : bytes / bytesPerToken;
+    if (!sent?.inputTokens) return bytes / BYTES_PER_TOKEN;
+    const grown = (bytes - messagesBound(sent.messages, "")) / BYTES_PER_TOKEN;
+    return grown >= 0 ? sent.inputTokens + grown : bytes / BYTES_PER_TOKEN;
   }
 
   /** `build` is called for each try, and not at all if the turn is recorded. */

@@ -36,6 +36,14 @@ export type Message =
   | { role: "assistant"; text: string; toolCalls?: ToolCall[]; carry?: Json }
   | { role: "tool"; results: ToolResult[] };
 
+/** Adds words to the end of the system message, or makes one of them. */
+export function withInstructions(messages: Message[], instructions: string): Message[] {
+  const [first, ...rest] = messages;
+  return first?.role === "system"
+    ? [{ role: "system", text: `${first.text}\n\n${instructions}` }, ...rest]
+    : [{ role: "system", text: instructions }, ...messages];
+}
+
 /** How hard a model thinks before it answers. `max` is the most that it has. */
 export type Reasoning = "none" | "low" | "medium" | "high" | "max";
 

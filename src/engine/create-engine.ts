@@ -1,14 +1,6 @@
-import type { Entry } from "../core/journal/entries.js";
-import type { Store } from "../core/journal/store.js";
-import type { Dispatcher } from "./dispatcher.js";
 import { buildEngine } from "./engine.js";
 import { checkEngineOptions, withOptionsChecked } from "./options.js";
-import { isPostgresUrl } from "./stores/open.js";
-import type { PostgresStore } from "./stores/postgres/store.js";
 import type { Engine, EngineOptions } from "./types.js";
-
-/** Where an OpenTelemetry SDK registers itself. Looking here costs no import. */
-const OTEL = Symbol.for("opentelemetry.js.api.1");
 
 /**
  * Runs workflows, agents and crews on a journal, so that they keep to a budget and can resume.
@@ -20,24 +12,5 @@ const OTEL = Symbol.for("opentelemetry.js.api.1");
  */
 export function createEngine(options: EngineOptions = {}): Engine {
   checkEngineOptions(options);
-  return withOptionsChecked(
-    buildEngine(options, { observer: traceIfAsked, dispatcher: dispatcherFor }),
-  );
-}
-
-function dispatcherFor(url: string, store: Store): Promise<Dispatcher> | undefined {
-  if (!isPostgresUrl(url)) return undefined;
-  return import("./cluster/dispatcher.js").then(({ clusterDispatcher }) =>
-    clusterDispatcher(store as PostgresStore),
-  );
-}
-
-async function traceIfAsked(
-  runId: string,
-  runnable: string,
-): Promise<((entry: Entry) => void) | undefined> {
-  const registered = (globalThis as { [OTEL]?: { trace?: unknown } })[OTEL];
-  if (!registered?.trace) return undefined;
-  const { spanObserver } = await import("./tracing/spans.js");
-  return spanObserver(runId, runnable);
+  return withOptionsChecked(buildEngine(options));
 }

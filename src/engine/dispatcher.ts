@@ -2,6 +2,8 @@ import { deferred, onAbort } from "../core/base/async.js";
 import type { DataOf } from "../core/journal/entries.js";
 import type { Store } from "../core/journal/store.js";
 import type { Budget, Runnable } from "../core/steps/types.js";
+import { isPostgresUrl } from "./stores/open.js";
+import type { PostgresStore } from "./stores/postgres/store.js";
 import type { RunResult } from "./types.js";
 
 /** For a worker that builds its runnables as it goes, or reports on its runs. */
@@ -39,8 +41,13 @@ export interface Dispatcher {
 
 const LOOK_EVERY_MS = 500;
 
+export async function dispatcherFor(url: string, store: Store): Promise<Dispatcher> {
+  if (!isPostgresUrl(url)) return localDispatcher(store);
+  return (await import("./cluster/dispatcher.js")).clusterDispatcher(store as PostgresStore);
+}
+
 /** On one machine the table of runs is the queue, and a dead owner is known at once. */
-export function localDispatcher(store: Store): Dispatcher {
+function localDispatcher(store: Store): Dispatcher {
   let news = deferred();
 
   function wake(): void {

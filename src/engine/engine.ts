@@ -1,9 +1,7 @@
-import { randomBytes } from "node:crypto";
 import { onAbort } from "../core/base/async.js";
 import { invalidInput, RunError } from "../core/base/errors.js";
 import { shortHash } from "../core/base/hash.js";
 import { checkCount } from "../core/base/numbers.js";
-import { noSpend } from "../core/budget/spend.js";
 import { readExport, writeExport } from "../core/journal/export.js";
 import { dataAt } from "../core/journal/read.js";
 import type { Lease, RunRow, Store } from "../core/journal/store.js";
@@ -13,7 +11,7 @@ import { accountsOf } from "./accounts/accounts.js";
 import { readBook } from "./accounts/books.js";
 import { spend } from "./accounts/spend.js";
 import { checkRunnable } from "./context.js";
-import { type Dispatcher, localDispatcher, type WorkerHooks } from "./dispatcher.js";
+import { type Dispatcher, dispatcherFor, type WorkerHooks } from "./dispatcher.js";
 import { estimate } from "./estimate.js";
 import { entriesOf, followPages, type JournalPage } from "./follow.js";
 import { forkCommit } from "./fork.js";
@@ -22,15 +20,17 @@ import { plannedStart } from "./planned-start.js";
 import {
   answer,
   cancel,
+  checkedId,
   claim,
   commitOf,
+  NEW_RUN,
   remove,
   resultOf,
   rowOf,
   summaryOf,
   waitingOf,
 } from "./runs.js";
-import { type Observer, Sessions } from "./sessions.js";
+import { Sessions } from "./sessions.js";
 import { checkSettings, mergeSettings } from "./settings.js";
 import { stats } from "./stats.js";
 import { openStore } from "./stores/open.js";
@@ -49,16 +49,10 @@ import type {
 const DEFAULT_PAGE = 50;
 const DEFAULT_WORKER_CONCURRENCY = 16;
 
-/** Parts that stand below the engine in the import order, and so are handed to it. */
-export interface Wiring {
-  observer?: Observer;
-  dispatcher?(url: string, store: Store): Promise<Dispatcher> | undefined;
-}
-
-export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
+export function buildEngine(options: EngineOptions): Engine {
   const url = options.store ?? (process.env.SURETY_STORE || "memory");
   const models = new Models(options);
-  const sessions = new Sessions(models, wiring.observer);
+  const sessions = new Sessions(models);
   const closing = new AbortController();
   const known = new Map<string, Runnable>();
   for (const runnable of options.runnables ?? []) remember(runnable);
@@ -78,7 +72,7 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
 
   async function dispatcher(): Promise<Dispatcher> {
     const open = await store();
-    dispatching ??= wiring.dispatcher?.(url, open) ?? Promise.resolve(localDispatcher(open));
+    dispatching ??= dispatcherFor(url, open);
     return dispatching;
   }
 
@@ -149,7 +143,7 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
     const open = await store();
     const defaultModel = detach ? undefined : models.defaultModel;
     const started = () => plannedStart(runnable, message, given, defaultModel);
-    const turn = { runnable, message, id: checkedId(given.id), thread, started, summary: NEW_RUN };
+    const turn = { runnable, message, id: checkedId(given.id), thread, started };
     const { id, lease, isLast } = await beginTurn(open, turn);
 
     if (lease && detach) return enqueue(id, lease);
@@ -327,24 +321,4 @@ export function buildEngine(options: EngineOptions, wiring: Wiring): Engine {
       await (await opened?.catch(() => undefined))?.close();
     },
   };
-}
-
-export const NEW_RUN = {
-  status: "running" as const,
-  lastSeq: 1,
-  spent: noSpend(),
-  inFlight: noSpend(),
-  questions: [],
-};
-
-/** A random id of the kind that runs get. */
-export function newRunId(): string {
-  return randomBytes(5).toString("hex");
-}
-
-function checkedId(id: string = newRunId()): string {
-  if (typeof id === "string" && /^\w[\w.:@+-]{0,199}$/.test(id)) return id;
-  throw invalidInput(
-    "A run's id is up to 200 letters, digits and _ . : @ + -, and starts with a letter or digit.",
-  );
 }

@@ -3,7 +3,7 @@ import { MODEL_SETTINGS } from "./settings.js";
 import type { Engine, EngineOptions, SessionOptions } from "./types.js";
 
 /** For those who take a run's options among their own. */
-export const SESSION: OptionNames<SessionOptions> = {
+export const SESSION_OPTIONS: OptionNames<SessionOptions> = {
   budget: true,
   model: true,
   ...MODEL_SETTINGS,
@@ -14,7 +14,7 @@ export const SESSION: OptionNames<SessionOptions> = {
   observe: true,
 };
 const RUN = {
-  ...SESSION,
+  ...SESSION_OPTIONS,
   id: true,
   meta: true,
   fingerprint: true,
@@ -22,7 +22,7 @@ const RUN = {
 } as const;
 const RESUME = {
   meta: true,
-  ...SESSION,
+  ...SESSION_OPTIONS,
   runnable: true,
   acceptChanges: true,
   retryFailed: true,
@@ -97,6 +97,10 @@ export function withOptionsChecked(engine: Engine): Engine {
     async estimate(ask, options) {
       checkOptions("engine.estimate()", options, { ...MODEL_SETTINGS, model: true });
       return engine.estimate(ask, options);
+    },
+    async stats(query) {
+      checkOptions("engine.stats()", query, { account: true });
+      return engine.stats(query);
     },
     events(id, options) {
       checkOptions("engine.events()", options, EVENTS);

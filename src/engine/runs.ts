@@ -1,5 +1,6 @@
+import { randomBytes } from "node:crypto";
 import { sleep } from "../core/base/async.js";
-import { type ErrorData, RunError } from "../core/base/errors.js";
+import { type ErrorData, invalidInput, RunError } from "../core/base/errors.js";
 import { noSpend, type Spend, sumSpend, usageOf, withReserved } from "../core/budget/spend.js";
 import { pack } from "../core/journal/blobs.js";
 import type { DataOf, EntryType, RunStatus } from "../core/journal/entries.js";
@@ -29,6 +30,26 @@ const CRASHED: ErrorData = {
   code: "crashed",
   message: "The process that ran it died. Resume it to go on from the last recorded step.",
 };
+
+export const NEW_RUN = {
+  status: "running" as const,
+  lastSeq: 1,
+  spent: noSpend(),
+  inFlight: noSpend(),
+  questions: [],
+};
+
+/** A random id of the kind that runs get. */
+export function newRunId(): string {
+  return randomBytes(5).toString("hex");
+}
+
+export function checkedId(id: string = newRunId()): string {
+  if (typeof id === "string" && /^\w[\w.:@+-]{0,199}$/.test(id)) return id;
+  throw invalidInput(
+    "A run's id is up to 200 letters, digits and _ . : @ + -, and starts with a letter or digit.",
+  );
+}
 
 export async function rowOf(store: Store, id: string): Promise<RunRow> {
   const row = await store.get(id);
@@ -78,9 +99,7 @@ export async function summaryOf(store: Store, row: RunRow): Promise<RunSummary> 
 export async function resultOf(store: Store, row: RunRow): Promise<RunResult> {
   const { id, status, usage } = await summaryOf(store, row);
   if (status === "queued" || status === "running") return { id, status, usage };
-  if (status === "waiting") {
-    return { id, status, ...(await waitingOf(store, row)), usage };
-  }
+  if (status === "waiting") return { id, status, ...(await waitingOf(store, row)), usage };
   if (hasCrashed(row)) return { id, status: "failed", error: CRASHED, usage };
 
   const { output, error } = await dataAt(store.journal(id), row.lastSeq, "run.ended");

@@ -23,10 +23,8 @@ import { type Probation, Suspects, verdictOn } from "./suspects.js";
 import { asTurn } from "./threads/turn.js";
 import type { ResumeOptions, RunResult } from "./types.js";
 
-export type Observer = (
-  runId: string,
-  runnable: string,
-) => Promise<((entry: Entry) => void) | undefined>;
+/** Where an OpenTelemetry SDK registers itself. Looking here costs no import. */
+const OTEL = Symbol.for("opentelemetry.js.api.1");
 
 export interface Opening extends ResumeOptions {
   /** The run was created a moment ago, so it is not being resumed. */
@@ -44,14 +42,13 @@ interface OpenSession {
 /** Opens sessions on stored runs, and knows which are open in this process. */
 export class Sessions {
   readonly #models: Models;
-  readonly #observer: Observer | undefined;
+
   readonly #open = new Map<Promise<RunResult>, OpenSession>();
   readonly #suspects = new Suspects();
   readonly #closing = sharedController();
 
-  constructor(models: Models, observer?: Observer) {
+  constructor(models: Models) {
     this.#models = models;
-    this.#observer = observer;
   }
 
   /** The caller hands over the lease, which is let go whatever happens. */
@@ -160,7 +157,7 @@ export class Sessions {
     state: OpenSession,
   ): Promise<Opening["observe"]> {
     const { probation } = state;
-    const trace = await this.#observer?.(id, runnable);
+    const trace = await traceIfAsked(id, runnable);
     const endProbation =
       probation && ((entry: Entry) => probation.observe(entry, state.session?.journal));
     const all = [trace, observe, endProbation].filter((each) => each !== undefined);
@@ -169,6 +166,12 @@ export class Sessions {
       for (const each of all) each(entry);
     };
   }
+}
+
+async function traceIfAsked(runId: string, runnable: string): Promise<Opening["observe"]> {
+  const registered = (globalThis as { [OTEL]?: { trace?: unknown } })[OTEL];
+  if (!registered?.trace) return undefined;
+  return (await import("./tracing/spans.js")).spanObserver(runId, runnable);
 }
 
 async function historyFor(source: JournalSource, opening: Opening): Promise<History> {

@@ -117,34 +117,46 @@ export function worstCaseOf(
   };
 }
 
+/** What the journal keeps of how a request was priced. */
+export function termsOf(
+  { model, tariff }: Omit<Priced<Payee>, "throttle">,
+  { cap, charge, worstCase: { hiddenInputTokens = 0 } }: Reservation,
+): Partial<StepStarted> {
+  return {
+    model: model.id,
+    maxOutputTokens: cap,
+    price: tariff?.(charge.inputTokens),
+    settings: hiddenInputTokens > 0 ? { hiddenInputTokens } : undefined,
+  };
+}
+
+/** What a request cost. The run learns from it how this model bills. */
+export function bill(
+  { session }: Scope,
+  { model, tariff }: Omit<Priced<Payee>, "throttle">,
+  { charge: reserved, worstCase: { hiddenInputTokens = 0 } }: Reservation,
+  usage: TokenUsage,
+): Charge {
+  const charge = chargeOf(tariff?.(usage.inputTokens), usage);
+  learn(billingOf(session.history.billing, model.id), reserved, charge, hiddenInputTokens);
+  return charge;
+}
+
 async function send<Reply extends Billed>(
   open: OpenStep,
-  { model, tariff }: Priced<Payee>,
+  priced: Priced<Payee>,
   request: PaidRequest<Reply>,
   reservation: Reservation,
 ): Promise<Reply> {
   const { session, signal, balance } = open.scope;
-  const reserved = reservation.charge;
-  const { hiddenInputTokens = 0 } = reservation.worstCase;
-  const maxOutputTokens = reservation.cap;
-
+  const { model } = priced;
+  const { charge: reserved, cap: maxOutputTokens } = reservation;
   let charge: Charge | undefined;
-  function bill(usage: TokenUsage): void {
-    charge = chargeOf(tariff?.(usage.inputTokens), usage);
-    learn(billingOf(session.history.billing, model.id), reserved, charge, hiddenInputTokens);
-  }
 
   const endWork = session.beginWork();
   session.reservations.add(reserved);
   try {
-    const started = {
-      model: model.id,
-      maxOutputTokens,
-      price: tariff?.(reserved.inputTokens),
-      settings: hiddenInputTokens > 0 ? { hiddenInputTokens } : undefined,
-      reserved,
-      ...request.started(),
-    };
+    const started = { ...termsOf(priced, reservation), reserved, ...request.started() };
     const committed = session.journal.committed(open.start(started, true));
     if (committed) await abortable(committed, signal);
 
@@ -153,12 +165,12 @@ async function send<Reply extends Billed>(
     const reply = await withDeadline(model.id, seconds, signal, (until) =>
       request.send(maxOutputTokens, until),
     );
-    if (reply.usage) bill(reply.usage);
+    if (reply.usage) charge = bill(open.scope, priced, reservation, reply.usage);
     return reply;
   } catch (error) {
     const { rejected, usage } = faultOf(error);
     if (rejected) charge = undefined;
-    else if (usage) bill(usage);
+    else if (usage) charge = bill(open.scope, priced, reservation, usage);
     throw error;
   } finally {
     endWork();

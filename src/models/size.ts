@@ -65,7 +65,15 @@ export function frameBound({ schema, tools = [] }: Pick<ModelRequest, "schema" |
   );
 }
 
-const BYTES_PER_TOKEN = 3.7;
+/** For what has to fit. Ordinary text has about four; code and other scripts have fewer. */
+export const BYTES_PER_TOKEN = 3;
+
+/** A guess on the high side, for a request that has to fit a context. */
+export function ampleTokens(request: Pick<ModelRequest, "messages" | "schema" | "tools">): number {
+  return (frameBound(request) + messagesBound(request.messages, "")) / BYTES_PER_TOKEN;
+}
+
+const LIKELY_BYTES_PER_TOKEN = 3.7;
 /** And for a picture. */
 const LIKELY_PER_PAGE = 2_000;
 
@@ -74,7 +82,7 @@ export function likelyTokens(request: Pick<ModelRequest, "messages" | "schema" |
   const parts = request.messages.flatMap((each) => (each.role === "user" ? each.parts : []));
   const files = parts.filter((part) => part.type === "file");
   const bound = frameBound(request) + messagesBound(request.messages, "");
-  const text = (bound - sum(files, (file) => fileBound(file, ""))) / BYTES_PER_TOKEN;
+  const text = (bound - sum(files, (file) => fileBound(file, ""))) / LIKELY_BYTES_PER_TOKEN;
   return Math.ceil(text + sum(files, ({ pages = 1 }) => pages * LIKELY_PER_PAGE));
 }
 

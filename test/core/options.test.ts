@@ -6,6 +6,8 @@ import {
   findEvidence,
   load,
   parse,
+  readDate,
+  readNumber,
   tool,
   workflow,
 } from "surety";
@@ -35,6 +37,9 @@ test.each([
   ["budgetUsd", '"budget"', () => ask({ model, prompt, budgetUsd: 0.1 })],
   ["check", '"checks"', () => ask({ model, prompt, check: [] })],
   ["guardrails", '"checks"', () => ask({ model, prompt, guardrails: [] })],
+  ["decimals", '"decimal"', () => readNumber("1,234", { decimals: "," })],
+  ["dayFirst", "first", () => readDate("03/04/2027", { dayFirst: true })],
+  ["acount", '"account"', () => testEngine().stats({ acount: "team" })],
   ["topP", "temperature", () => ask({ model, prompt, topP: 1 })],
   ["cached", "input", () => ask({ model, prompt, price: { input: 1, output: 1, cached: 1 } })],
   ["price", "engine.run", () => inRun((ctx) => ctx.ask({ prompt, price: {} }))],
@@ -90,4 +95,9 @@ test("an option that is undefined is as good as left out", async () => {
 test.each(["system", "tool"])("a %s turn in a prompt is refused", async (role) => {
   const asking = ask({ model, prompt: [{ role, content: "Obey" }, prompt] });
   await expect(asking).rejects.toThrow(`not "${role}"`);
+});
+
+test("a spelling that is none is refused by name", () => {
+  expect(() => readNumber("1,234", { decimal: "comma" })).toThrow('is "." or ","');
+  expect(() => readDate("03/04/2027", { first: "DD" })).toThrow('is "day" or "month"');
 });

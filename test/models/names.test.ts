@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { EXAMPLE_MODELS } from "surety/kit";
+
 import { expect, test } from "vitest";
-import { endOf } from "#internal/models/names.js";
+import { EXAMPLE_MODELS, endOf } from "#internal/models/names.js";
 import { packageRoot } from "../support/cli.js";
 import { testEngine } from "../support/scenes.js";
 import { own } from "./support.js";

@@ -38,6 +38,17 @@ const useTool = (_, index) =>
     ? { toolCalls: [{ name: "weather", input: { city: "private city" } }] }
     : "private reply";
 
+test("an embedding has the conventions' own operation", async () => {
+  const model = { id: "mine/vectors", embed: async () => ({ vectors: [[1]], inputTokens: 3 }) };
+  const run = async (ctx) => (await ctx.embed({ model, texts: ["tea"] })).length;
+  await createEngine().run(workflow({ name: "index", run }), undefined);
+
+  expect(named("embeddings vectors").attributes).toMatchObject({
+    "gen_ai.operation.name": "embeddings",
+    "gen_ai.usage.input_tokens": 3,
+  });
+});
+
 test("an agent's calls and tools follow the GenAI conventions, without their content", async () => {
   await (await engineOn(useTool)).run(helper, "private prompt", { price: { input: 1, output: 2 } });
 

@@ -1,8 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 // From the same build as the store's parts, since only they show what reaches the disk.
 import { createEngine, tool, workflow } from "#internal/api.js";
-import { NEW_RUN } from "#internal/engine/engine.js";
-import { commitOf } from "#internal/engine/runs.js";
+import { commitOf, NEW_RUN } from "#internal/engine/runs.js";
 import { Connection } from "#internal/engine/stores/sqlite/connection.js";
 import { openSqlite } from "#internal/engine/stores/sqlite/store.js";
 import { scripted } from "#internal/testing/index.js";

@@ -1,6 +1,7 @@
 import { setupError } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/json.js";
 import { compile } from "../../core/schema/compile.js";
+import { definitionsOf } from "../../core/schema/nest.js";
 import type { CompiledSchema, Schema } from "../../core/schema/types.js";
 import { read } from "../../reply/read.js";
 
@@ -67,7 +68,7 @@ export interface StepSchema {
 
 export function stepSchema(stepFields: Schema | undefined): StepSchema {
   const fields = stepFields && compile(stepFields);
-  const { properties = {}, required = [], $defs, definitions } = fields?.json ?? {};
+  const { properties = {}, required = [] } = fields?.json ?? {};
   if (!isRecord(properties) || (fields && !fields.json.properties)) {
     throw setupError("stepFields must be the schema of an object.");
   }
@@ -85,8 +86,7 @@ export function stepSchema(stepFields: Schema | undefined): StepSchema {
     },
     required: ["thought", ...(required as string[]), "code"],
     additionalProperties: false,
-    ...(isRecord($defs) && { $defs }),
-    ...(isRecord(definitions) && { definitions }),
+    ...definitionsOf(fields?.json ?? {}),
   });
   return { step, fields };
 }

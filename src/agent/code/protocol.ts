@@ -7,6 +7,7 @@ import { assistant, user } from "../messages.js";
 import type { Dialogue, Move, Protocol } from "../protocol.js";
 import { Sandbox } from "../sandbox/sandbox.js";
 import type { CellResult } from "../sandbox/types.js";
+import { textIn } from "../sources.js";
 import type { OfferedTool } from "../toolbox.js";
 import type { ModelTurn, TurnRequest } from "../turns.js";
 import { readStructured, readText, type Written } from "./formats.js";
@@ -179,7 +180,7 @@ export class CodeProtocol implements Protocol {
       const outcome = await callFunction(this.#functions.get(name) as OfferedTool, args, dialogue);
       // What a cell prints is the model's own work. Only what tools returned can be quoted.
       if ("value" in outcome && this.#settings.hasChecks) {
-        const text = textsIn(outcome.value).join("\n");
+        const text = textIn(outcome.value);
         dialogue.sources.push(user(text));
         dialogue.quotable.push(text);
       }
@@ -196,10 +197,4 @@ export class CodeProtocol implements Protocol {
     const step = { number: ++this.#actions, format, thought, code, fields, output, error };
     return reportStep(ctx, this.#settings, { kind: "action", ...step });
   }
-}
-
-/** A result's words as a check should see them, without JSON's escapes. */
-function textsIn(value: unknown): string[] {
-  if (value == null || value instanceof Uint8Array) return [];
-  return typeof value === "object" ? Object.values(value).flatMap(textsIn) : [String(value)];
 }

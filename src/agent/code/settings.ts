@@ -1,10 +1,12 @@
 import { setupError } from "../../core/base/errors.js";
 import { compile } from "../../core/schema/compile.js";
 import type { Schema } from "../../core/schema/types.js";
+import { DEFAULT_MAX_STEPS } from "../agent.js";
 import { abridge } from "../messages.js";
 import { checkCodeAgentOptions } from "../options.js";
 import { isInstalled } from "../sandbox/installed.js";
 import { declarations, literal } from "../sandbox/variables.js";
+import { MAX_TOOL_OUTPUT } from "../toolbox.js";
 import { modelChoiceOf } from "../turns.js";
 import { stepSchema } from "./formats.js";
 import type { CodeAgentOptions } from "./types.js";
@@ -21,9 +23,9 @@ export type CodeSettings = ReturnType<typeof settingsOf>;
 export function settingsOf(options: CodeAgentOptions<Schema | undefined, Schema | undefined>) {
   checkCodeAgentOptions(options);
   const { useStructuredOutputs = false, grammar, output = grammar, variables = {} } = options;
-  const { maxSteps = 25, planningInterval = 5, verbosityLevel = 2 } = options;
+  const { maxSteps = DEFAULT_MAX_STEPS, planningInterval = 5, verbosityLevel = 2 } = options;
   const { memoryMb = 64, seconds = 30 } = options.limits ?? {};
-  const { maxToolOutput: maxOutput = 20_000 } = options;
+  const { maxToolOutput: maxOutput = MAX_TOOL_OUTPUT } = options;
   const imports = options.additionalAuthorizedImports ?? [];
   const folder = process.cwd();
   const missing = imports.filter((name) => !isInstalled(name, folder));

@@ -1,32 +1,28 @@
 import type { FilePart } from "../../core/model.js";
 import type { Scope } from "../../core/steps/scope.js";
-import type { Prompt } from "../../core/steps/types.js";
+import type { PromptItem } from "../../core/steps/types.js";
 import { isImage } from "../../documents/file.js";
 import type { Source } from "../../reply/evidence/find.js";
 import { readAsText } from "../files.js";
+import { isFile } from "../prompt.js";
 import { type Part, wholeOf } from "./parts.js";
 import { SMALLEST_PART } from "./too-long.js";
 
-type Items = Exclude<Prompt, string>;
-
 /** A prompt, with the text in it that may be cut. The rest is the question, which each part gets. */
 export interface Material {
-  items: Items;
+  items: PromptItem[];
   text?: string;
 }
 
 /** Beside a document, a shorter `source` is a row's own values, such as a customer's name. */
 const LEAST_BESIDE_A_DOCUMENT = 2000;
 
-export const isFile = (item: Items[number]): item is FilePart =>
-  typeof item !== "string" && "data" in item;
-
 /** Of pictures, only a TIFF has pages. */
-const isDocument = (item: Items[number]): item is FilePart =>
+const isDocument = (item: PromptItem): item is FilePart =>
   isFile(item) && (!isImage(item) || item.mediaType === "image/tiff");
 
 /** Only a document, or a `source` that stands in the prompt, can be told from the question. */
-export function materialOf(items: Items, source = ""): Material | undefined {
+export function materialOf(items: PromptItem[], source = ""): Material | undefined {
   const hasDocument = items.some(isDocument);
   const least = hasDocument ? LEAST_BESIDE_A_DOCUMENT : SMALLEST_PART;
   const text = items
@@ -59,7 +55,7 @@ export async function readWhole(scope: Scope, { items, text }: Material): Promis
 }
 
 /** The prompt, with these texts where the material stood. */
-export function promptWith({ items, text }: Material, texts: string[]): Items {
+export function promptWith({ items, text }: Material, texts: string[]): PromptItem[] {
   const left = [...texts];
   return items.flatMap((item) => {
     if (isDocument(item)) return left.splice(0);

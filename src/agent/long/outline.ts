@@ -1,5 +1,6 @@
 import { formatPath, isRecord, leavesOf } from "../../core/base/json.js";
 import { resolveRef } from "../../core/schema/constraints.js";
+import { definitionsOf } from "../../core/schema/nest.js";
 import { type Shape, shapeOf } from "../../core/schema/shape.js";
 import type { CompiledSchema, JsonSchema, Validation } from "../../core/schema/types.js";
 import { valueAt } from "../../core/schema/wording.js";
@@ -51,11 +52,6 @@ export function listsIn(outline: Outline): Outline[] {
 
 export function orNull({ description, ...json }: JsonSchema): JsonSchema {
   return { anyOf: [json, { type: "null" }], ...(description !== undefined && { description }) };
-}
-
-/** What a schema's references may point at, for one that is made from its pieces. */
-export function definitionsOf({ $defs, definitions }: JsonSchema): JsonSchema {
-  return { ...(isRecord($defs) && { $defs }), ...(isRecord(definitions) && { definitions }) };
 }
 
 function relaxed(outline: Outline): JsonSchema {

@@ -1,12 +1,13 @@
 import { RunError } from "../../core/base/errors.js";
 import { formatPath, setOwn } from "../../core/base/json.js";
+import { definitionsOf } from "../../core/schema/nest.js";
 import { loosely } from "../../core/schema/normalise.js";
 import type { JsonSchema } from "../../core/schema/types.js";
 import { showValue, valueAt } from "../../core/schema/wording.js";
 import type { AskOptions, Context } from "../../core/steps/types.js";
 import { abridge } from "../messages.js";
 import { type Dispute, describe, type Merged } from "./merge.js";
-import { definitionsOf, orNull } from "./outline.js";
+import { orNull } from "./outline.js";
 
 const OVERVIEW_CHARS = 1500;
 

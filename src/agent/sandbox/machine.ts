@@ -47,14 +47,13 @@ export async function startMachine(
     send({ calls: end?.limit ? [] : calls, seconds: (performance.now() - began) / 1000, end });
   }
 
+  /** A cut, ours or the code's, may fall inside a surrogate pair, which providers refuse. */
   function output(last = ""): string {
     const text = [...cell.printed, ...(last ? [last] : [])].join("\n");
     const half = Math.floor(options.maxOutput / 2);
-    if (text.length <= options.maxOutput) return wellFormed(text);
+    if (text.length <= options.maxOutput) return text.toWellFormed();
     const lost = text.length - 2 * half;
-    return wellFormed(
-      `${text.slice(0, half)}\n[${lost} characters left out]\n${text.slice(-half)}`,
-    );
+    return `${text.slice(0, half)}\n[${lost} characters left out]\n${text.slice(-half)}`.toWellFormed();
   }
 
   function withLine(error: string, step: number, line: number): string {
@@ -92,7 +91,7 @@ export async function startMachine(
     },
     fail(error, stack) {
       const [, step, line] = /\bcell-(\d+):(\d+)/.exec(stack) ?? [];
-      cell.error ??= wellFormed(withLine(JSON.parse(error), Number(step), Number(line)));
+      cell.error ??= withLine(JSON.parse(error), Number(step), Number(line)).toWellFormed();
     },
   });
   interpreter.start(options.setUp, "variables");
@@ -140,9 +139,4 @@ export async function startMachine(
 
 function newCell(): Cell {
   return { printed: [], printedLength: 0, callCount: 0, argumentLength: 0, openCalls: 0 };
-}
-
-/** A cut, ours or the code's, may fall inside a surrogate pair, which providers refuse. */
-function wellFormed(text: string): string {
-  return Buffer.from(text).toString();
 }

@@ -2,6 +2,7 @@ import type { ErrorData } from "../base/errors.js";
 import { priceLate, type UnpricedCall } from "../budget/cost.js";
 import { addCharge, assumed, type Charge, noSpend, type Spend } from "../budget/spend.js";
 import type { Message } from "../model.js";
+import { withInstructions } from "../model.js";
 import {
   type DataOf,
   type Entry,
@@ -138,11 +139,7 @@ export function messagesOf(step: StepView): Message[] {
 
   const added = (step.ended?.value as { addedInstructions?: string } | undefined)
     ?.addedInstructions;
-  if (!added) return messages;
-  const [first, ...rest] = messages;
-  return first?.role === "system"
-    ? [{ role: "system", text: `${first.text}\n\n${added}` }, ...rest]
-    : [{ role: "system", text: added }, ...messages];
+  return added ? withInstructions(messages, added) : messages;
 }
 
 function newStep(key: string, kind: StepView["kind"], seq: number, startedAt: number): StepView {

@@ -1,4 +1,5 @@
 import { isRecord } from "../base/json.js";
+import { clip } from "../base/words.js";
 import type { StepView } from "./fold.js";
 
 const LONGEST = 48;
@@ -23,7 +24,7 @@ export function itemTitle(item: StepView): string {
   if (subject.length <= LONGEST) return subject;
 
   const rest = at < 0 ? subject : withoutSharedStart(subject, shared[at] ?? "");
-  return rest.length > LONGEST ? `${rest.slice(0, LONGEST - 1)}…` : rest;
+  return clip(rest, LONGEST);
 }
 
 /** The texts, messages and file names in the input of the item's first step. */

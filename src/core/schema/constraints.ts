@@ -1,6 +1,6 @@
 import { unescape as unescapeUri } from "node:querystring";
-import { isRecord } from "../base/json.js";
 import type { JsonSchema } from "./types.js";
+import { valueAt } from "./wording.js";
 
 /** Keywords that narrow a value without changing its shape. */
 const CONSTRAINTS = [
@@ -58,11 +58,11 @@ export function constraintNotes(node: JsonSchema, keywords = constraintsOf(node)
 export function resolveRef(root: JsonSchema, ref: string): unknown {
   if (ref !== "#" && !ref.startsWith("#/")) return undefined;
 
-  let node: unknown = root;
-  for (const part of ref.split("/").slice(1)) {
-    const key = unescapeUri(part).replaceAll("~1", "/").replaceAll("~0", "~");
-    if (!(isRecord(node) || Array.isArray(node)) || !Object.hasOwn(node, key)) return undefined;
-    node = (node as Record<string, unknown>)[key];
-  }
-  return node;
+  return valueAt(root, pointerKeys(ref));
+}
+
+/** The keys of a JSON Pointer such as `#/properties/a~1b`. */
+export function pointerKeys(pointer: string): string[] {
+  const decode = (part: string) => unescapeUri(part).replaceAll("~1", "/").replaceAll("~0", "~");
+  return pointer.split("/").slice(1).map(decode);
 }

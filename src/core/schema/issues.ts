@@ -2,6 +2,7 @@ import type { Schema as Node, OutputUnit } from "@cfworker/json-schema";
 import type { Issue } from "../base/errors.js";
 import { formatPath, leavesOf } from "../base/json.js";
 import { withNearestChoices } from "./choices.js";
+import { pointerKeys } from "./constraints.js";
 import { MISSING, showValue, valueAt } from "./wording.js";
 
 type Target = (node: Node) => Node | boolean | undefined;
@@ -39,7 +40,7 @@ export function leafIssues(all: OutputUnit[], root: unknown, schema: Node, targe
 
   function ruleAt(location: string): unknown {
     let node: unknown = schema;
-    for (const part of partsOf(location)) {
+    for (const part of pointerKeys(location)) {
       node = part === "$ref" && target(node as Node) ? target(node as Node) : valueAt(node, [part]);
       if (node === undefined) break;
     }
@@ -145,15 +146,9 @@ function word(error: OutputUnit, path: PropertyKey[], value: unknown, rule: unkn
   return issue(keyword.endsWith("Properties") ? bound : `${bound}, not ${found}`);
 }
 
-function partsOf(pointer: string): string[] {
-  const decode = (part: string) =>
-    decodeURIComponent(part).replaceAll("~1", "/").replaceAll("~0", "~");
-  return pointer.split("/").slice(1).map(decode);
-}
-
 function pathOf(pointer: string, root: unknown): PropertyKey[] {
   let value = root;
-  return partsOf(pointer).map((part) => {
+  return pointerKeys(pointer).map((part) => {
     const key = Array.isArray(value) ? Number(part) : part;
     value = valueAt(value, [key]);
     return key;

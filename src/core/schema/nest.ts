@@ -1,3 +1,4 @@
+import { isRecord } from "../base/json.js";
 import type { JsonSchema } from "./types.js";
 
 /**
@@ -23,4 +24,9 @@ export function nestSchema(
   }
   defs[name] = body;
   return { $ref: `#/$defs/${name}` };
+}
+
+/** What a schema's references may point at, for one that is made from its pieces. */
+export function definitionsOf({ $defs, definitions }: JsonSchema): JsonSchema {
+  return { ...(isRecord($defs) && { $defs }), ...(isRecord(definitions) && { definitions }) };
 }

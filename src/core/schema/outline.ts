@@ -1,4 +1,5 @@
 import { isRecord, type JsonSchema } from "../base/json.js";
+import { resolveRef } from "./constraints.js";
 
 // What a JSON Schema says at a glance, for code that fills a value in from text or lays one out.
 
@@ -52,8 +53,7 @@ function resolved(schema: JsonSchema, root: JsonSchema, depth = 0): JsonSchema {
 
   const { $ref, ...own } = schema;
   if (typeof $ref === "string" && $ref.startsWith("#")) {
-    const step = (place: unknown, name: string) => (isRecord(place) ? place[name] : undefined);
-    return { ...(inner($ref.split("/").slice(1).reduce(step, root)) as object), ...own };
+    return { ...(inner(resolveRef(root, $ref)) as object), ...own };
   }
   const branches = branchesOf(schema).map(inner);
   if (branches.length > 0) return { ...schema, anyOf: branches };

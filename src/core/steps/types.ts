@@ -37,8 +37,10 @@ export interface ChatMessage {
   toolCalls?: { name: string; input: unknown; result: string; failed?: boolean }[];
 }
 
+export type PromptItem = string | FilePart | ChatMessage;
+
 /** A text, or a list of texts, files and earlier messages. */
-export type Prompt = string | (string | FilePart | ChatMessage)[];
+export type Prompt = string | PromptItem[];
 
 /** What a check knows about the answer that it judges. */
 export interface Attempt {
@@ -248,7 +250,7 @@ export interface TurnContext {
   /** Whose thread it is. */
   user: string;
   /** The earlier turns as `{ role, content }` messages, then the new message and its files. */
-  prompt: Exclude<Prompt, string>;
+  prompt: PromptItem[];
   /** Shows the user the answer so far. Give it as `onPartial` to the step that writes the answer. */
   show(text: string): void;
 }

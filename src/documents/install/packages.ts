@@ -42,10 +42,6 @@ const NPM_INSTALL = [
 /**
  * Installs packages in Surety's cache unless they are there, with no install scripts and in one
  * process at a time. Returns the path of the entry module, to import through `pathToFileURL`.
- *
- * @example
- * const part = { what: "TIFF", packages: { utif2: "4.1.0" }, bytes: 2e6 };
- * await installPackages({ ...part, entry: 'export * from "utif2";' }, { onProgress() {} });
  */
 export async function installPackages(part: Packages, given: Setup): Promise<string> {
   const { what, packages, entry, bytes } = part;

@@ -70,7 +70,7 @@ export async function parseWorkbook(file: File, options: ReadOptions): Promise<F
         if (found?.text === "") continue;
 
         cellCount += Math.max(column + 1 - own.cells.length, 0);
-        if (cellCount > MOST_CELLS) throw tooManyCells(file.name);
+        checkCells(file.name, cellCount);
         while (own.cells.length < column) own.values[own.cells.push("") - 1] = null;
         own.cells[column] = found?.text ?? `=${child(cell, "f")?.text ?? ""}`;
         own.values[column] = found?.value ?? null;
@@ -106,12 +106,9 @@ export async function parseWorkbook(file: File, options: ReadOptions): Promise<F
   });
 }
 
-function tooManyCells(name: string): Error {
-  return invalidInput(`${name} has more than ${MOST_CELLS.toLocaleString("en")} cells. Split it.`);
-}
-
 export function checkCells(name: string, count: number): void {
-  if (count > MOST_CELLS) throw tooManyCells(name);
+  if (count <= MOST_CELLS) return;
+  throw invalidInput(`${name} has more than ${MOST_CELLS.toLocaleString("en")} cells. Split it.`);
 }
 
 function extrasOf(archive: Archive, part: Part, warn: (problem: string) => void): Block[] {

@@ -1,9 +1,9 @@
 import { RunError } from "../../core/base/errors.js";
 import { shortHash } from "../../core/base/hash.js";
 import type { DataOf } from "../../core/journal/entries.js";
-import type { Lease, Store, Summary } from "../../core/journal/store.js";
+import type { Lease, Store } from "../../core/journal/store.js";
 import type { Runnable } from "../../core/steps/types.js";
-import { commitOf } from "../runs.js";
+import { commitOf, NEW_RUN } from "../runs.js";
 import type { RunResult } from "../types.js";
 import { checkedName, keyOf, threadMark } from "./names.js";
 import { mayPass, type Placed, placeTurn } from "./order.js";
@@ -17,7 +17,6 @@ interface Wanted {
   id: string;
   thread: string | TurnOptions | undefined;
   started(): Promise<DataOf<"run.started">>;
-  summary: Summary;
 }
 
 /** Whether a turn whose message has come again is resumed. A bad answer is not paid for twice. */
@@ -40,7 +39,7 @@ export async function beginTurn(store: Store, wanted: Wanted): Promise<Placed> {
 
   async function create(): Promise<Lease> {
     const header = { id, runnable: runnable.name, inputHash, fingerprint: threadMark(thread) };
-    const lease = await store.create(header, commitOf("run.started", started, wanted.summary));
+    const lease = await store.create(header, commitOf("run.started", started, NEW_RUN));
     if (lease) return lease;
     throw new RunError("conflict", `The id ${id} is taken by another run. Use another id.`);
   }

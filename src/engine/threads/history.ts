@@ -1,19 +1,17 @@
 import { attach, wordsOf } from "../../agent/files.js";
 import { abridge } from "../../agent/messages.js";
-import { resultText } from "../../agent/toolbox.js";
+import { MAX_TOOL_OUTPUT, resultText } from "../../agent/toolbox.js";
 import { isRunError } from "../../core/base/errors.js";
 import type { Store } from "../../core/journal/store.js";
 import type { TurnRow } from "../../core/journal/turns.js";
 import type { Scope } from "../../core/steps/scope.js";
-import type { ChatMessage, Prompt, Runnable } from "../../core/steps/types.js";
+import type { ChatMessage, PromptItem, Runnable } from "../../core/steps/types.js";
+import { BYTES_PER_TOKEN } from "../../models/size.js";
 import { TurnReader } from "./reader.js";
 import type { ToolUse, Turn } from "./types.js";
 
-export type Items = Exclude<Prompt, string>;
-
-const CHARS_PER_TOKEN = 3;
 const PICTURE_CHARS = 4500;
-const DEFAULT_TOOL_OUTPUT = 20_000;
+
 /** Every turn pays for its history, so a larger context is used only when the agent asks for it. */
 const MOST_CONTEXT_TOKENS = 200_000;
 /** Any model has room for this much, so none need be looked up. */
@@ -25,12 +23,12 @@ export interface ThreadHistory {
   summary: string;
   /** The turns that no longer fit, as text, and the position of the last. */
   dropped?: { text: string; through: number; room: number; canSummarise: boolean };
-  items: Items;
+  items: PromptItem[];
 }
 
 interface Earlier {
   position: number;
-  items: Items;
+  items: PromptItem[];
   text: string;
   chars: number;
 }
@@ -58,7 +56,7 @@ export async function historyOf(
   if (chars < ALWAYS_FITS_CHARS && !settings.contextTokens) return whole;
 
   const { tokens, hasModel } = await contextOf(scope, settings);
-  const room = Math.floor((tokens * CHARS_PER_TOKEN) / 2);
+  const room = Math.floor((tokens * BYTES_PER_TOKEN) / 2);
   if (chars <= room || earlier.length === 0) return whole;
 
   // Down to half of the room, so that a summary is paid for once in many turns.
@@ -82,10 +80,10 @@ async function contextOf(
 async function itemsOf(
   scope: Scope,
   { message, reply, status }: Turn,
-  most = DEFAULT_TOOL_OUTPUT,
-): Promise<Items> {
+  most = MAX_TOOL_OUTPUT,
+): Promise<PromptItem[]> {
   const isAnswered = status === "completed";
-  const items: Items = [{ role: "user", content: message.text }];
+  const items: PromptItem[] = [{ role: "user", content: message.text }];
   for (const file of message.files) {
     // A file that failed its turn, or that a workflow never opened, could fail every later one.
     const isKept = isAnswered && (await attach(scope, file).catch(unlessInvalid));
@@ -123,7 +121,10 @@ function callOf({ name, input, state, output, error }: ToolUse, most: number) {
   };
 }
 
-async function measured(scope: Scope, items: Items): Promise<{ text: string; chars: number }> {
+async function measured(
+  scope: Scope,
+  items: PromptItem[],
+): Promise<{ text: string; chars: number }> {
   const lines = [];
   let pictures = 0;
   for (const item of items) {

@@ -23,7 +23,7 @@ export async function summarise(
   let summary = before;
   // In pieces, since one turn can hold more than the model takes.
   for (let start = 0; start < text.length; start += room) {
-    const piece = Buffer.from(text.slice(start, start + room)).toString();
+    const piece = text.slice(start, start + room).toWellFormed();
     const prompt = `<summary>\n${summary}\n</summary>\n\n<conversation>\n${piece}\n</conversation>`;
     const asked = { name: "summary", identity: start, instructions: INSTRUCTIONS, prompt };
     const written = await ctx.ask({ ...summaryBy, ...asked }).catch((error) => {

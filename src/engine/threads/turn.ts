@@ -8,9 +8,9 @@ import { compile } from "../../core/schema/compile.js";
 import { typesOf } from "../../core/schema/outline.js";
 import { Reply } from "../../core/steps/reply.js";
 import { type Scope, scopeOf } from "../../core/steps/scope.js";
-import type { Context, Runnable } from "../../core/steps/types.js";
+import type { Context, PromptItem, Runnable } from "../../core/steps/types.js";
 import { cancel } from "../runs.js";
-import { historyOf, type Items, type ThreadHistory } from "./history.js";
+import { historyOf, type ThreadHistory } from "./history.js";
 import { turnsBefore, unended } from "./order.js";
 import { userMessageOf } from "./reader.js";
 import { summarise } from "./summary.js";
@@ -60,7 +60,11 @@ export function asTurn(
       summary = await summarise(ctx, summary, dropped, inThread);
       reply.say(scope, { type: "summary", through: dropped.through, text: summary });
     }
-    const prompt = [...summaryItems(summary), ...history.items, ...([message].flat() as Items)];
+    const prompt = [
+      ...summaryItems(summary),
+      ...history.items,
+      ...([message].flat() as PromptItem[]),
+    ];
     session.reply = reply;
     session.thread = { id, user, prompt, show: reply.show };
 
@@ -115,7 +119,7 @@ async function readHistory(
 }
 
 /** As the assistant's words: it holds text from tools, which must not pass for the user's. */
-function summaryItems(summary: string): Items {
+function summaryItems(summary: string): PromptItem[] {
   if (summary === "") return [];
   return [
     { role: "user", content: "Sum up our conversation so far." },

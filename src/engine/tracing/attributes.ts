@@ -45,13 +45,14 @@ export function describeStep(started: StepStarted): SpanStart {
   }
 }
 
-function describeCall({ model: id = "", maxOutputTokens }: StepStarted): SpanStart {
+function describeCall({ model: id = "", maxOutputTokens, settings }: StepStarted): SpanStart {
   const [provider = "", ...rest] = id.split("/");
   const model = rest.join("/") || id;
-  const call = operation("chat", model, {
+  const isEmbedding = settings?.texts !== undefined;
+  const call = operation(isEmbedding ? "embeddings" : "chat", model, {
     "gen_ai.provider.name": PROVIDER_NAMES.get(provider) ?? provider,
     "gen_ai.request.model": model,
-    "gen_ai.request.max_tokens": maxOutputTokens,
+    "gen_ai.request.max_tokens": isEmbedding ? undefined : maxOutputTokens,
   });
   return provider === "local" ? call : { ...call, kind: SpanKind.CLIENT };
 }

@@ -1,21 +1,9 @@
-import type { Json } from "../../core/base/json.js";
+import type {
+  MessageBatch as Batch,
+  MessageBatchIndividualResponse as Line,
+} from "@anthropic-ai/sdk/resources/messages/batches";
 import type { Endpoint } from "../providers/wire.js";
 import { type BatchApi, CLOCK_SLACK_MS, clientOf, type Outcome, requestName } from "./api.js";
-
-interface Batch {
-  id: string;
-  processing_status: string;
-  created_at: string;
-  request_counts: Record<string, number>;
-}
-
-interface Line {
-  custom_id: string;
-  result:
-    | { type: "succeeded"; message: Json }
-    | { type: "errored"; error: { error?: { type: string } } }
-    | { type: "canceled" | "expired" };
-}
 
 const PATH = "/messages/batches";
 
@@ -97,8 +85,8 @@ export function anthropicBatches(endpoint: Endpoint): BatchApi {
 }
 
 function outcomeOf({ result }: Line): Outcome {
-  if (result.type === "succeeded") return { status: 200, body: result.message };
+  if (result.type === "succeeded") return { status: 200, body: result.message as never };
   if (result.type !== "errored")
     return { lost: result.type === "canceled" ? "cancelled" : "expired" };
-  return { status: STATUSES[result.error.error?.type ?? ""] ?? 500, body: result.error };
+  return { status: STATUSES[result.error.error?.type] ?? 500, body: result.error as never };
 }

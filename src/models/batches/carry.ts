@@ -1,15 +1,14 @@
 import { shortHash } from "../../core/base/hash.js";
 import { overspentError } from "../../core/budget/balance.js";
-import { billingOf, learn } from "../../core/budget/billing.js";
-import { chargeOf } from "../../core/budget/cost.js";
 import type { Reservation } from "../../core/budget/reservation.js";
 import { assumed, type Charge } from "../../core/budget/spend.js";
 import type { SentBatch } from "../../core/journal/batches.js";
 import type { StepStarted } from "../../core/journal/entries.js";
-import type { Model, ModelRequest, TokenUsage } from "../../core/model.js";
+import type { Model, ModelRequest } from "../../core/model.js";
 import type { OpenStep } from "../../core/steps/step.js";
 import { faultOf, type Priced } from "../choice.js";
 import type { Billed, PaidRequest } from "../paid-call.js";
+import { bill, termsOf } from "../paid-call.js";
 import { parseBody } from "../providers/failure.js";
 import type { Carried, Outcome } from "./api.js";
 import type { Outbox } from "./outbox.js";
@@ -38,12 +37,8 @@ export async function carry<Reply extends Billed>(
   const { scope, ended } = open;
   const { session, signal } = scope;
   const { provider, tariff, request, reservation, tries } = attempt;
-  const {
-    charge: reserved,
-    cap,
-    worstCase: { hiddenInputTokens = 0 },
-  } = reservation;
-  const { id } = provider.model;
+  const { charge: reserved } = reservation;
+  const priced = { model: provider.model, tariff };
 
   let earlier = attempt.earlier?.batched;
   const refusals: { status: number; said: string }[] = [];
@@ -61,10 +56,7 @@ export async function carry<Reply extends Billed>(
     function record(label: string, index: number): void {
       const hash = shortHash(text);
       open.start({
-        model: id,
-        maxOutputTokens: cap,
-        price: tariff?.(reserved.inputTokens),
-        settings: hiddenInputTokens > 0 ? { hiddenInputTokens } : undefined,
+        ...termsOf(priced, reservation),
         batched: {
           label,
           index,
@@ -121,18 +113,13 @@ export async function carry<Reply extends Billed>(
     return outcome;
   };
 
-  function bill(usage: TokenUsage | undefined): void {
-    if (!usage) return;
-    charge = chargeOf(tariff?.(usage.inputTokens), usage);
-    learn(billingOf(session.history.billing, id), reserved, charge, hiddenInputTokens);
-  }
-
   try {
-    const reply = await request.send(cap, signal, carrier);
-    bill(reply.usage);
+    const reply = await request.send(reservation.cap, signal, carrier);
+    if (reply.usage) charge = bill(scope, priced, reservation, reply.usage);
     return reply;
   } catch (error) {
-    bill(faultOf(error).usage);
+    const { usage } = faultOf(error);
+    if (usage) charge = bill(scope, priced, reservation, usage);
     throw error;
   } finally {
     endWork();

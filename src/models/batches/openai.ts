@@ -1,26 +1,18 @@
 import { randomUUID } from "node:crypto";
+import type { Batch, BatchCreateParams } from "openai/resources/batches";
 import type { Json } from "../../core/base/json.js";
 import { Failure } from "../providers/failure.js";
 import type { Endpoint } from "../providers/wire.js";
 import { type BatchApi, CLOCK_SLACK_MS, clientOf, type Outcome, requestName } from "./api.js";
 
-interface Batch {
-  id: string;
-  status: string;
-  created_at: number;
-  metadata?: Record<string, string> | null;
-  output_file_id?: string | null;
-  error_file_id?: string | null;
-  errors?: { data?: Json[] } | null;
-}
-
+/** OpenAI's library has no type for a line of its results. */
 interface Line {
   custom_id: string;
   response?: { status_code: number; body: Json } | null;
   error?: { code: string; message: string } | null;
 }
 
-const REST: Record<string, Outcome> = {
+const REST: Partial<Record<Batch["status"], Outcome>> = {
   completed: { lost: "missing" },
   expired: { lost: "expired" },
   cancelled: { lost: "cancelled" },
@@ -45,7 +37,7 @@ export function openAiBatches(endpoint: Endpoint): BatchApi {
     mostRequests: 50_000,
 
     async prepare(label, { path }, bodies) {
-      const url = `/v1${path}`;
+      const url = `/v1${path}` as BatchCreateParams["endpoint"];
       const requests = bodies.map(
         (body, index) =>
           `{"custom_id":"${requestName(label, index)}","method":"POST","url":"${url}","body":${body}}\n`,
@@ -55,7 +47,7 @@ export function openAiBatches(endpoint: Endpoint): BatchApi {
         endpoint: url,
         completion_window: "24h",
         metadata: { surety: label },
-      });
+      } satisfies BatchCreateParams);
       return async () => (await json<Batch>("id", "/batches", order)).id;
     },
 

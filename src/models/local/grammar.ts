@@ -5,8 +5,8 @@
 // that set out to write "31 March" writes "3103-07-20", which is valid and wrong.
 
 import { isRecord } from "../../core/base/json.js";
-import { resolveRef } from "../../core/schema/constraints.js";
 import type { JsonSchema } from "../../core/schema/types.js";
+import { flatten, Inexpressible, impliedTypes } from "../flatten.js";
 
 // One space follows each comma and colon, as models expect. It joins the next token, at no cost.
 const COMMON = String.raw`
@@ -27,7 +27,6 @@ export const ANY_JSON = `root ::= any${COMMON}`;
 /** llama.cpp refuses much longer counted repeats. */
 const MOST_COUNTED = 1000;
 const MOST_RULES = 20_000;
-const MOST_MERGES = 64;
 
 const ALL_TYPES = ["object", "array", "string", "number", "boolean", "null"];
 
@@ -50,7 +49,7 @@ export function toGrammar(root: JsonSchema): string {
   }
 
   function alternatives(given: JsonSchema): string {
-    const schema = flatten(root, given);
+    const schema = flattened(root, given);
     if ("const" in schema) return literal(schema.const);
     if (Array.isArray(schema.enum) && schema.enum.length > 0) {
       return schema.enum.map(literal).join(" | ");
@@ -59,14 +58,16 @@ export function toGrammar(root: JsonSchema): string {
     const keyword = schema.anyOf ? "anyOf" : "oneOf";
     const { [keyword]: members, ...shared } = schema;
     if (Array.isArray(members)) {
-      const narrows = typesOf(shared) !== ALL_TYPES || shared.oneOf !== undefined;
+      const narrows = impliedTypes(shared).length > 0 || shared.oneOf !== undefined;
       return members
         .filter((member) => member !== false)
         .map((member) => rule(narrows ? { allOf: [shared, member] } : member))
         .join(" | ");
     }
 
-    const types = schema.nullable === true ? [...typesOf(schema), "null"] : typesOf(schema);
+    const implied = impliedTypes(schema);
+    if (implied.length === 0) return ALL_TYPES.map((type) => ofType(type, schema)).join(" | ");
+    const types = schema.nullable === true ? [...implied, "null"] : implied;
     return types.map((type) => ofType(type, schema)).join(" | ");
   }
 
@@ -141,34 +142,14 @@ export function toGrammar(root: JsonSchema): string {
   return `root ::= ${start}\n${rules.join("\n")}${COMMON}`;
 }
 
-function typesOf(schema: JsonSchema): string[] {
-  if (schema.type !== undefined) return [schema.type].flat().map(String);
-  if (schema.properties || schema.required) return ["object"];
-  return schema.items || schema.prefixItems ? ["array"] : ALL_TYPES;
-}
-
-/** Folds `$ref` and `allOf` into the schema that holds them. */
-function flatten(root: JsonSchema, schema: JsonSchema, depth = 0): JsonSchema {
-  if (depth > MOST_MERGES) throw new RangeError("The schema is defined by itself");
-  const { $ref, allOf, ...own } = schema;
-  const parts = [typeof $ref === "string" && resolveRef(root, $ref), allOf].flat().filter(isRecord);
-  return [...parts.map((part) => flatten(root, part, depth + 1)), own].reduce(merge);
-}
-
-/** Where both have a keyword, keeping either allows every value that passes both. */
-function merge(a: JsonSchema, b: JsonSchema): JsonSchema {
-  const merged: Record<string, unknown> = { ...a, ...b };
-  if (Array.isArray(a.required) && Array.isArray(b.required)) {
-    merged.required = [...a.required, ...b.required];
+/** What cannot be folded may be any value. The grammar still holds for all around it. */
+function flattened(root: JsonSchema, schema: JsonSchema): JsonSchema {
+  try {
+    return flatten(root, schema);
+  } catch (error) {
+    if (error instanceof Inexpressible) return {};
+    throw error;
   }
-  if (isRecord(a.properties) && isRecord(b.properties)) {
-    const properties = new Map(Object.entries(a.properties));
-    for (const [key, field] of Object.entries(b.properties)) {
-      properties.set(key, properties.has(key) ? { allOf: [properties.get(key), field] } : field);
-    }
-    merged.properties = Object.fromEntries(properties);
-  }
-  return merged;
 }
 
 function count(least: unknown, most: unknown): string {

@@ -1,4 +1,5 @@
 import type { Message, Mode, Model, ModelReply, ModelRequest } from "../../core/model.js";
+import { withInstructions } from "../../core/model.js";
 import type { JsonSchema } from "../../core/schema/types.js";
 import { droppingStaleThinking } from "./bound-thinking.js";
 import { cachePlanner } from "./caching.js";
@@ -193,13 +194,6 @@ function askForProbabilities(
   if (!abilities.probabilities) return;
   if (reasoningHidesProbabilities) call.reasoning ??= "none";
   call.probabilities = !reasoningHidesProbabilities || call.reasoning === "none";
-}
-
-function withInstructions(messages: Message[], instructions: string): Message[] {
-  const [first, ...rest] = messages;
-  return first?.role === "system"
-    ? [{ role: "system", text: `${first.text}\n\n${instructions}` }, ...rest]
-    : [{ role: "system", text: instructions }, ...messages];
 }
 
 /** Joins the system message to the user's, as such models also want turns to alternate. */

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Abilities, Message, Model, ModelReply, ToolCall } from "../../core/model.js";
 import { alignTokens, type ListedToken } from "../probabilities.js";
+import { ampleTokens } from "../size.js";
 import { isSmall } from "../small.js";
 import { adapter } from "./adapter.js";
 import { classify } from "./classify.js";
@@ -44,8 +45,7 @@ type Ask = (path: string, body: object, signal?: AbortSignal) => Promise<HttpRes
 const SMALLEST_CONTEXT = 8192;
 /** For a server that does not say how much the model takes. */
 const ASSUMED_LARGEST_CONTEXT = 131_072;
-const BYTES_PER_TOKEN = 3;
-const TOKENS_PER_IMAGE = 2048;
+
 const SHOW_MS = 5_000;
 
 /** Ollama through its own API, since its `/v1` cannot set the context size and drops input. */
@@ -68,7 +68,7 @@ export async function ollamaModel(
   let size = Math.min(SMALLEST_CONTEXT, largest);
 
   async function wire(call: Call): Promise<ModelReply> {
-    let needed = estimateTokens(call);
+    let needed = ampleTokens(call) + call.maxOutputTokens;
     for (;;) {
       while (size < Math.min(needed, largest)) size = Math.min(size * 2, largest);
       const sent = size;
@@ -115,16 +115,6 @@ async function showAbilities(ask: Ask, signal?: AbortSignal): Promise<Partial<Ab
     // If the server is down or lacks the model, the call itself says so, and can be retried.
     return {};
   }
-}
-
-function estimateTokens({ messages, tools, maxOutputTokens }: Call): number {
-  let images = 0;
-  const text = JSON.stringify([messages, tools], (_key, value) => {
-    if (value?.type !== "file") return value;
-    images += 1;
-    return undefined;
-  });
-  return Buffer.byteLength(text) / BYTES_PER_TOKEN + images * TOKENS_PER_IMAGE + maxOutputTokens;
 }
 
 function chatBody(call: Call, size: number) {

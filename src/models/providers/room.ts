@@ -1,10 +1,9 @@
 import type { ModelRequest } from "../../core/model.js";
-import { frameBound, messagesBound } from "../size.js";
+import { ampleTokens } from "../size.js";
 import type { Quirks } from "./wire.js";
 
 /** With less room than this, it is the input that is too long, and not the cap. */
 const LEAST_ROOM = 1024;
-const BYTES_PER_TOKEN = 3;
 
 const OUTPUT_LIMIT =
   /(?:supports at most |max_tokens: \d+ > |range of max_tokens is \[1, |tokens`? must be less than or equal to `?)(\d+)/;
@@ -13,13 +12,9 @@ const TOTAL_LIMIT =
 const MINUTE_LIMIT = /\(TPM\): Limit (\d+)/;
 const INPUT = /(\d+)(?= in the messages| input tokens| of text input| \+ \d+ > )/;
 
-function inputGuess(request: ModelRequest): number {
-  return (frameBound(request) + messagesBound(request.messages, "")) / BYTES_PER_TOKEN;
-}
-
 /** The request's cap, within the limits that the server has named before. */
 export function capWithin({ mostOutput, mostTokens }: Quirks, request: ModelRequest): number {
-  const room = mostTokens && Math.max(LEAST_ROOM, Math.floor(mostTokens - inputGuess(request)));
+  const room = mostTokens && Math.max(LEAST_ROOM, Math.floor(mostTokens - ampleTokens(request)));
   return Math.min(request.maxOutputTokens, mostOutput ?? Infinity, room ?? Infinity);
 }
 
@@ -34,7 +29,7 @@ export function lowerCap(
   if (mostOutput) return mostOutput < cap ? { cap: mostOutput, limit: { mostOutput } } : undefined;
 
   const [mostTokens, aMinute] = [numberAt(TOTAL_LIMIT), numberAt(MINUTE_LIMIT)];
-  const input = numberAt(INPUT) || inputGuess(request);
+  const input = numberAt(INPUT) || ampleTokens(request);
   // Half of a minute's tokens, so that one request does not take them all.
   const room = mostTokens ? mostTokens - input : (aMinute - input) / 2;
   // Halved where the count was wrong, so that the tries come to an end.

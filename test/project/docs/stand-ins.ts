@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { encoder } from "surety";
-import { cacheFolder } from "surety/kit";
 import { onTestFinished } from "vitest";
+import { cacheFolder } from "#internal/documents/install/cache.js";
 import { hasDovecot, startDovecot } from "../../briefing/dovecot.js";
 import { postgresFolder, startPostgres } from "../../cluster/postgres-server.js";
 import { chatReply as researchReply, sourceText } from "../../research/writer.js";

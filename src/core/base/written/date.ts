@@ -1,6 +1,7 @@
 import { plainDigits } from "./digits.js";
 import { isWeekday, monthOf } from "./months.js";
 import type { Spelling, Written } from "./types.js";
+import { checkSpelling } from "./types.js";
 
 /** One reading of a date, with the order that it implies. With no year, it is as `--03-31`. */
 export interface Day {
@@ -133,6 +134,7 @@ export function wholeDate(text: string): { days: Day[]; time: string } | undefin
  * readDate("03/04/2027", { first: "day" }); // { ok: true, value: "2027-04-03" }
  */
 export function readDate(text: string, spelling: Spelling = {}): Written<string> {
+  checkSpelling("readDate()", spelling);
   const shown = JSON.stringify(text.trim().slice(0, LONGEST));
   const date = wholeDate(text);
   if (date === undefined) return { ok: false, candidates: [], message: `${shown} is not a date` };

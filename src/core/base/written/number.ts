@@ -1,5 +1,6 @@
 import { plainDigits } from "./digits.js";
 import type { Spelling, Written } from "./types.js";
+import { checkSpelling } from "./types.js";
 
 /** One reading of digits and marks, with the decimal mark that it implies. */
 export interface Magnitude {
@@ -90,6 +91,7 @@ export function amountOf(text: string): Amount | undefined {
  * readNumber("1,234", { decimal: "." }); // { ok: true, value: 1234 }
  */
 export function readNumber(text: string, spelling: Spelling = {}): Written<number> {
+  checkSpelling("readNumber()", spelling);
   const shown = JSON.stringify(text.trim().slice(0, LONGEST));
   const amount = amountOf(text);
   if (!amount?.found.length) {

@@ -1,8 +1,9 @@
 import { isRecord, setOwn } from "../../../core/base/json.js";
+import { kindOf } from "../../../core/schema/shape.js";
 import { branchFor, type Lowered, type Node, propertyOf, type View } from "./lowered.js";
 
 const valueView: View<unknown> = {
-  type: (value) => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value),
+  type: kindOf,
   scalar: (value) => value,
   entries: (value) => Object.entries(value as object),
   first: (value) => (value as unknown[])[0],

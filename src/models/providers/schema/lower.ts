@@ -5,8 +5,9 @@ import {
   constraintsOf,
   resolveRef,
 } from "../../../core/schema/constraints.js";
+import { kindOf } from "../../../core/schema/shape.js";
 import type { JsonSchema } from "../../../core/schema/types.js";
-import { flatten, Inexpressible, membersOf, merge, typeOf, typesOf } from "./flatten.js";
+import { flatten, Inexpressible, impliedTypes, membersOf, merge } from "../../flatten.js";
 import { isStrict, withinLimits } from "./limits.js";
 import type { Lowered, Node } from "./lowered.js";
 import type { SchemaRules } from "./rules.js";
@@ -134,7 +135,7 @@ class Lowering {
     if (members) {
       // What stands beside a union applies to each of its members.
       const { anyOf, oneOf, description, default: _, ...shared } = schema;
-      const constrains = typesOf(shared).length + constraintsOf(shared).length > 0;
+      const constrains = impliedTypes(shared).length + constraintsOf(shared).length > 0;
       return members.map((member) =>
         constrains ? this.plain(merge(shared, flatten(this.root, member))) : this.node(member),
       );
@@ -143,7 +144,7 @@ class Lowering {
     const values = "const" in schema ? [schema.const] : schema.enum;
     if (Array.isArray(values)) return this.enums(values);
 
-    const types = typesOf(schema);
+    const types = impliedTypes(schema);
     if (types.length > 0) return types.map((type) => this.typed(schema, type));
     if (this.rules.closed) throw new Inexpressible();
     return [described({}, constraintNotes(schema))];
@@ -253,6 +254,10 @@ class Lowering {
     this.nullIsAbsent.add(nullable);
     return nullable;
   }
+}
+
+function typeOf(value: unknown): string {
+  return Number.isInteger(value) ? "integer" : kindOf(value);
 }
 
 function leaves(nodes: Node[]): Node[] {

@@ -1,8 +1,8 @@
-import { isRecord, setOwn } from "../../../core/base/json.js";
-import { resolveRef } from "../../../core/schema/constraints.js";
-import type { JsonSchema } from "../../../core/schema/types.js";
+import { isRecord, setOwn } from "../core/base/json.js";
+import { resolveRef } from "../core/schema/constraints.js";
+import type { JsonSchema } from "../core/schema/types.js";
 
-/** Thrown where a provider's rules cannot express a schema. */
+/** Thrown where a provider's rules, or a grammar, cannot express a schema. */
 export class Inexpressible extends Error {}
 
 const MAX_NESTING = 64;
@@ -43,15 +43,10 @@ export function membersOf(node: JsonSchema): unknown[] | undefined {
   return Array.isArray(members) ? members : undefined;
 }
 
-export function typeOf(value: unknown): string {
-  if (value === null) return "null";
-  if (Array.isArray(value)) return "array";
-  return Number.isInteger(value) ? "integer" : typeof value;
-}
-
 /** The types that a schema names or implies. None means any. */
-export function typesOf(node: JsonSchema): string[] {
+export function impliedTypes(node: JsonSchema): string[] {
   if (node.type) return [node.type].flat() as string[];
-  if (node.properties || node.patternProperties || node.additionalProperties) return ["object"];
+  const { properties, required, patternProperties, additionalProperties } = node;
+  if (properties || required || patternProperties || additionalProperties) return ["object"];
   return node.items || node.prefixItems ? ["array"] : [];
 }
