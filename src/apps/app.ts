@@ -21,10 +21,16 @@ export interface App {
   /** Its routes stand under this name in the OpenAPI document. */
   name: string;
   runnable?: Runnable;
+  /** Fields that a run gets where its request has none, such as what this account's last run left. */
+  input?(engine: Engine, account: string | undefined): Promise<Record<string, unknown>>;
   routes?(host: Host): Route[];
   /**
    * A completed run's output as a page, or nothing if the run is not of this app. Escape the text
    * in it. The page is shown in a frame that runs no script and loads nothing.
+   *
+   * Checkboxes that are `disabled` come alive inside an element with `data-ticks="api/PATH"`. A GET
+   * of that path gives `{ open, ticked }`, the values that can be changed and those that are
+   * checked. A change is a PUT or a DELETE of `api/PATH/VALUE`.
    */
   document?(output: unknown, run: { id: string; runnable: string }): string | undefined;
   /** Joins the checks of `/ready`, which is 503 while one is false. */
@@ -65,6 +71,7 @@ export interface ServerEvent {
 /** Returns a promise when the sender should wait for the client to catch up. */
 export type SendEvent = (event: ServerEvent) => Promise<void> | undefined;
 
+/** What a route's `handle` is given. */
 export interface RouteCall<Query = unknown, Body = unknown> {
   request: Request;
   /** The parts of the path, by their names in braces. */

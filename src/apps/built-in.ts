@@ -1,10 +1,10 @@
-import { checkOptions } from "../kit.js";
 import type { App } from "./app.js";
 import type { BriefingOptions } from "./briefing/briefing.js";
 import { briefingApp } from "./briefing/routes.js";
 import { researchApp } from "./research/routes.js";
 import type { ResearchOptions } from "./research/types.js";
 
+/** The options of a server that turn a built-in app on. */
 export interface BuiltInApps {
   /** Serves the inbox briefing over this mailbox. */
   briefing?: BriefingOptions;
@@ -13,12 +13,13 @@ export interface BuiltInApps {
 }
 
 /**
- * The apps that every server has. One without options starts no run, and still shows stored ones.
+ * The apps that every server has, by the name of their option. One without options starts no run,
+ * and still shows stored ones.
  *
  * @example
- * builtInApps({ research: {} }).map(({ name }) => name);
+ * builtInApps.research({ research: {} }).name;
  */
-export function builtInApps(options: BuiltInApps): App[] {
-  checkOptions("builtInApps()", options, { briefing: true, research: true });
-  return [briefingApp(options.briefing), researchApp(options.research)];
-}
+export const builtInApps: Record<keyof BuiltInApps, (options: BuiltInApps) => App> = {
+  briefing: ({ briefing }) => briefingApp(briefing),
+  research: ({ research }) => researchApp(research),
+};

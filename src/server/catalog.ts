@@ -23,8 +23,8 @@ export interface Served {
 /** Checks what is to be served, so that a fault stops the server now, and not a request later. */
 export function served(options: ServerOptions): Served {
   checkPolicy(options);
-  const { briefing, research } = options;
-  const apps = [...(options.apps ?? []), ...builtInApps({ briefing, research })];
+  const builtIn = Object.values(builtInApps).map((make) => make(options));
+  const apps = [...(options.apps ?? []), ...builtIn];
   const own = apps.flatMap(({ runnable }) => runnable ?? []);
   const runnables = [...new Set([...(options.runnables ?? []), ...own])];
   const { store, model, limits, onProgress, whenNoModel } = options;
@@ -41,6 +41,21 @@ export function served(options: ServerOptions): Served {
     describe(runnable);
   }
   return { engine, runnables, apps };
+}
+
+/** A request's input, with what its app adds. A repeated request gets what its run was first given. */
+export async function wholeInput(
+  { engine, apps }: Pick<Served, "engine" | "apps">,
+  runnable: Runnable,
+  given: unknown,
+  { account, repeats }: { account?: string; repeats?: string },
+): Promise<unknown> {
+  const added = await apps.find((app) => app.runnable === runnable)?.input?.(engine, account);
+  if (!added || !isRecord(given ?? {})) return given;
+
+  const first = repeats === undefined ? added : Object((await engine.started(repeats)).input);
+  const fields = Object.keys(added).map((name) => [name, first[name]]);
+  return { ...Object.fromEntries(fields), ...(given as object) };
 }
 
 /** An agent with no schema would find out only in its run that the input is no prompt. */

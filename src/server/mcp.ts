@@ -2,7 +2,7 @@ import { type CallToolResult, fromJsonSchema, McpServer } from "@modelcontextpro
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Entry, JsonSchema, Runnable, RunResult } from "../api.js";
 import { isRecord, jsonText, nestSchema, Slots } from "../kit.js";
-import { describe, identifiers, packageInfo, type Served, served } from "./catalog.js";
+import { describe, identifiers, packageInfo, type Served, served, wholeInput } from "./catalog.js";
 import { DEFAULT_CONCURRENCY, settingsFor } from "./run-policy.js";
 import type { RunPolicy, ServerOptions } from "./types.js";
 
@@ -20,7 +20,7 @@ export function serveMcp(options: ServerOptions) {
   };
 }
 
-function mcpServer({ engine, runnables }: Served, policy: RunPolicy): McpServer {
+function mcpServer({ engine, runnables, apps }: Served, policy: RunPolicy): McpServer {
   const { name, version } = packageInfo();
   const server = new McpServer({ name, version });
   const places = new Slots(policy.concurrency || DEFAULT_CONCURRENCY);
@@ -53,7 +53,8 @@ function mcpServer({ engine, runnables }: Served, policy: RunPolicy): McpServer 
         await places.take(signal);
         try {
           const value = isWrapped ? given.input : given;
-          return toolResult(await engine.run(runnable, value as never, options), runnable);
+          const whole = await wholeInput({ engine, apps }, runnable, value, policy);
+          return toolResult(await engine.run(runnable, whole as never, options), runnable);
         } finally {
           places.give();
         }

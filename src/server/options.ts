@@ -1,5 +1,8 @@
+import { builtInApps } from "../apps/index.js";
 import { ENGINE_OPTIONS, MODEL_SETTINGS, type OptionNames } from "../kit.js";
 import type { HandlerOptions, ServerOptions } from "./types.js";
+
+const APP_OPTIONS = Object.fromEntries(Object.keys(builtInApps).map((name) => [name, true]));
 
 export const SERVER_OPTIONS: OptionNames<ServerOptions> = {
   ...ENGINE_OPTIONS,
@@ -10,8 +13,7 @@ export const SERVER_OPTIONS: OptionNames<ServerOptions> = {
   meta: true,
   apps: true,
   engine: true,
-  briefing: true,
-  research: true,
+  ...(APP_OPTIONS as Record<keyof typeof builtInApps, true>),
 };
 
 export const HANDLER_OPTIONS: OptionNames<HandlerOptions> = {

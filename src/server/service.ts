@@ -15,7 +15,7 @@ import type { App, Host } from "../apps/index.js";
 import { checkCount, invalidInput, onAbort, sharedController, sleep, storable } from "../kit.js";
 import { belongsTo } from "./account-view.js";
 import { BatchRunner } from "./batches/runner.js";
-import { checkPrompt, type Served } from "./catalog.js";
+import { checkPrompt, type Served, wholeInput } from "./catalog.js";
 import { log, unless } from "./errors.js";
 import { QueueLimit } from "./queue-limit.js";
 import { budgetOf, DEFAULT_CONCURRENCY, settingsFor } from "./run-policy.js";
@@ -94,12 +94,16 @@ export class Service implements Host {
     }
     if (!thread) checkPrompt(runnable, input);
 
+    const isRepeat = id !== undefined && (await this.exists(id));
+    const whole = await wholeInput(this, runnable, input, {
+      account,
+      repeats: isRepeat ? id : undefined,
+    });
     const settings = { ...settingsFor(this.options, budget), meta: this.options.meta?.get(name) };
     const start = () =>
-      this.engine.start(runnable, input as never, { ...settings, id, thread, account });
+      this.engine.start(runnable, whole as never, { ...settings, id, thread, account });
 
     // A repeated request takes no new place, so a full queue must not refuse it.
-    const isRepeat = id !== undefined && (await this.exists(id));
     if (account && !isRepeat) await this.engine.accounts.check(account);
     const run = await (isRepeat ? start() : this.#admit(start));
     if (!account || id === undefined || (await belongsTo(this.engine, run.id, account))) return run;

@@ -7,7 +7,7 @@ import { BRIEF, copying as replies, shelf } from "../research/support.js";
 import { project } from "../support/cli.js";
 import { testEngine } from "../support/scenes.js";
 import { eventsOf } from "./events.js";
-import { double, server } from "./support.js";
+import { client, double, server } from "./support.js";
 
 describe("Briefler's routes", () => {
   const FLOW = "/api/flows/gmail-read";
@@ -241,4 +241,42 @@ test("a briefing that was begun elsewhere is never made from the server's mailbo
   for (const id of ["stopped", "queued"]) {
     expect((await engine.resume(id)).status).toBe("completed");
   }
+});
+
+test("a served briefing remembers its mail and its ticks, for each account apart", async () => {
+  const mailbox = folder([mail({ body: "Please pay the rent. Please water the fern." })]);
+  const actions = ["Please pay the rent.", "Please water the fern."].map((quote) => {
+    return { task: quote, quote };
+  });
+  const model = modelThat(() => digest({ actions }));
+  const price = { input: 1, output: 1 };
+  const engine = testEngine({ model });
+  for (const name of ["ann", "bob"]) await engine.accounts.set(name, { usd: 1 });
+  const accountTokens = { ann: "token-a", bob: "token-b" };
+  const owner = await server({ engine, price, briefing: { mailbox }, token: "own", accountTokens });
+  const [ann, bob] = ["token-a", "token-b"].map((token) => client(owner.url, token));
+
+  const open = async (who, id) =>
+    (await who.finish("briefing", {}, { id })).output.structured_result.actions;
+  const tick = async (who, method, id) =>
+    (await who.send(method, `/api/briefings/a1/ticks/${id}`)).status;
+
+  const [rent, fern] = await open(ann, "a1");
+  for (const { id } of [rent, rent, fern]) expect(await tick(ann, "PUT", id)).toBe(204);
+  expect(await tick(ann, "DELETE", fern.id)).toBe(204);
+  expect([await tick(bob, "PUT", fern.id), await tick(ann, "PUT", "other")]).toEqual([404, 404]);
+
+  expect(await open(ann, "a2")).toEqual([{ ...fern, new: false }]);
+  expect(model.prompts).toHaveLength(1);
+  // The memory has moved on, and a request that is sent twice is still the same run.
+  expect(await open(ann, "a1")).toEqual([rent, fern]);
+  expect(await open(bob, "b1")).toEqual([rent, fern]);
+  expect(await open(owner, "o1")).toEqual([rent, fern]);
+
+  const boxes = async () => (await ann.get("/api/briefings/a1/ticks")).body;
+  expect(await boxes()).toEqual({ open: [fern.id], ticked: [rent.id] });
+  expect(await tick(owner, "PUT", fern.id)).toBe(204);
+  expect(await engine.list({ runnable: "briefing-tick" })).toHaveLength(1);
+  expect(await open(ann, "a3")).toEqual([]);
+  expect(await open(owner, "o2")).toHaveLength(2);
 });

@@ -199,9 +199,10 @@ describe.skipIf(missing("Chromium", executablePath !== undefined))(
     });
 
     test("the briefing and the article are shown as documents", async () => {
-      const mailbox = folder([mail({ Subject: MARKUP })]);
+      const mailbox = folder([mail({ Subject: MARKUP, body: "Please answer." })]);
       const research = { sources: [], workers: [shelf()] };
-      const model = scripted({ ...replies, "*": () => digest() });
+      const actions = [{ task: "Answer", quote: "Please answer." }];
+      const model = scripted({ ...replies, "*": () => digest({ actions }) });
       const api = await server({ briefing: { mailbox }, research, model });
       await api.finish("briefing", {}, { id: "mail" });
       const { output } = await api.finish("research", BRIEF, { id: "article" });
@@ -210,6 +211,13 @@ describe.skipIf(missing("Chromium", executablePath !== undefined))(
       const frame = page.frameLocator("iframe");
       await frame.getByText(MARKUP).first().waitFor();
       expect(await frame.locator("img").count()).toBe(0);
+
+      const ticked = async () => (await api.get("/api/briefings/mail/ticks")).body.ticked;
+      await frame.getByLabel("Answer").check();
+      await expect.poll(ticked, PATIENT).toHaveLength(1);
+      await page.reload();
+      await frame.getByRole("checkbox", { checked: true }).uncheck();
+      await expect.poll(ticked, PATIENT).toEqual([]);
 
       await page.goto(`${api.url}/#/runs/article`);
       await frame.getByRole("heading", { name: output.article.title, level: 1 }).waitFor();

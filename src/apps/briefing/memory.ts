@@ -7,6 +7,12 @@ import type { Action, BriefingRequest, Kept, Memory, Summary } from "./schemas.j
 
 const TICKED = { status: "ticked", quote: null, sender: null, sender_name: null } as const;
 
+export function tickedOff(kept: Kept[], ids: string[]): Kept[] {
+  return kept.map((one) =>
+    !one.closed && ids.includes(one.action.id) ? { ...one, closed: TICKED } : one,
+  );
+}
+
 export function keptOf(action: Action, letter: Letter): Kept {
   const { messageId, references, people = [], thread, time } = letter;
   const ids = [...references.slice(0, 1), ...(messageId ? [messageId] : [])];
@@ -18,9 +24,8 @@ export function keptOf(action: Action, letter: Letter): Kept {
  * take over the state of its old ones.
  */
 export function merged(earlier: Kept[], fresh: Kept[], done: string[]): Kept[] {
-  const ticked = earlier.map((one) => {
-    const kept = { ...one, action: { ...one.action, new: false } };
-    return !one.closed && done.includes(one.action.id) ? { ...kept, closed: TICKED } : kept;
+  const ticked = tickedOff(earlier, done).map((one) => {
+    return { ...one, action: { ...one.action, new: false } };
   });
 
   const renewed = fresh.map((one) => {

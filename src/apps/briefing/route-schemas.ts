@@ -68,6 +68,8 @@ export const BrieflerError = z
   .object({ error: z.string(), message: z.string(), details: z.unknown() })
   .meta({ title: "BrieflerError" });
 
+export const Ticks = z.object({ open: z.array(z.string()), ticked: z.array(z.string()) });
+
 export const HistoryError = z.object({ detail: z.string() });
 
 /** Pydantic's names for the rules, where it has one that is not `value_error`. */

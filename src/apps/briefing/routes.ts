@@ -1,15 +1,9 @@
 import { randomUUID } from "node:crypto";
-import {
-  type Engine,
-  type Entry,
-  type ErrorData,
-  isRunError,
-  RunError,
-  type RunResult,
-} from "../../api.js";
+import { type Engine, type Entry, type ErrorData, RunError, type RunResult } from "../../api.js";
 import { mailboxAt } from "../../sources/index.js";
 import { type App, type Host, type Route, route, type ServerEvent } from "../app.js";
 import { type BriefingOptions, briefing } from "./briefing.js";
+import { boxesOf, briefingMemory, nothingIfMissing } from "./earlier.js";
 import { briefingHtml } from "./render/html.js";
 import * as schemas from "./route-schemas.js";
 import { BriefingInput, BriefingOutput } from "./schemas.js";
@@ -33,15 +27,46 @@ export function briefingApp(options: BriefingOptions | undefined): App {
     name: "Briefler",
     runnable: options && briefing(options),
     hasOwnData: true,
-    routes: (host) => routes(host, options !== undefined),
+    input:
+      options &&
+      (async (engine, account) => ({
+        earlier: await briefingMemory(engine, options.mailbox, account),
+      })),
+    routes: (host) => [...routes(host, options !== undefined), ...tickRoutes(host)],
     checks:
       options &&
       (() => ({ gmail_credentials: mailboxAt(options.mailbox, options.password).isReady() })),
-    document(output) {
+    document(output, { id }) {
       const { data } = BriefingOutput.safeParse(output);
-      return data && briefingHtml(data);
+      return data && briefingHtml(data, `api/briefings/${encodeURIComponent(id)}/ticks`);
     },
   };
+}
+
+function tickRoutes({ engine }: Host): Route[] {
+  const change = (method: "put" | "delete", id: string, summary: string) =>
+    route({
+      id,
+      method,
+      path: "/api/briefings/{id}/ticks/{action}",
+      summary,
+      responses: { 204: ["The next briefing will know"], 404: ["No such action is open"] },
+      handle: async ({ id, params }) =>
+        (await boxesOf(engine, id)).set(params.action ?? "", method === "put"),
+    });
+
+  return [
+    route({
+      id: "listTicks",
+      method: "get",
+      path: "/api/briefings/{id}/ticks",
+      summary: "The actions of a briefing's mailbox that can be ticked off, and those that are",
+      responses: { 200: ["Their ids", schemas.Ticks] },
+      handle: async ({ id }) => schemas.Ticks.parse(await boxesOf(engine, id)),
+    }),
+    change("put", "tickAction", "Tick an action off"),
+    change("delete", "untickAction", "Take a tick back, until the next briefing"),
+  ];
 }
 
 /** The routes of Briefler's API. An analysis is a run of the briefing, under the same id. */
@@ -164,10 +189,6 @@ function routes(host: Host, hasMailbox: boolean): Route[] {
 
 function isWorking({ status }: RunResult): boolean {
   return status === "queued" || status === "running";
-}
-
-function nothingIfMissing(error: unknown): void {
-  if (!isRunError(error) || error.code !== "not_found") throw error;
 }
 
 function historyError(status: number, error: ErrorData, given: unknown): unknown {

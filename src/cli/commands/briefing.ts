@@ -67,7 +67,9 @@ export function define(command: Command): void {
     await signIn(source, flags);
 
     const identity = { mailbox, timeZone: flags.timeZone, images: imageSettings(flags) };
-    const earlier = await withStore(flags, (engine) => briefingMemory(engine, mailbox));
+    const earlier = await withStore(flags, (engine) =>
+      briefingMemory(engine, mailbox, flags.account),
+    );
     const input = {
       earlier,
       done: ticksOf(flags, earlier?.actions.map(({ action }) => action.id) ?? []),

@@ -5,16 +5,26 @@ import { labelsFor } from "./labels.js";
 import { type Outline, outline, type Task, type Thread } from "./outline.js";
 import { STYLE } from "./style.js";
 
-/** A briefing as one page that loads nothing and runs no script. */
-export function briefingHtml({ result, structured_result }: BriefingOutput): string {
+/** A briefing as one page that loads nothing and runs no script. `ticks` is the route of its boxes. */
+export function briefingHtml(
+  { result, structured_result }: BriefingOutput,
+  ticks?: string,
+): string {
   const view = structured_result && outline(structured_result);
   const { title } = view?.labels ?? labelsFor("en");
 
-  const main = `<h1>${title}</h1>\n${view ? content(view) : element("pre", result)}`;
+  const main = `<h1>${title}</h1>\n${view ? content(view, ticks) : element("pre", result)}`;
   return page({ language: view?.language ?? "en", title, style: STYLE, main });
 }
 
-function content({ labels, date, counts, isEmpty, tasks, threads, skipped, notes }: Outline) {
+function content(view: Outline, ticks: string | undefined): string {
+  const { labels, date, counts, isEmpty, tasks, threads, skipped, notes } = view;
+  const todo = tasks.map(({ title, items }) =>
+    section(
+      title,
+      items.map((task) => taskCard(task, Boolean(ticks && task.id))),
+    ),
+  );
   const unread = skipped.map(({ subject, reason, excerpt }) =>
     card([element("h3", subject), soft(reason), excerpt && element("blockquote", excerpt)]),
   );
@@ -23,21 +33,19 @@ function content({ labels, date, counts, isEmpty, tasks, threads, skipped, notes
     soft(date),
     soft(counts),
     isEmpty ? `<p class="empty">${labels.empty}</p>` : "",
-    ...tasks.map(({ title, items }) => section(title, items.map(taskCard))),
+    `<div${ticks ? ` data-ticks="${safe(ticks)}"` : ""}>${todo.join("\n")}</div>`,
     ...threads.map(({ title, items }) => section(title, items.map(threadCard))),
     section(labels.skipped, unread),
     `<footer>${notes.map(soft).join("")}</footer>`,
   ].join("\n");
 }
 
-function taskCard({ id, isClosed, text, due, overdue, quote, source, threadId }: Task): string {
+function taskCard(task: Task, hasBox: boolean): string {
+  const { id, isClosed, text, due, overdue, quote, source, threadId } = task;
+  const box = hasBox ? `<input type="checkbox" value="${safe(id)}" disabled> ` : "";
   const parts = [
-    element("h3", text),
-    tagRow(
-      [due && tag(due, overdue ? "hot" : "warm"), id && tag(id, "id")].filter(
-        (one) => one,
-      ) as string[],
-    ),
+    `<h3 dir="auto"><label>${box}${safe(text)}</label></h3>`,
+    tagRow([due && tag(due, overdue ? "hot" : "warm"), id && tag(id, "id")]),
     quote && element("blockquote", quote),
     threadId
       ? `<p class="soft"><a href="#mail-${safe(threadId)}">${safe(source)}</a></p>`
@@ -80,6 +88,6 @@ function tag(text: string, tone: string): string {
   return `<span class="tag ${tone}">${safe(text)}</span>`;
 }
 
-function tagRow(tags: string[]): string {
-  return tags.length > 0 ? `<p class="tags">${tags.join("")}</p>` : "";
+function tagRow(tags: (string | undefined)[]): string {
+  return tags.some(Boolean) ? `<p class="tags">${tags.join("")}</p>` : "";
 }
