@@ -81,9 +81,13 @@ function illustrated(file: FilePart, { text, images }: Document): Part[] {
 }
 
 function attachedIn(messages: Message[]): Attached[] {
-  return messages.flatMap((message) =>
-    message.role === "user" ? message.parts.flatMap((part) => attached.get(part) ?? []) : [],
-  );
+  const files: Attached[] = [];
+  for (const message of messages) {
+    if (message.role !== "user") continue;
+    for (const part of message.parts)
+      if (attached.has(part)) files.push(attached.get(part) as Attached);
+  }
+  return files;
 }
 
 /** The files of a message that its text does not stand for. */

@@ -4,14 +4,14 @@ import { isRecord } from "../core/base/json.js";
 import type { Schema } from "../core/schema/types.js";
 import { History } from "../core/steps/history.js";
 import { insideRun } from "../core/steps/scope.js";
-import { Session } from "../core/steps/session.js";
+import { type Services, Session } from "../core/steps/session.js";
 import type { Answer, AskOptions, RecordOption, ValueOrRecord } from "../core/steps/types.js";
 import { Models } from "./models.js";
 import { checkSettings, mergeSettings } from "./settings.js";
 import type { ModelSettings } from "./types.js";
 
 // Shared by the whole process, so that a 429 slows every caller of that model.
-let models: Models | undefined;
+let services: Services | undefined;
 
 /**
  * One typed answer: a value that passed its schema and checks, or a `RunError`.
@@ -32,8 +32,7 @@ export async function ask<S extends Schema | undefined = undefined, R extends bo
   checkSettings(given);
   const settings = price || prices ? mergeSettings({}, given) : {};
 
-  models ??= new Models({});
-  const services = models.services();
+  services ??= new Models({}).services();
   const session = new Session({
     id: "",
     mode: "scratch",
@@ -43,9 +42,18 @@ export async function ask<S extends Schema | undefined = undefined, R extends bo
   });
   session.entered = true;
   session.showsCost = options?.record === true;
-  session.onBlocked = () =>
-    session.halt(setupError("A lone ask() cannot wait for a person. Use a workflow."));
+  session.onBlocked = refuseToWait;
 
-  const halted = session.halted.then((error) => Promise.reject(error));
-  return Promise.race([askIn(session.root, asked as never), halted]) as never;
+  return await new Promise((resolve, reject) => {
+    session.halted.then(reject);
+    askIn(session.root, asked as never).then(resolve as never, reject);
+  });
+}
+
+/**
+ * V8 puts a function that is written straight onto a property in its old heap. One made for each
+ * ask would keep its whole session alive until the next full collection.
+ */
+function refuseToWait(this: Session): void {
+  this.halt(setupError("A lone ask() cannot wait for a person. Use a workflow."));
 }

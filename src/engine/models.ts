@@ -63,14 +63,16 @@ export class Models {
   async #resolve(
     named: ModelSpec | undefined,
     signal: AbortSignal,
-    defaultModel = process.env.SURETY_MODEL,
+    defaultModel?: string,
   ): Promise<Model> {
     const { model, whenNoModel } = this.#options;
     // A test's scripted model must never let a step reach a real one.
     if (replacesAll(named)) return named;
     if (replacesAll(model)) return model;
 
-    const spec = named ?? model ?? (defaultModel || whenNoModel?.() || process.env.SURETY_MODEL);
+    const { env } = process;
+    const spec =
+      named ?? model ?? ((defaultModel ?? env.SURETY_MODEL) || whenNoModel?.() || env.SURETY_MODEL);
     if (!spec) {
       throw setupError(
         `No model is named. Pass model: "provider/name", such as "${EXAMPLE_MODELS.cheap}" or "local", ` +
@@ -78,7 +80,7 @@ export class Models {
       );
     }
     providers ??= await import("../models/providers/resolve.js");
-    return providers.resolveModel(spec, { onProgress: this.#onProgress, signal });
+    return await providers.resolveModel(spec, { onProgress: this.#onProgress, signal });
   }
 
   #throttle(id: string): Throttle {

@@ -69,7 +69,7 @@ export function assumed(reserved: Charge): Charge {
   return { assumed: true, ...reserved };
 }
 
-export function addCharge(spend: Spend, charge: Charge): void {
+function addAmounts(spend: Spend, charge: Charge | Spend): void {
   spend.nanoUsd += charge.nanoUsd ?? 0;
   spend.inputTokens += charge.inputTokens;
   spend.outputTokens += charge.outputTokens;
@@ -78,15 +78,23 @@ export function addCharge(spend: Spend, charge: Charge): void {
   spend.reasoningTokens += charge.reasoningTokens ?? 0;
   spend.calls += charge.calls;
   if (charge.savedNanoUsd) spend.savedNanoUsd = (spend.savedNanoUsd ?? 0) + charge.savedNanoUsd;
+}
+
+export function addCharge(spend: Spend, charge: Charge): void {
+  addAmounts(spend, charge);
   if (charge.nanoUsd === null) spend.unpriced++;
   if (charge.assumed) spend.assumed++;
 }
 
+export function addSpend(spend: Spend, more: Spend): void {
+  addAmounts(spend, more);
+  spend.unpriced += more.unpriced;
+  spend.assumed += more.assumed;
+}
+
 export function sumSpend(a: Spend, b: Spend): Spend {
   const sum = { ...a };
-  for (const field of Object.keys(b) as (keyof Spend)[]) {
-    sum[field] = (a[field] ?? 0) + (b[field] ?? 0);
-  }
+  addSpend(sum, b);
   return sum;
 }
 

@@ -33,11 +33,32 @@ export class StoredTexts {
 }
 
 /** JSON text of the data, with long strings and all bytes moved into `blobs`. */
-export function pack(
+export function pack(data: unknown, blobs: Map<string, Uint8Array>, stored?: StoredTexts): string {
+  return JSON.stringify(staysWhole(data, "") ? data : withReferences(data, blobs, stored));
+}
+
+/** Most entries have nothing to move out, and need no copy. */
+function staysWhole(value: unknown, field: string): boolean {
+  if (typeof value === "string") {
+    return value.length < (REPEATED_FIELDS.has(field) ? REPEATED_CHARS : BLOB_CHARS);
+  }
+  if (typeof value !== "object" || value === null) return true;
+  if (Array.isArray(value)) {
+    const isRepeated = value.length >= REPEATED_ITEMS && REPEATED_LISTS.has(field);
+    return !isRepeated && value.every((item) => staysWhole(item, ""));
+  }
+  if (value.constructor !== Object) return false;
+  for (const key in value) {
+    if (TAGS.has(key) || !staysWhole(value[key as keyof object], key)) return false;
+  }
+  return true;
+}
+
+function withReferences(
   data: unknown,
   blobs: Map<string, Uint8Array>,
   { hashes, shared } = new StoredTexts(),
-): string {
+): unknown {
   function keep(content: Uint8Array): string {
     const hash = sha256(content);
     blobs.set(hash, content);
@@ -93,7 +114,7 @@ export function pack(
     return tagOf(copy) ? { $plain: copy } : copy;
   }
 
-  return JSON.stringify(visit(data));
+  return visit(data);
 }
 
 export function damaged(what: string, cause?: unknown): RunError {

@@ -50,10 +50,19 @@ export class Delivery {
     try {
       return await work;
     } finally {
-      this.#holds--;
-      this.#schedule();
+      this.#release();
     }
   }
+
+  readonly #release = (): void => {
+    this.#holds--;
+    this.#schedule();
+  };
+
+  readonly #fail = (error: unknown): void => {
+    this.#release();
+    this.#onFailure(error);
+  };
 
   stop(): void {
     this.#stopped = true;
@@ -78,7 +87,8 @@ export class Delivery {
 
     this.delivered++;
     const work = ticket.deliver();
-    if (work instanceof Promise) this.hold(work).catch(this.#onFailure);
-    else this.#schedule();
+    this.#holds++;
+    if (work instanceof Promise) work.then(this.#release, this.#fail);
+    else this.#release();
   };
 }

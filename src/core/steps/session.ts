@@ -196,13 +196,11 @@ export class Session {
 
   readonly #endWork = (): void => void this.#atWork--;
 
-  async whileBusy<T>(work: T | Promise<T>): Promise<T> {
+  whileBusy<T>(work: T | Promise<T>): Promise<T> {
     const endWork = this.beginWork();
-    try {
-      return await work;
-    } finally {
-      endWork();
-    }
+    const promise = Promise.resolve(work);
+    promise.then(endWork, endWork);
+    return promise;
   }
 
   summary(status: Summary["status"]): Omit<Summary, "lastSeq"> {

@@ -1,4 +1,4 @@
-import { noSpend, type Spend, sumSpend, usageOf } from "../budget/spend.js";
+import { addSpend, noSpend, type Spend, usageOf } from "../budget/spend.js";
 import type { Recorded, Tries } from "./recorded.js";
 import type { Scope } from "./scope.js";
 import type { Spent } from "./types.js";
@@ -17,15 +17,17 @@ export function passUp(step: Scope, recorded?: Recorded): void {
   const { spent } = step.balance;
   if (spent.calls === 0 && spent.nanoUsd === 0) return;
 
-  const own = step.tries ? byModel(step.tries, spent) : [...(step.tally?.models ?? [])];
+  const own = step.tries ? byModel(step.tries, spent) : (step.tally?.models ?? []);
   const models = recorded ? modelsIn(recorded) : own;
   // A step that is not a group passes its whole sum on when it finishes in its turn.
   for (let outer = step.parent; outer; outer = outer.isGroup ? outer.parent : undefined) {
     outer.tally ??= { total: noSpend(), models: new Map() };
     const { tally } = outer;
-    tally.total = sumSpend(tally.total, spent);
+    addSpend(tally.total, spent);
     for (const [id, spend] of models) {
-      tally.models.set(id, sumSpend(tally.models.get(id) ?? noSpend(), spend));
+      const sum = tally.models.get(id);
+      if (sum) addSpend(sum, spend);
+      else tally.models.set(id, { ...spend });
     }
   }
 }

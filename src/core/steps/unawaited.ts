@@ -2,20 +2,7 @@ import { shortHash } from "../base/hash.js";
 import type { Scope } from "./scope.js";
 import { BRANCH_STOPPED } from "./stopped-branches.js";
 
-const ON_AWAITED = Symbol("onAwaited");
-
-/**
- * `await`, `then` and `Promise.all` each look up a promise's constructor, so with this prototype a
- * promise knows that it is awaited. A subclass would too, but costs three more promises a step.
- */
-const WATCHED = Object.create(Promise.prototype, {
-  constructor: {
-    get(this: { [ON_AWAITED]?(): void }) {
-      this[ON_AWAITED]?.();
-      return Promise;
-    },
-  },
-});
+const STARTED = Symbol("started");
 
 interface Started {
   scope: Scope;
@@ -24,6 +11,20 @@ interface Started {
   isAwaited: boolean;
   failure?: { error: unknown };
 }
+
+/**
+ * `await`, `then` and `Promise.all` each look up a promise's constructor, so with this prototype a
+ * promise knows that it is awaited. A subclass would too, but costs three more promises a step.
+ */
+const WATCHED = Object.create(Promise.prototype, {
+  constructor: {
+    get(this: { [STARTED]?: Started }) {
+      const started = this[STARTED];
+      started?.scope.session.unawaited.awaited(started);
+      return Promise;
+    },
+  },
+});
 
 /** The steps that a run's code has started and not awaited. */
 export class Unawaited {
@@ -47,13 +48,15 @@ export class Unawaited {
     this.#latest = started;
 
     const watched = Object.setPrototypeOf(work, WATCHED);
-    watched[ON_AWAITED] = (): void => {
-      started.isAwaited = true;
-      if (this.#latest === started) this.#latest = undefined;
-      else this.#steps.delete(started);
-      if (started.failure) this.#sawFailure.add(scope);
-    };
+    watched[STARTED] = started;
     return watched;
+  }
+
+  awaited(started: Started): void {
+    started.isAwaited = true;
+    if (this.#latest === started) this.#latest = undefined;
+    else this.#steps.delete(started);
+    if (started.failure) this.#sawFailure.add(started.scope);
   }
 
   /** For when the code has returned: sees those steps to their end, and throws what one threw. */

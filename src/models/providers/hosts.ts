@@ -72,12 +72,14 @@ export function hasProvider(spec: string): boolean {
 export const PROVIDERS: readonly string[] = ["local", ...HOSTS.keys()];
 
 export function splitSpec(spec: string): { provider: string; name: string } {
-  const [first = "", ...rest] = spec.trim().split("/");
-  return { provider: providerNamed(first), name: rest.join("/") };
+  const trimmed = spec.trim();
+  const first = providerOf(trimmed);
+  return { provider: providerNamed(first), name: trimmed.slice(first.length + 1) };
 }
 
 export function providerOf(id: string): string {
-  return id.split("/", 1)[0] as string;
+  const slash = id.indexOf("/");
+  return slash < 0 ? id : id.slice(0, slash);
 }
 
 /** The id that a model will have. Plain `local` stays, since it is chosen only on first use. */

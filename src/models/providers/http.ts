@@ -1,5 +1,6 @@
 import http from "node:http";
 import https from "node:https";
+import { isIP, type Socket } from "node:net";
 import { Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import type { Dispatcher } from "undici";
@@ -63,28 +64,36 @@ function methodFor(body: string | undefined): "GET" | "POST" {
   return body === undefined ? "GET" : "POST";
 }
 
+/** The user name and password of a URL, as a header. */
+function basicAuth(base: URL): Record<string, string> {
+  const { auth } = urlToHttpOptions(base);
+  return auth ? { authorization: `Basic ${Buffer.from(auth).toString("base64")}` } : {};
+}
+
 function direct(base: URL, silenceMs: number): Post {
   const client = base.protocol === "https:" ? https : http;
   const agent = new client.Agent({ keepAlive: true, timeout: IDLE_MS });
-  const { hostname, port, auth } = urlToHttpOptions(base);
-  const timeout = Math.min(CONNECT_MS, silenceMs);
+  const { hostname: host, port } = urlToHttpOptions(base);
+  const servername = isIP(host ?? "") ? "" : (host ?? "");
+  const usual = { host: base.host, ...basicAuth(base) };
 
-  return (path, headers, body, signal) =>
+  function limitConnecting(socket: Socket): void {
+    if (socket.connecting) socket.setTimeout(Math.min(CONNECT_MS, silenceMs));
+  }
+
+  return (path, given, body, signal) =>
     new Promise((resolve, reject) => {
-      const options = {
-        hostname,
-        port,
-        auth,
-        agent,
-        path,
-        headers,
-        method: methodFor(body),
-        timeout,
-      };
-      const request = client.request(options);
+      // A flat list is sent as it is, where an object is first copied header by header.
+      const headers = body === undefined ? [] : ["content-length", `${Buffer.byteLength(body)}`];
+      for (const name in usual) if (!(name in given)) headers.push(name, usual[name as "host"]);
+      for (const name in given) headers.push(name, given[name] as string);
+
+      const method = methodFor(body);
+      const request = client.request({ host, port, servername, agent, path, headers, method });
       let response: http.IncomingMessage | undefined;
       const end = (error: Error) => (response ?? request).destroy(error);
 
+      if (!request.reusedSocket) request.on("socket", limitConnecting);
       // This one starts once the socket has connected.
       request.setTimeout(silenceMs, () => {
         const facts = request.socket?.connecting
@@ -115,8 +124,7 @@ function usesProxy(url: URL): boolean {
 
 function proxied(base: URL, silenceMs: number): Post {
   let dispatcher: Dispatcher | undefined;
-  const { auth } = urlToHttpOptions(base);
-  const basic = auth ? { authorization: `Basic ${Buffer.from(auth).toString("base64")}` } : {};
+  const basic = basicAuth(base);
 
   return async (path, headers, body, signal) => {
     const { EnvHttpProxyAgent } = await import("undici");

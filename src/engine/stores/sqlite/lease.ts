@@ -42,11 +42,11 @@ export async function hold(
 /** Apart from the position. To compare their JSON would take a twentieth of a step's time. */
 function saysTheSame(now: unknown, before: unknown): boolean {
   if (!(now instanceof Object && before instanceof Object)) return now === before;
-  const keys = Object.keys(now) as (keyof typeof now | "lastSeq")[];
-  return (
-    keys.length === Object.keys(before).length &&
-    keys.every((key) => key === "lastSeq" || saysTheSame(now[key], before[key]))
-  );
+  for (const key in before) if (!(key in now)) return false;
+  for (const key in now) {
+    if (key !== "lastSeq" && !saysTheSame(now[key as never], before[key as never])) return false;
+  }
+  return true;
 }
 
 function leaseOf(db: Connection, claim: Claim, owner: string, unlock: () => void): Lease {
