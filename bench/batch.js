@@ -1,5 +1,6 @@
 // The command line on large batches, against a model on loopback that answers at once.
-// Usage: node bench/batch.js [ROWS]. With ROWS, such as 1000000, it compares that size with 100,000.
+// Usage: node bench/batch.js [ROWS]. With ROWS, such as 1000000, it only compares that size with
+// 100,000, by the CPU time of the batch's process, and then runs it again with every row done.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import {
@@ -133,26 +134,28 @@ async function killedBatch(done) {
   report("  its last 5,000 rows, and the whole output", `${took}, ${megabytes(rest)}`);
 }
 
-async function wholeBatch(rows) {
-  writeRows(`whole-${rows}.csv`, rows);
-  const used = await finish(`whole-${rows}.csv`, rows);
-  if (used.calls !== rows) throw new Error(`${rows} rows took ${used.calls} calls.`);
+/** Gives the CPU of each row, in milliseconds. */
+async function wholeBatch(name, rows, calls = rows) {
+  writeRows(name, rows);
+  const used = await finish(name, rows);
+  if (used.calls !== calls) throw new Error(`${rows} rows took ${used.calls} calls.`);
 
   const [ms, cpuMs] = [used.seconds, used.cpuSeconds].map((seconds) => (seconds / rows) * 1000);
-  const name = `--each, ${count(rows)} rows`;
+  const title = `--each, ${count(rows)} rows${calls === 0 ? ", all done before" : ""}`;
   const memory = { target: "under 500 MB", met: used.megabytes < 500 };
-  report(`${name}: peak memory`, megabytes(used), memory);
-  report(`${name}: each row`, `${ms.toFixed(2)} ms (${cpuMs.toFixed(2)} ms of CPU)`);
-  return { ms, cpuMs };
+  report(`${title}: peak memory`, megabytes(used), memory);
+  report(`${title}: each row`, `${cpuMs.toFixed(2)} ms of CPU (${ms.toFixed(2)} ms in all)`);
+  return cpuMs;
 }
 
 async function growth() {
-  const [small, large] = [await wholeBatch(100_000), await wholeBatch(ROWS)];
-  const [time, cpu] = [large.ms / small.ms, large.cpuMs / small.cpuMs];
-  report("  against a row of 100,000", `${time.toFixed(2)}× (${cpu.toFixed(2)}× the CPU)`, {
+  const small = await wholeBatch("small.csv", 100_000);
+  const ratio = (await wholeBatch("large.csv", ROWS)) / small;
+  report("  CPU against a row of 100,000", `${ratio.toFixed(2)}×`, {
     target: "at most 1.2×",
-    met: time <= 1.2,
+    met: ratio <= 1.2,
   });
+  await wholeBatch("large.csv", ROWS, 0);
 }
 
 function startUp() {

@@ -25,7 +25,7 @@ import type { BatchResult, BatchRunOptions, NotedRow } from "./types.js";
 const WAITS = ["question", "wait"];
 const WARNED_ROWS_SHOWN = 10;
 const PROGRESS_EVERY_MS = 200;
-/** Earlier rows are read once new calls are out, or so many rows have come back without one. */
+/** Earlier rows are read once a new call has come back, or so many rows have ended without one. */
 const ROWS_HELD = 1000;
 const DEFAULT_CONCURRENCY = 8;
 /** An item is held in memory while its request is in a provider's batch. */
@@ -43,6 +43,7 @@ export async function work(engine: Engine, plan: Plan, options: Settled, exists:
   if (exists) await decisions.read(plan.layout.schema);
   let sessionBegan = Infinity;
   let isRead = !exists;
+  let hasPaid = false;
   let reading: Promise<void> | undefined;
   function readEarlier(): Promise<void> {
     reading ??= (exists ? earlier.read(engine, id, sessionBegan) : Promise.resolve()).then(() => {
@@ -66,8 +67,8 @@ export async function work(engine: Engine, plan: Plan, options: Settled, exists:
       writer?.add(index, record.step, text);
       const { failed, done, total } = results.counts;
       // A fault in reading shows once the work is done.
-      const hasNewAnswer = done > failed + results.counts.reused;
-      if (writer && !reading && (hasNewAnswer || done > ROWS_HELD)) readEarlier().catch(() => {});
+      if (writer && !reading && (hasPaid || split || done > ROWS_HELD))
+        readEarlier().catch(() => {});
 
       // The file may be hours away, and every other item may be about to fail alike.
       if (error && failed === 1 && done < total && !onRow) {
@@ -131,6 +132,7 @@ export async function work(engine: Engine, plan: Plan, options: Settled, exists:
     if (entry.type === "run.started" || entry.type === "run.resumed") {
       [settings, sessionBegan] = [entry.data.settings, entry.seq];
     }
+    hasPaid ||= entry.type === "step.ended" && entry.data.charge !== undefined;
     if (entry.type === "step.started" && WAITS.includes(entry.data.kind)) {
       queueMicrotask(() => writer?.hurry());
     }

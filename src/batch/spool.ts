@@ -4,12 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { RunError } from "../api.js";
 import { messageOf } from "../kit.js";
-import { type List, listOf } from "./list.js";
 
 const MOST_IN_MEMORY = 16 * 1024 * 1024;
-
-const VALUES_IN_A_BLOCK = 64;
-const BLOCKS_AT_HAND = 8;
 
 const openFiles = /* @__PURE__ */ new FinalizationRegistry(closeSync);
 
@@ -65,35 +61,5 @@ export class Spool {
       const message = `A large batch needs room in ${tmpdir()}: ${messageOf(cause)}`;
       throw new RunError("storage", message, { cause });
     }
-  }
-}
-
-/** JSON values that are mostly read in order. They are spooled in blocks, which is far quicker. */
-export class ValueSpool<T> {
-  readonly #blocks = new Spool();
-  readonly #open: T[] = [];
-  /** New work and rows that are read back stand at different places. */
-  readonly #recent = new Map<number, T[]>();
-
-  add(value: T): void {
-    if (this.#open.push(value) < VALUES_IN_A_BLOCK) return;
-    this.#blocks.add(JSON.stringify(this.#open.splice(0)));
-  }
-
-  list(): List<T> {
-    const length = this.#blocks.length * VALUES_IN_A_BLOCK + this.#open.length;
-    return listOf(length, (index) => {
-      const block = this.#block(Math.floor(index / VALUES_IN_A_BLOCK));
-      return block[index % VALUES_IN_A_BLOCK] as T;
-    });
-  }
-
-  #block(number: number): T[] {
-    if (number === this.#blocks.length) return this.#open;
-    if (!this.#recent.has(number)) {
-      if (this.#recent.size === BLOCKS_AT_HAND) this.#recent.clear();
-      this.#recent.set(number, JSON.parse(this.#blocks.get(number)));
-    }
-    return this.#recent.get(number) as T[];
   }
 }

@@ -105,6 +105,28 @@ describe("a long map of independent items", () => {
     expect(asked()).toEqual([]);
   });
 
+  test("finds the record of work that an item did not await, however late it comes", async () => {
+    let open = Promise.resolve();
+    const late = [];
+    const before = (ctx, row) =>
+      void (row === "9" && late.push(open.then(() => ctx.ask({ prompt: "900" }))));
+    const { again, asked, state } = await scene({ rows: rows(520), before, fails: "" });
+
+    let release;
+    open = new Promise((resolve) => {
+      release = resolve;
+    });
+    state.before = async (ctx, row) => {
+      before(ctx, row);
+      if (row !== "400") return;
+      release();
+      await late.at(-1);
+    };
+    expect((await again({})).status).toBe("completed");
+    expect(late).toHaveLength(2);
+    expect(asked()).toEqual([]);
+  });
+
   test("still asks before it leaves a side effect behind", async () => {
     const send = tool({ name: "send", input: z.string(), run: () => "sent" });
     const { again } = await scene({ before: (ctx, row) => row === "9" && ctx.run(send, row) });

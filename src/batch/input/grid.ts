@@ -1,13 +1,11 @@
 import { clip, invalidInput, plural, setOwn } from "../../kit.js";
 import { listOf } from "../list.js";
-import { ValueSpool } from "../spool.js";
+import { Spool } from "../spool.js";
 import type { InputRow, InputRows } from "./rows.js";
 import { columnKey } from "./template.js";
 
 /** How many rows are looked at to find the header. */
 export const SAMPLE_ROWS = 100;
-
-type Stored = [line: number, cells: string[], values?: unknown[]];
 
 /** Takes the rows of cells of a text table or a sheet, and gives those under its header by column. */
 export class Grid {
@@ -17,7 +15,11 @@ export class Grid {
   readonly #name: string;
   readonly #skipped: number;
   readonly #separator?: string;
-  readonly #body = new ValueSpool<Stored>();
+  /** A text table's rows, with NUL between the cells, which no text that was read holds. */
+  readonly #texts = new Spool();
+  /** A sheet's rows, which are in memory already. */
+  readonly #sheet: [cells: string[], values: unknown[]][] = [];
+  readonly #lines: number[] = [];
   #header: string[] = [];
   #titles = 0;
   /** The positions of the columns that hold something. */
@@ -37,7 +39,9 @@ export class Grid {
     else if (this.line <= this.#skipped) this.#titles++;
     else {
       for (let at = 0; at < cells.length; at++) this.#filled[at] ||= cells[at] !== "";
-      this.#body.add(values ? [this.line, cells, values] : [this.line, cells]);
+      this.#lines.push(this.line);
+      if (values) this.#sheet.push([cells, values]);
+      else this.#texts.add(cells.join("\0"));
     }
   }
 
@@ -45,9 +49,10 @@ export class Grid {
     const [name, separator, width] = [this.#name, this.#separator, this.#header.length];
     const columns = this.#columns();
 
-    const body = this.#body.list();
-    const rows = listOf(body.length, (index): InputRow => {
-      const [line, cells, values] = body.at(index) as Stored;
+    const rows = listOf(this.#lines.length, (index): InputRow => {
+      const line = this.#lines[index];
+      const values = this.#sheet[index]?.[1];
+      const cells = this.#sheet[index]?.[0] ?? this.#texts.get(index).split("\0");
       const input: Record<string, string> = {};
       for (const [at, column] of columns) setOwn(input, column, cells[at]?.trim() ?? "");
       if (values) {

@@ -3,7 +3,7 @@ import { extname, join } from "node:path";
 import { fileError, readText, withLongIdsAsText } from "../../documents/index.js";
 import { checkOptions, invalidInput, isRecord, messageOf } from "../../kit.js";
 import { type List, listOf } from "../list.js";
-import { ValueSpool } from "../spool.js";
+import { Spool } from "../spool.js";
 
 /** One item of a batch, as it was read. */
 export interface InputRow {
@@ -140,17 +140,17 @@ function* lines(text: string, path: string): Iterable<InputRow> {
 }
 
 function jsonRows(name: string, found: Iterable<InputRow>): InputRows {
-  const spool = new ValueSpool<InputRow>();
+  const spool = new Spool();
   const columns = new Set<string>();
   let hasObjects = false;
   for (const row of found) {
-    spool.add(row);
+    spool.add(JSON.stringify(row));
     hasObjects ||= isRecord(row.input);
     if (!row.fault) for (const column of columnsOf(row.input)) columns.add(column);
   }
 
   // A value that is spread over lines leaves a few that parse, such as a list's last string.
-  const rows = spool.list();
+  const rows = listOf(spool.length, (index): InputRow => JSON.parse(spool.get(index)));
   const fault = rows.at(0)?.fault;
   if (fault && !hasObjects) {
     throw invalidInput(`${fault}. A JSONL file has one whole JSON value on each line.`);

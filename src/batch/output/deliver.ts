@@ -1,8 +1,9 @@
-import { copyFileSync, statSync } from "node:fs";
+import { copyFileSync, createReadStream, statSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { isRecord, plural } from "../../kit.js";
 import { readRowsAs } from "../input/rows.js";
 import type { List } from "../list.js";
-import type { BatchRunOptions, Counts, Row } from "../types.js";
+import type { BatchRunOptions, Counts, Format, Row } from "../types.js";
 import { contentOf, formatOf, type Layout } from "./layout.js";
 import { nameBeside, writeOutFile } from "./out-file.js";
 
@@ -61,13 +62,35 @@ export async function countAnswers(
   if (!stats?.isFile() || stats.size === 0) return 0;
 
   const answered = new Set<unknown>();
-  const extension = format === "jsonl" ? "" : `.${format}`;
-  const rows = await readRowsAs(extension, path, { maxBytes: Infinity }).catch(() => undefined);
-  if (!rows) return undefined;
-  for (const { input: row } of rows) {
-    const isResult = isRecord(row) && "index" in row && ("error" in row || "input" in row);
-    if (!isResult) return undefined;
-    if (!row.error) answered.add(row.index);
+  try {
+    for await (const row of rowsIn(path, format)) {
+      const isResult = isRecord(row) && "index" in row && ("error" in row || "input" in row);
+      if (!isResult) return undefined;
+      if (!row.error) answered.add(row.index);
+    }
+  } catch {
+    return undefined;
   }
   return answered.size;
+}
+
+/** JSONL is read a line at a time, since that of a million rows would not fit in memory. */
+async function* rowsIn(path: string, format: Format): AsyncIterable<unknown> {
+  let isJsonl = false;
+  if (format === "jsonl") {
+    const input = createReadStream(path);
+    try {
+      for await (const line of createInterface(input)) {
+        isJsonl ||= line.startsWith('{"');
+        if (!isJsonl) break;
+        if (line.trim() !== "") yield JSON.parse(line);
+      }
+    } finally {
+      input.destroy();
+    }
+  }
+  if (isJsonl) return;
+
+  const extension = format === "jsonl" ? "" : `.${format}`;
+  for (const { input } of await readRowsAs(extension, path, { maxBytes: Infinity })) yield input;
 }

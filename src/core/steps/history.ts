@@ -75,7 +75,10 @@ export class History {
 
         // An item that has gone on since it was sealed is read like any other.
         const broken = skipsSealed && this.seals.around(key);
-        if (broken) await this.unseal(broken.map, broken.seal, "expect");
+        if (broken) {
+          this.seals.remove(broken.map, broken.seal);
+          await this.unseal(broken.map, broken.seal.stretches, "expect");
+        }
         if (skipsSealed && entry.type === "map.sealed") {
           this.seals.add(key, entry.data);
           this.#books.carry(this.get(key), entry.data);
@@ -85,11 +88,10 @@ export class History {
     }
   }
 
-  /** Reads the steps of sealed items, and gives them. Their spend has been counted already. */
-  async unseal(map: string, seal: Seal, claim: "expect" | "exempt"): Promise<Recorded[]> {
+  /** Reads the steps and notes of sealed items, and gives them. Their spend is counted already. */
+  async unseal(map: string, stretches: Seal["stretches"], claim: "expect" | "exempt") {
     const inner = new History(this.#source);
-    await inner.#read(pagesOf(this.#source as JournalSource, seal.stretches));
-    this.seals.remove(map, seal);
+    await inner.#read(pagesOf(this.#source as JournalSource, stretches));
 
     for (const key of inner.notes) this.notes.add(key);
     const steps = this.#tree.graft(inner.#tree, map);
@@ -97,7 +99,13 @@ export class History {
       this.claims.expect(step);
       if (claim === "exempt") this.claims.exempt(step);
     }
-    return steps;
+    return { steps, notes: inner.notes };
+  }
+
+  /** Drops steps and notes of a map's items that are done with, so that a long map fits in memory. */
+  forget(map: string, keys: string[]): void {
+    for (const key of keys) this.notes.delete(key);
+    this.#tree.prune(map, keys);
   }
 
   get(key: string): Recorded | undefined {

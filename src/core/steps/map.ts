@@ -51,8 +51,9 @@ export async function map<Item, Output>(
 function partsByKey<Item>(items: readonly Item[], key: (item: Item) => string): string[] {
   const seen = new Map<string, number>();
   return items.map((item) => {
-    // A copy, since a slice keeps the whole hash alive, and a long map holds a million of these.
-    const hash = Buffer.from(shortHash(key(item)), "latin1").toString("latin1");
+    // Joined anew, since a slice keeps the whole hash alive, and a long map holds a million.
+    const slice = shortHash(key(item));
+    const hash = [slice.slice(0, 8), slice.slice(8)].join("");
     const count = (seen.get(hash) ?? 0) + 1;
     seen.set(hash, count);
     return count === 1 ? hash : `${hash}~${count}`;
@@ -75,8 +76,8 @@ function runItems<Output>(
   let failed = false;
 
   const sealed = sealedItems(scope, parts);
-  for (const indices of sealed.values()) for (const index of indices) begun[index] = SEALED;
-  const reading = sealed.size > 0 && readBack(scope, sealed, runItem).catch(fail);
+  for (const { indices } of sealed) for (const index of indices) begun[index] = SEALED;
+  const reading = sealed.length > 0 && readBack(scope, sealed, parts, runItem).catch(fail);
 
   // Recorded items begin as they did the first time, whatever the limit is now. Today's limit
   // applies to each item once it has new work to do.

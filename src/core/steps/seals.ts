@@ -26,8 +26,11 @@ export class Seals {
     for (const part of parts) this.#maps.get(map)?.delete(part);
   }
 
-  in(map: string): ReadonlyMap<string, Seal> | undefined {
-    return this.#maps.get(map);
+  /** Hands over a map's seals, by each item's part. */
+  take(map: string): ReadonlyMap<string, Seal> | undefined {
+    const byPart = this.#maps.get(map);
+    this.#maps.delete(map);
+    return byPart;
   }
 
   /** The seal of the item that a key lies in. */

@@ -45,6 +45,14 @@ export class Tree {
     for (const step of inside) this.steps.set(step.key, step);
     return inside;
   }
+
+  /** Removes steps that the latest graft put inside this key. */
+  prune(key: string, inside: string[]): void {
+    for (const one of inside) this.steps.delete(one);
+    const children = this.steps.get(key)?.children ?? [];
+    const latest = children.splice(Math.max(0, children.length - inside.length));
+    children.push(...latest.filter((child) => this.steps.has(child.key)));
+  }
 }
 
 export function recordStart(step: Recorded, data: StepStarted, now: Moment): void {
