@@ -46,7 +46,7 @@ export { entriesAsJson, jsonText, pagesAsJson } from "./engine/entry-json.js";
 export { ENGINE_OPTIONS, SESSION_OPTIONS } from "./engine/options.js";
 export { plannedStart } from "./engine/planned-start.js";
 export { exportedStart, replay } from "./engine/replay.js";
-export { newRunId, partsMark } from "./engine/runs.js";
+export { idIsTaken, newRunId, noSuchRun, partsMark } from "./engine/runs.js";
 export { checkSettings, MODEL_SETTINGS, modelSettingsOf } from "./engine/settings.js";
 export { isPostgresUrl } from "./engine/stores/open.js";
 export { postgresTables, type Sql, type Statement, sqliteTables } from "./engine/stores/sql.js";

@@ -51,9 +51,19 @@ export function checkedId(id: string = newRunId()): string {
   );
 }
 
+/** Also for a run that is another's, which must not be told from one that does not exist. */
+export function noSuchRun(id: string): RunError {
+  return new RunError("not_found", `There is no run ${id} in this store.`);
+}
+
+/** Says nothing of the other run, which may be another's. */
+export function idIsTaken(id: string): RunError {
+  return new RunError("conflict", `The id ${id} is taken by another run. Use another id.`);
+}
+
 export async function rowOf(store: Store, id: string): Promise<RunRow> {
   const row = await store.get(id);
-  if (!row) throw new RunError("not_found", `There is no run ${id} in this store.`);
+  if (!row) throw noSuchRun(id);
   return row;
 }
 

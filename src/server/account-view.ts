@@ -1,5 +1,6 @@
-import { type Engine, RunError } from "../api.js";
+import type { Engine } from "../api.js";
 import type { Host, Route } from "../apps/index.js";
+import { idIsTaken, noSuchRun } from "../kit.js";
 import type { Guard } from "./guard.js";
 import type { Service } from "./service.js";
 
@@ -10,7 +11,7 @@ export async function belongsTo(engine: Engine, id: string, account: string): Pr
 /** Another's run is as one that does not exist. */
 export async function mustBelong(engine: Engine, id: string, account: string | undefined) {
   if (account === undefined || (await belongsTo(engine, id, account))) return;
-  throw new RunError("not_found", `There is no run ${id} in this store.`);
+  throw noSuchRun(id);
 }
 
 /** An app knows nothing of accounts, so each account gets its routes anew, on a host of its own. */
@@ -61,13 +62,14 @@ function engineFor(engine: Engine, account: string): Engine {
   /** An id that exists names that run, whoever's it is. */
   async function mustBeFree(id: string | undefined): Promise<void> {
     if (id === undefined || (await belongsTo(engine, id, account).catch(() => true))) return;
-    throw new RunError("conflict", `The id ${id} is taken by another run. Use another id.`);
+    throw idIsTaken(id);
   }
 
   return {
     ...engine,
     get: own(engine.get),
     started: own(engine.started),
+    summary: own(engine.summary),
     waiting: own(engine.waiting),
     isDetached: own(engine.isDetached),
     answer: own(engine.answer),

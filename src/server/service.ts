@@ -12,7 +12,15 @@ import {
   workflow,
 } from "../api.js";
 import type { App, Host } from "../apps/index.js";
-import { checkCount, invalidInput, onAbort, sharedController, sleep, storable } from "../kit.js";
+import {
+  checkCount,
+  idIsTaken,
+  invalidInput,
+  onAbort,
+  sharedController,
+  sleep,
+  storable,
+} from "../kit.js";
 import { belongsTo } from "./account-view.js";
 import { BatchRunner } from "./batches/runner.js";
 import { checkPrompt, type Served, wholeInput } from "./catalog.js";
@@ -107,7 +115,7 @@ export class Service implements Host {
     if (account && !isRepeat) await this.engine.accounts.check(account);
     const run = await (isRepeat ? start() : this.#admit(start));
     if (!account || id === undefined || (await belongsTo(this.engine, run.id, account))) return run;
-    throw new RunError("conflict", `The id ${id} is taken by another run. Use another id.`);
+    throw idIsTaken(id);
   }
 
   async resume(id: string, asked: Resumption = {}): Promise<RunResult> {

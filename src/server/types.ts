@@ -20,6 +20,7 @@ export interface RunPolicy extends ModelSettings {
   meta?: Map<string, unknown>;
 }
 
+/** The options of `serveMcp()`, which `createHandler()` takes too. */
 export interface ServerOptions extends EngineOptions, RunPolicy, BuiltInApps {
   /** All that a request can name, beside the apps' own. */
   runnables?: Runnable[];
@@ -28,6 +29,7 @@ export interface ServerOptions extends EngineOptions, RunPolicy, BuiltInApps {
   engine?: Engine;
 }
 
+/** The options of `createHandler()`. */
 export interface HandlerOptions extends ServerOptions {
   /** Runs that may wait for a free place. Default 1,000. */
   queue?: number;
@@ -62,6 +64,7 @@ export interface HandlerOptions extends ServerOptions {
   };
 }
 
+/** What `createHandler()` gives: the API and the page, as a function from request to response. */
 export interface Handler {
   (request: Request): Promise<Response>;
   /** The names of the runnables that it serves. */

@@ -1,5 +1,5 @@
 import { type Engine, RunError } from "../api.js";
-import { defaultUser } from "../kit.js";
+import { defaultUser, noSuchRun } from "../kit.js";
 import { mustBelong } from "./account-view.js";
 import { unless } from "./errors.js";
 import type { Guard } from "./guard.js";
@@ -44,11 +44,9 @@ export class Users {
     if (account && id && kind === "batches") await this.#mustHaveSent(id, account);
     else if (id && kind) await mustBelong(this.#engine, id, account);
 
-    const run = path.startsWith("/api/runs/") ? id : undefined;
-    const thread = run === undefined ? undefined : await this.#engine.threads.of(run);
-    if (thread && thread.user !== user) {
-      throw new RunError("not_found", `There is no run ${run} in this store.`);
-    }
+    if (id === undefined || !path.startsWith("/api/runs/")) return;
+    const thread = await this.#engine.threads.of(id);
+    if (thread && thread.user !== user) throw noSuchRun(id);
   }
 
   async #mustHaveSent(id: string, account: string): Promise<void> {
@@ -58,7 +56,7 @@ export class Users {
     }
     if (!this.#senders.has(id)) this.#senders.set(id, account);
     if (this.#senders.get(id) === account) return;
-    throw new RunError("not_found", `There is no run ${id} in this store.`);
+    throw noSuchRun(id);
   }
 
   async #find(request: Request): Promise<string> {

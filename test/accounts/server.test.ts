@@ -28,6 +28,7 @@ const app = {
     [
       ["/plain", () => host.engine.list()],
       ["/plain/new", () => host.start("asking", "Hi")],
+      ["/plain/summary/{id}", ({ id }) => host.engine.summary(id)],
       ["/plain/run/{id}", ({ id }) => host.engine.get(id)],
     ].map(([path, handle]) => ({
       id: path,
@@ -97,7 +98,12 @@ test("a token that is tied to an account sees only that account's runs, threads 
     (await bob.get("/api/threads/t")).status,
   ]).toEqual([200, 404]);
 
-  await bob.stopped((await bob.get("/plain/new")).body.id);
+  const { id } = await bob.stopped((await bob.get("/plain/new")).body.id);
+  for (const path of ["rows", "comparison"]) {
+    const { body } = await bob.get(`/api/evaluations/${id}/${path}?against=a`);
+    expect(body.error.message).toBe("There is no run a in this store.");
+  }
+  expect((await bob.get("/plain/summary/a")).status).toBe(404);
   await bob.raw("/api/batches/b/files?name=rows.txt", { method: "PUT", body: "Hi" });
   expect((await ann.post("/api/batches/b", { runnable: "helper" })).status).toBe(404);
   await bob.post("/api/batches/b", { runnable: "helper" });

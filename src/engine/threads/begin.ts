@@ -1,9 +1,8 @@
-import { RunError } from "../../core/base/errors.js";
 import { shortHash } from "../../core/base/hash.js";
 import type { DataOf } from "../../core/journal/entries.js";
 import type { Lease, Store } from "../../core/journal/store.js";
 import type { Runnable } from "../../core/steps/types.js";
-import { commitOf, NEW_RUN } from "../runs.js";
+import { commitOf, idIsTaken, NEW_RUN } from "../runs.js";
 import type { RunResult } from "../types.js";
 import { checkedName, keyOf, threadMark } from "./names.js";
 import { mayPass, type Placed, placeTurn } from "./order.js";
@@ -41,7 +40,7 @@ export async function beginTurn(store: Store, wanted: Wanted): Promise<Placed> {
     const header = { id, runnable: runnable.name, inputHash, fingerprint: threadMark(thread) };
     const lease = await store.create(header, commitOf("run.started", started, NEW_RUN));
     if (lease) return lease;
-    throw new RunError("conflict", `The id ${id} is taken by another run. Use another id.`);
+    throw idIsTaken(id);
   }
   return placeTurn(store, { thread, message, again, run: id, inputHash, create });
 }

@@ -9,7 +9,7 @@ import {
 } from "../../api.js";
 import { type Batch, type BatchEstimate, batch } from "../../batch/index.js";
 import { forBatch } from "../../compat/index.js";
-import { deferred, invalidInput } from "../../kit.js";
+import { deferred, idIsTaken, invalidInput } from "../../kit.js";
 import { log } from "../errors.js";
 import { budgetOf, settingsFor } from "../run-policy.js";
 import type { Service } from "../service.js";
@@ -97,7 +97,7 @@ export class BatchRunner {
       const before = await this.orderOf(id);
       const terms = ({ runnable, table, sheet }: Partial<Order> = {}) => [runnable, table, sheet];
       if (!isDeepStrictEqual(terms(order), terms(before))) {
-        throw new RunError("conflict", `The id ${id} is taken by another run. Use another id.`);
+        throw idIsTaken(id);
       }
       if (before?.limit === order.limit) return this.#service.engine.get(id);
       return this.resume(id, { ...order, items: before?.items }, { budget: wanted.budget });

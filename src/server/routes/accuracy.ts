@@ -2,6 +2,7 @@ import { z } from "zod";
 import { EVALUATION, type Policy } from "../../accuracy/index.js";
 import { RunError } from "../../api.js";
 import { type Route, route } from "../../apps/index.js";
+import { mustBelong } from "../account-view.js";
 import { Evaluations, type Figures } from "../accuracy/evaluations.js";
 import { differenceOf, matching, pairsOf } from "../accuracy/rows.js";
 import { under } from "../errors.js";
@@ -33,7 +34,9 @@ const RowQuery = Sides.extend({
 export function accuracyRoutes({ engine, runnables }: Service, users: Users): Route[] {
   const evaluations = new Evaluations(engine);
 
-  async function sidesOf(id: string, { result, against, againstResult }: z.output<typeof Sides>) {
+  async function sidesOf(id: string, sides: z.output<typeof Sides>, request: Request) {
+    const { result, against, againstResult } = sides;
+    if (against) await mustBelong(engine, against, users.accountOf(request));
     const evaluation = await evaluations.get(id);
     const other = against && { evaluation: await evaluations.get(against), result: againstResult };
     return { evaluation, pairs: pairsOf({ evaluation, result }, other || undefined) };
@@ -90,8 +93,8 @@ export function accuracyRoutes({ engine, runnables }: Service, users: Users): Ro
       responses: {
         200: ["Each with its answers, and its label as the file has it `now`", JSON_TYPE],
       },
-      async handle({ id, query }) {
-        const { evaluation, pairs } = await sidesOf(id, query);
+      async handle({ id, query, request }) {
+        const { evaluation, pairs } = await sidesOf(id, query, request);
         const { expected } = await evaluations.current(evaluation);
         const found = matching(pairs, query);
         const page = found.slice(query.from, query.from + query.limit);
@@ -109,8 +112,8 @@ export function accuracyRoutes({ engine, runnables }: Service, users: Users): Ro
       responses: {
         200: ["The counts, over the rows that both have under the same label", JSON_TYPE],
       },
-      async handle({ id, query }) {
-        const { evaluation, pairs } = await sidesOf(id, query);
+      async handle({ id, query, request }) {
+        const { evaluation, pairs } = await sidesOf(id, query, request);
         const names = Object.keys(evaluation.report.results[query.result]?.fields ?? {});
         const fields = names.map((name) => [name, differenceOf(pairs, name)]);
         return { ...differenceOf(pairs), fields: Object.fromEntries(fields) };
