@@ -11,7 +11,7 @@ from crewai import LLM
 from crewai.llms.base_llm import BaseLLM
 from crewai.utilities import llm_utils
 
-from ..link import Link
+from ..link import Link, SuretyError
 from . import hooks
 
 DEFAULT = "surety/default"
@@ -28,7 +28,10 @@ class NamedModel(BaseLLM):
 
     def call(self, messages: Any, tools: Any = None, *args: Any, **kwargs: Any) -> Any:
         if tools:
-            return real_model(self).call(messages, tools, *args, **kwargs)
+            raise SuretyError(
+                "LLM.call cannot take tools here, since no budget would hold for that call. "
+                "Give them to an agent: Agent(..., tools=[...]).kickoff(messages)."
+            )
         return self._ask(messages, kwargs.get("response_model"))
 
     async def acall(self, *args: Any, **kwargs: Any) -> Any:

@@ -108,6 +108,8 @@ def plan(city, days: int):
     expect(stderr).toMatch(/line \d+, in act\n.*raise KeyError\("no such shelf"\)/);
     expect(JSON.stringify(model.requests[1])).toContain("KeyError: 'no such shelf'");
     expect(JSON.stringify(model.requests[1])).not.toContain("Traceback");
+    expect(stderr).toContain("LLM.call cannot take tools");
+    expect(model.seen.map(({ task }) => task)).not.toContain("unbudgeted");
     expect(stderr).toContain("calls a model at 127.0.0.1. Those calls are not under the budget");
     expect(stderr).toMatch(
       /in picky\n.*raise LookupError.*\n.*LookupError: cannot judge <last done>/,

@@ -4,7 +4,7 @@ import sys
 import time
 
 import httpx
-from crewai import Agent, Crew, Task
+from crewai import LLM, Agent, Crew, Task
 from crewai.llms.base_llm import BaseLLM
 from crewai.tools import tool
 
@@ -46,6 +46,10 @@ if sys.argv[1] == "recover":
     except LookupError as error:
         print(f"caught {error}")
     print(kick("own", llm=Parrot(model="polly")))
+    try:
+        LLM(model="gpt-4o").call("TASK:unbudgeted", tools=[{"name": "act", "parameters": {}}])
+    except RuntimeError as error:
+        print(error, file=sys.stderr)
     address = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
     httpx.post(address, json={"messages": [{"role": "user", "content": "TASK:outside"}]})
     kick("last", guardrail=picky)
