@@ -19,12 +19,14 @@ import type {
  */
 export type EmbedderSpec = Encoder | EmbeddingSpec;
 
+/** A document that is no file. Citations give its name. */
 export interface NamedText {
   /** Stands where a file's name would. */
   name: string;
   text: string;
 }
 
+/** The options of `knowledge()`. */
 export interface KnowledgeOptions {
   /** Folders or single files. The files of a `URL` are named from its last part on. */
   folders?: (string | URL)[];
@@ -63,6 +65,7 @@ export interface Citation {
   text: string;
 }
 
+/** A stretch of a document that a search has found. */
 export interface Passage extends Citation {
   /** For rows from the middle of a table: the table's header. */
   header?: string;
@@ -70,12 +73,14 @@ export interface Passage extends Citation {
   score: number;
 }
 
+/** The options of one search. */
 export interface SearchOptions {
   /** Default 5, and at most 1,000. */
   limit?: number;
   signal?: AbortSignal;
 }
 
+/** What an index holds, and what one update did to it. */
 export interface IndexReport {
   files: number;
   passages: number;
@@ -87,6 +92,7 @@ export interface IndexReport {
   warnings: string[];
 }
 
+/** The options of a cited answer, which are those of any ask. */
 export interface AnswerOptions<S extends Schema | undefined = undefined>
   extends Pick<
     ContractOptions<S>,
@@ -98,6 +104,7 @@ export type CitedAnswer<Value = string> =
   | { found: true; answer: Value; citations: Citation[] }
   | { found: false; answer: null; citations: [] };
 
+/** The options of an assistant that answers from the documents. */
 export interface AssistantOptions extends Omit<AnswerOptions, "output"> {
   name: string;
   description?: string;
@@ -105,6 +112,7 @@ export interface AssistantOptions extends Omit<AnswerOptions, "output"> {
   otherwise?: string;
 }
 
+/** What `knowledge()` gives: an index of documents, with the ways to use it. */
 export interface Knowledge {
   /** The best passages, best first. The index first catches up with the folders. */
   search(query: string, options?: SearchOptions): Promise<Passage[]>;

@@ -107,6 +107,12 @@ test("a question exits 4, and the printed line answers it from another folder", 
   expect(prompts()).toHaveLength(1);
 });
 
+test("the printed line names a store that was given by its full path", async () => {
+  const { cli, cwd } = await setUp({ "review.mjs": REVIEW });
+  const { stderr } = await cli(["run", "review.mjs", "--store", `sqlite:${cwd}/other.db`]);
+  expect(stderr).toContain(`--store sqlite:${cwd}/other.db`);
+});
+
 test("a run can be forked, exported, replayed, deleted and imported", async () => {
   const { cli, cwd, server } = await setUp({ "steps.mjs": STEPS });
   await cli(["run", "steps.mjs", "--id", "r"]);

@@ -11,7 +11,9 @@ import {
   tool,
   workflow,
 } from "surety";
+import { fitConfidence } from "surety/accuracy";
 import { research } from "surety/apps";
+import { rowsText } from "surety/batch";
 import { check } from "surety/compat";
 import { crew, task } from "surety/crew";
 import { decodeText, htmlText, parseMail } from "surety/documents";
@@ -39,6 +41,8 @@ test.each([
   ["guardrails", '"checks"', () => ask({ model, prompt, guardrails: [] })],
   ["decimals", '"decimal"', () => readNumber("1,234", { decimals: "," })],
   ["dayFirst", "first", () => readDate("03/04/2027", { dayFirst: true })],
+  ["line", '"lines"', () => rowsText([], { format: "csv", line: "items" })],
+  ["expected", '"expect"', () => fitConfidence([], { expected: 0.5 })],
   ["acount", '"account"', () => testEngine().stats({ acount: "team" })],
   ["topP", "temperature", () => ask({ model, prompt, topP: 1 })],
   ["cached", "input", () => ask({ model, prompt, price: { input: 1, output: 1, cached: 1 } })],

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { listReviews, readLabels, startLabelling } from "surety/accuracy";
+import { belongsToBatch } from "surety/batch";
 import { scripted } from "surety/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -43,6 +44,9 @@ test("the sample is random, grows in place, and is prefilled once for each model
   expect([texts.length, ...texts.slice(0, 4)]).toEqual([7, ...small.texts.slice(1)]);
   expect(shown[0].start.value).toEqual({ mood: "bad" });
   expect((await listReviews(engine)).map(({ id }) => id)).toEqual([first.id]);
+  expect((await engine.list()).filter((run) => !belongsToBatch(run))).toMatchObject([
+    { id: first.id },
+  ]);
 });
 
 test.each(["jsonl", "csv"])(

@@ -40,6 +40,7 @@ export function labelsNeeded(options: {
   };
 }
 
+/** An input that is worth labelling, as `rowsToLabel()` gives it. */
 export interface Hint {
   /** The input's place in the list that was given. */
   index: number;

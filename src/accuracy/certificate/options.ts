@@ -25,6 +25,7 @@ export interface Teacher {
   sample?: number;
 }
 
+/** The options of `certify()`. */
 export interface CertifyOptions
   extends Omit<
     EvalOptions,

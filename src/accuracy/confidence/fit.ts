@@ -1,4 +1,4 @@
-import { invalidInput } from "../../kit.js";
+import { checkOptions, invalidInput } from "../../kit.js";
 import { dot, factorRow, solve } from "../learned/cholesky.js";
 
 /** What is known of an answer, as numbers by name. One that is left out counts as average. */
@@ -37,8 +37,10 @@ const MOST_STEPS = 50;
  */
 export function fitConfidence(
   rows: readonly { signals: Signals; right: boolean }[],
-  { expect = 0 }: FitOptions = {},
+  options: FitOptions = {},
 ): ConfidenceFit {
+  checkOptions("fitConfidence()", options, { expect: true });
+  const { expect = 0 } = options;
   const names = [...new Set(rows.flatMap(({ signals }) => Object.keys(signals)))];
   const scales = names.map((name) => scaleOf(name, rows)).filter(({ spread }) => spread > 1e-9);
   const inputs = rows.map(({ signals }) =>

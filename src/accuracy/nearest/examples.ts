@@ -8,6 +8,7 @@ import { LETTERS_KEPT } from "./memory.js";
 import { EXAMPLE_TOKENS, examplesAmong, type Known, MOST_EXAMPLES } from "./pick.js";
 import { fileOf, knownOf, plainText, readingOf, wordingOf } from "./reading.js";
 
+/** The options of `nearestExamples()`. */
 export interface NearestOptions {
   /** The question, as a batch takes it. Each example is worded with it. */
   prompt?: string;

@@ -95,6 +95,7 @@ export function batchSummary(certificate: Certificate, rows: Iterable<Row>): str
   ];
 }
 
+/** What `auditOf()` gives. */
 export interface Audit {
   /** Audit rows that a person has checked, and those of them that the policy had wrong. */
   checked: number;

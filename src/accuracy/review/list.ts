@@ -1,4 +1,5 @@
 import type { Engine, RunSummary } from "../../api.js";
+import { belongsToBatch } from "../../batch/index.js";
 import { isRecord } from "../../kit.js";
 import { LABELLING } from "./sample.js";
 import { REVIEW_WAIT } from "./wait.js";
@@ -18,7 +19,7 @@ const MEASURING = ["eval", "certify"];
 export async function listReviews(engine: Engine): Promise<RunSummary[]> {
   async function isReview({ id, runnable, status }: RunSummary): Promise<boolean> {
     if (runnable === LABELLING) return true;
-    if (runnable.endsWith("-each") && !id.endsWith(".suggestions")) {
+    if (runnable.endsWith("-each") && !belongsToBatch({ id, runnable })) {
       const { meta } = await engine.started(id);
       return !(isRecord(meta) && MEASURING.includes(meta.command as string));
     }

@@ -3,6 +3,7 @@ import type { Infer, Schema } from "../../core/schema/types.js";
 import type { Check, Context } from "../../core/steps/types.js";
 import type { AgentOptions } from "../types.js";
 
+/** The options of `codeAgent()`. */
 export interface CodeAgentOptions<
   In extends Schema | undefined = undefined,
   Out extends Schema | undefined = undefined,
@@ -49,6 +50,7 @@ export interface CodeLimits {
 
 export type StepFormat = "text" | "structured";
 
+/** A plan that a code agent made, or an action that it took. */
 export type CodeStep =
   | { kind: "plan"; number: number; plan: string }
   | {

@@ -55,10 +55,10 @@ export async function contentOf(
   rows: List<Row>,
   layout: Layout,
 ): Promise<Iterable<string | Uint8Array>> {
-  const { format } = layout;
+  const { format, lines, files } = layout;
   if (format === "xlsx") return [await (await import("./workbook.js")).workbookOf(rows, layout)];
 
-  const pieces = (await import("./text.js")).rowsText(rows, { ...layout, format });
+  const pieces = (await import("./text.js")).rowsText(rows, { format, lines, files });
   return (function* () {
     // Without a byte order mark, Excel reads a file in the machine's old code page.
     if (!format.startsWith("json")) yield "\uFEFF";

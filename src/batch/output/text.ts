@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { terminalText } from "../../documents/index.js";
+import { checkOptions } from "../../kit.js";
 import { cellText } from "../input/template.js";
 import type { List } from "../list.js";
 import type { Format, Row } from "../types.js";
@@ -16,8 +17,12 @@ export interface TextOptions {
 }
 
 /** A batch's rows as the pieces of a JSONL, JSON, CSV or TSV text. */
-export function* rowsText(rows: List<Row>, options: TextOptions): Iterable<string> {
-  const { format, lines, files } = options;
+export function rowsText(rows: List<Row>, options: TextOptions): Iterable<string> {
+  checkOptions("rowsText()", options, { format: true, lines: true, files: true });
+  return pieces(rows, options);
+}
+
+function* pieces(rows: List<Row>, { format, lines, files }: TextOptions): Iterable<string> {
   if (format === "jsonl") {
     for (const row of rows) yield jsonLine(row);
   } else if (format === "json") {

@@ -94,9 +94,13 @@ export function rowEndedBy(entry: Entry, costs: RowCost[]) {
   return error && stopsAllWork(fromErrorData(error)) ? undefined : { row, ...entry.data };
 }
 
-/** True for a run that holds a part of a batch's work, or its decisions, and is deleted with it. */
-export function belongsToBatch({ runnable }: Pick<RunSummary, "runnable">): boolean {
-  return runnable === PART || runnable === DECISIONS || runnable === "review-log";
+/**
+ * True for a run that is deleted with another: a part of a batch's work, its decisions,
+ * or a labelling's suggestions.
+ */
+export function belongsToBatch({ id, runnable }: Pick<RunSummary, "id" | "runnable">): boolean {
+  if ([PART, DECISIONS, "review-log"].includes(runnable)) return true;
+  return runnable.endsWith("-each") && id.endsWith(".suggestions");
 }
 
 /** The parts of a split batch, oldest first. Any other run has none. */

@@ -68,7 +68,7 @@ export async function batchJob(
     const hasResults = counts.done === counts.total || counts.done > counts.failed;
     if (hasResults && stream) stream.addRest(rows);
     else if (hasResults && options.out === undefined) {
-      const text = rowsText(rows, { ...options, format: options.format as "csv", files });
+      const text = rowsText(rows, { format: options.format as "csv", lines: options.lines, files });
       for (const piece of text) screen.print(piece);
     }
 

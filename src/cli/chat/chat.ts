@@ -8,10 +8,9 @@ import type {
   Turn,
 } from "../../api.js";
 import { readFilePart } from "../../documents/index.js";
-import { invalidInput, newRunId } from "../../kit.js";
+import { formatUsage, invalidInput, newRunId } from "../../kit.js";
 import { exitCodeOf, sayError } from "../exit.js";
 import { type SessionFlags, sessionOptions } from "../flags.js";
-import { formatUsage } from "../output/format.js";
 import { isInteractive, say } from "../output/print.js";
 import { replyPrinter } from "../output/reply.js";
 import type { Meta } from "../run/job.js";

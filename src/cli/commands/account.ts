@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { AccountStatus, AccountTerms } from "../../api.js";
+import { formatUsd, table } from "../../kit.js";
 import { dollars, type StoreFlags } from "../flags.js";
-import { formatUsd, table } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
 import { openEngine, withStore } from "../store.js";
 

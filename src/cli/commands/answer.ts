@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { Engine, Question } from "../../api.js";
-import { invalidInput } from "../../kit.js";
-import { fromTyped, jsonOrText, typesOf } from "../input/schema-shape.js";
-import { oneLine, shellWord, valueText } from "../output/format.js";
+import { invalidInput, oneLine, typesOf } from "../../kit.js";
+import { fromTyped, jsonOrText } from "../input/schema-shape.js";
+import { shellWord, valueText } from "../output/format.js";
 import { printJson, say } from "../output/print.js";
 import { addContinueFlags, type ContinueFlags } from "../run/continue.js";
 import { withStore } from "../store.js";

@@ -2,12 +2,12 @@ import { relative } from "node:path";
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
 import { type Engine, isRunError, type Runnable } from "../../api.js";
-import { invalidInput, newRunId } from "../../kit.js";
+import { invalidInput, newRunId, plural } from "../../kit.js";
 import { Chat } from "../chat/chat.js";
 import { addModelFlags, addTargetFlags, type SessionFlags } from "../flags.js";
 import { LEAVE, readLines } from "../input/conversation.js";
-import { loadTarget, type TargetOptions } from "../input/target.js";
-import { plural, shellWord } from "../output/format.js";
+import { loadTarget, type TargetOptions, targetOptions } from "../input/target.js";
+import { shellWord } from "../output/format.js";
 import { isInteractive, printText, say } from "../output/print.js";
 import { replyPrinter } from "../output/reply.js";
 import type { Meta } from "../run/job.js";
@@ -41,9 +41,7 @@ export function define(command: Command): void {
 
 async function chat(path: string, flags: Flags): Promise<void> {
   if (flags.delete && flags.thread === undefined) throw invalidInput("--delete needs --thread ID.");
-  const { tools, python, skipUnsupported, allowCommand, allowPrivate } = flags;
-  const target = relative(".", path) || ".";
-  const options = { target, tools, python, skipUnsupported, allowCommand, allowPrivate };
+  const options = { ...targetOptions(flags), target: relative(".", path) || "." };
   const runnable = await loadTarget(path, { ...options, hasModel: flags.model !== undefined });
 
   const engine = openEngine(flags, { runnables: [runnable] });

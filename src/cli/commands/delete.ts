@@ -1,9 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Engine } from "../../api.js";
 import { belongsToBatch, partsOf } from "../../batch/index.js";
-import { invalidInput } from "../../kit.js";
+import { invalidInput, plural } from "../../kit.js";
 import type { StoreFlags } from "../flags.js";
-import { plural } from "../output/format.js";
 import { printText, say } from "../output/print.js";
 import { withStore } from "../store.js";
 
@@ -58,7 +57,7 @@ async function older(engine: Engine, milliseconds: number): Promise<Set<string>>
     for (const { id, runnable, status, updatedAt } of page) {
       const ended = ["completed", "failed", "cancelled"].includes(status);
       // A part goes with its batch, which may still need its answers and count its spend.
-      if (ended && updatedAt <= cutoff && !belongsToBatch({ runnable })) ids.add(id);
+      if (ended && updatedAt <= cutoff && !belongsToBatch({ id, runnable })) ids.add(id);
     }
     page = await engine.list({ limit: 500, before: page.at(-1)?.id });
   }

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
-import { formatUsage } from "../../kit.js";
+import { formatUsage, oneLine } from "../../kit.js";
 import { examine, type Finding } from "../doctor/examine.js";
 import { EXIT } from "../exit.js";
 import { addModelFlags, type SessionFlags, sessionOptions } from "../flags.js";
-import { oneLine } from "../output/format.js";
 import { printJson, printText } from "../output/print.js";
 import { openEngine } from "../store.js";
 

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { checkOutFile } from "../../batch/index.js";
 import { refuseIfSplit } from "../batch/parts.js";
 import type { StoreFlags } from "../flags.js";
-import { checkOutFile, writeOutFile } from "../output/out-file.js";
+import { writeOutFile } from "../output/out-file.js";
 import { printText } from "../output/print.js";
 import { withStore } from "../store.js";
 

@@ -1,9 +1,10 @@
-import { existsSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import type { Command } from "commander";
 import { walk } from "../../documents/index.js";
 import { invalidInput } from "../../kit.js";
 import { knowledge } from "../../knowledge/index.js";
 import { positiveInteger } from "../flags.js";
+import { mustExist } from "../input/paths.js";
 import { targetKind } from "../input/target.js";
 import { addKnowledgeFlags, type KnowledgeFlags } from "../knowledge/flags.js";
 import { say } from "../output/print.js";
@@ -32,8 +33,7 @@ export function define(command: Command): void {
 
 async function serve(targets: string[], flags: Flags): Promise<void> {
   const folders = [...(flags.knowledge ?? [])];
-  const missing = folders.find((path) => !existsSync(path));
-  if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
+  mustExist(folders);
 
   const programs: string[] = [];
   for (const path of targets) ((await holdsDocuments(path)) ? folders : programs).push(path);

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import {
   type FinalOutput,
@@ -13,6 +12,7 @@ import {
 import { invalidInput, isRecord } from "../../kit.js";
 import { addRunFlags, type RunFlags, repeated } from "../flags.js";
 import { readDataFile } from "../input/data-file.js";
+import { mustExist } from "../input/paths.js";
 import { checkDocumentFile, formatOf } from "../output/document-file.js";
 import { writeOutFile } from "../output/out-file.js";
 import { printText, say } from "../output/print.js";
@@ -108,8 +108,7 @@ export function define(command: Command): void {
     const input = await briefFrom(topic, flags);
     const { docs = [], out = [], format, planOnly, reviewPlan, cheapModel, judge } = flags;
 
-    const missing = docs.find((path) => !existsSync(path));
-    if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
+    mustExist(docs);
     for (const path of out) checkDocumentFile(path, flags.brief ? [...docs, flags.brief] : docs);
 
     // As a run's setting, --model would replace the cheap model and the judge too.

@@ -11,7 +11,13 @@ import {
 } from "../batch/flags.js";
 import { addRunFlags, addTargetFlags, type RunFlags, repeated } from "../flags.js";
 import { type InputFlags, runInput, splitPair } from "../input/run-input.js";
-import { loadTarget, type TargetKind, type TargetOptions, targetKind } from "../input/target.js";
+import {
+  loadTarget,
+  type TargetKind,
+  type TargetOptions,
+  targetKind,
+  targetOptions,
+} from "../input/target.js";
 import { isInteractive, printValue } from "../output/print.js";
 import type { Job, JobOrigin } from "../run/job.js";
 import { startRun } from "../run/start.js";
@@ -82,16 +88,9 @@ async function run(
   const attended = isInteractive() && !flags.detach && !flags.onPlan && !thread;
   const conversation = kind === "sr" && !hasInput && attended ? true : undefined;
 
-  const { tools, flow, agent, crew, skipUnsupported, allowCommand, allowPrivate } = flags;
+  const { tools, flow, agent, crew } = flags;
   const identity = { target: relative(".", path) || ".", flow, agent, crew, conversation };
-  const options: RunOptions = {
-    ...identity,
-    tools,
-    python: flags.python,
-    skipUnsupported,
-    allowCommand,
-    allowPrivate,
-  };
+  const options: RunOptions = { ...targetOptions(flags), ...identity };
 
   const each = batchOptionsOf(flags, [path, tools ?? []].flat());
   if (each) {

@@ -7,10 +7,10 @@ import {
   type Schedules,
   withSchedules,
 } from "../../engine/cluster/index.js";
-import { invalidInput, isPostgresUrl } from "../../kit.js";
+import { invalidInput, isPostgresUrl, oneLine, table } from "../../kit.js";
 import { isCommand } from "../command-list.js";
 import type { StoreFlags } from "../flags.js";
-import { oneLine, shellWord, table } from "../output/format.js";
+import { shellWord } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
 import type { Meta } from "../run/job.js";
 import { crontabLine } from "../serve/crontab.js";

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Engine, SpendQuery, StatsRow } from "../../api.js";
+import { formatCount, oneLine, table } from "../../kit.js";
 import type { StoreFlags } from "../flags.js";
-import { formatCount, oneLine, table } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
 import { spendTables } from "../output/spend-tables.js";
 import { withStore } from "../store.js";

@@ -4,7 +4,7 @@ import { invalidInput, isRecord } from "../../kit.js";
 import type { RunFlags } from "../flags.js";
 import { type ExampleFlags, examplesOf } from "../input/examples.js";
 import { loadSchema } from "../input/schema-file.js";
-import { loadTarget, type TargetOptions, targetKind } from "../input/target.js";
+import { loadTarget, type TargetOptions, targetKind, targetOptions } from "../input/target.js";
 import { importUserModule, isModulePath } from "../input/user-module.js";
 import { sourceVersion } from "./version.js";
 
@@ -68,8 +68,8 @@ export async function evaluationOf(
   if (stray)
     throw invalidInput(`--${stray[0]} belongs to a prompt, and does not apply to ${subject}.`);
 
-  const { tools, crew, skipUnsupported, allowCommand, allowPrivate } = flags;
-  const loading = { tools, crew, skipUnsupported, allowCommand, allowPrivate };
+  const { tools, crew } = flags;
+  const loading = targetOptions(flags);
   const target = await loadTarget(subject, { ...loading, hasModel: models !== undefined });
   const version = [crew, sourceVersion([subject, ...(tools ? [tools] : [])])];
   const answer = targetKind(subject) === "crew" ? crewAnswer : undefined;

@@ -1,7 +1,6 @@
 import { extname } from "node:path";
 import { readText } from "../../documents/index.js";
-import { invalidInput, messageOf } from "../../kit.js";
-import { oneLine } from "../output/format.js";
+import { invalidInput, messageOf, oneLine } from "../../kit.js";
 
 /** The value in a YAML or TOML file, which go by their names. Any other file is read as JSON. */
 export async function readDataFile(path: string, maxBytes?: number): Promise<unknown> {

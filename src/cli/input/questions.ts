@@ -1,9 +1,18 @@
 import { confirm, isCancel, log, select, text } from "@clack/prompts";
 import type { JsonSchema, Question } from "../../api.js";
 import { terminalText } from "../../documents/index.js";
-import { compile, describeIssues, onAbort } from "../../kit.js";
-import { oneLine, valueText } from "../output/format.js";
-import { branchesOf, choicesOf, exampleOf, fieldsOf, fromTyped, typesOf } from "./schema-shape.js";
+import {
+  branchesOf,
+  choicesOf,
+  compile,
+  describeIssues,
+  fieldsOf,
+  onAbort,
+  oneLine,
+  typesOf,
+} from "../../kit.js";
+import { valueText } from "../output/format.js";
+import { exampleOf, fromTyped } from "./schema-shape.js";
 
 interface Prompting {
   signal: AbortSignal;

@@ -1,9 +1,9 @@
 import type { JsonSchema, Runnable } from "../../api.js";
 import { decodeText, readDocument, readText } from "../../documents/index.js";
-import { compile, invalidInput, isRecord, setOwn } from "../../kit.js";
+import { compile, fieldsOf, invalidInput, isRecord, setOwn, typesOf } from "../../kit.js";
 import { say } from "../output/print.js";
 import { parseJson, readDataFile } from "./data-file.js";
-import { fieldsOf, fromTyped, jsonOrText, typesOf } from "./schema-shape.js";
+import { fromTyped, jsonOrText } from "./schema-shape.js";
 import { readStdin } from "./stdin.js";
 import type { TargetKind } from "./target.js";
 

@@ -1,8 +1,6 @@
 import type { JsonSchema } from "../../api.js";
 import { choicesOf, fieldsOf, isRecord, typesOf } from "../../kit.js";
 
-export { branchesOf, choicesOf, fieldsOf, typesOf } from "../../kit.js";
-
 /** A value in the schema's shape, for a person to edit. */
 export function exampleOf(schema: JsonSchema): unknown {
   const [choice] = choicesOf(schema) ?? [];

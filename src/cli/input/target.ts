@@ -23,6 +23,12 @@ export interface TargetOptions {
   hasModel?: boolean;
 }
 
+/** Of all a command's flags, those of `addTargetFlags`. They are stored with a run. */
+export function targetOptions(flags: TargetOptions): TargetOptions {
+  const { tools, crew, python, skipUnsupported, allowCommand, allowPrivate } = flags;
+  return { tools, crew, python, skipUnsupported, allowCommand, allowPrivate };
+}
+
 export type TargetKind = "module" | "sr" | "crew" | "policy";
 
 export function targetKind(path: string): TargetKind {

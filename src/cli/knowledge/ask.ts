@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
 import { type Prompt, workflow } from "../../api.js";
 import { plainJson } from "../../batch/index.js";
-import { invalidInput } from "../../kit.js";
 import { type CitedAnswer, formatAnswer, knowledge } from "../../knowledge/index.js";
+import { mustExist } from "../input/paths.js";
 import { loadSchema } from "../input/schema-file.js";
 import { printText, printValue } from "../output/print.js";
 import type { Job } from "../run/job.js";
@@ -26,8 +25,7 @@ export async function knowledgeJob(options: AskKnowledgeOptions): Promise<Job> {
     check,
     attempts,
   } = options;
-  const missing = folders.find((path) => !existsSync(path));
-  if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
+  mustExist(folders);
 
   const documents = knowledge({ folders, embedder, rerank });
   const output = schema === undefined ? undefined : await loadSchema(schema);

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
+import { checkOutFile } from "../../batch/index.js";
 import { invalidInput } from "../../kit.js";
-import { checkOutFile } from "./out-file.js";
 
 const FORMATS = new Map<string, "markdown" | "html" | "json">([
   [".md", "markdown"],

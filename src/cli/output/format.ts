@@ -1,16 +1,5 @@
 import { plural } from "../../kit.js";
 
-export {
-  clip,
-  formatCount,
-  formatDuration,
-  formatUsage,
-  formatUsd,
-  oneLine,
-  plural,
-  table,
-} from "../../kit.js";
-
 /** Local time, to the minute. */
 export function formatTime(at: number): string {
   const offset = new Date(at).getTimezoneOffset() * 60_000;

@@ -1,8 +1,6 @@
 import { writeOutFile as write } from "../../batch/index.js";
 import { say } from "./print.js";
 
-export { checkOutFile } from "../../batch/index.js";
-
 /** Writes a command's `--out`, and says so if it had to go elsewhere. */
 export function writeOutFile(
   path: string,

@@ -1,6 +1,6 @@
 import type { ReplyPart, Turn } from "../../api.js";
 import { terminalText } from "../../documents/index.js";
-import { oneLine } from "./format.js";
+import { oneLine } from "../../kit.js";
 import { say } from "./print.js";
 
 /** Prints a turn's reply as it grows: its text on stdout, and its calls on stderr. */

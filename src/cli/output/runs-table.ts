@@ -1,5 +1,6 @@
 import type { RunSummary } from "../../api.js";
-import { formatCount, formatTime, formatUsd, oneLine, table } from "./format.js";
+import { formatCount, formatUsd, oneLine, table } from "../../kit.js";
+import { formatTime } from "./format.js";
 
 const HEADER = ["ID", "RUNNABLE", "STATUS", "STARTED", "CALLS", "TOKENS", "COST"];
 

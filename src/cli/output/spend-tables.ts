@@ -1,5 +1,5 @@
 import type { Engine, SpendKey, SpendQuery, SpendRow } from "../../api.js";
-import { formatCount, formatUsd, oneLine, plural, table } from "./format.js";
+import { formatCount, formatUsd, oneLine, plural, table } from "../../kit.js";
 
 const OVERVIEW: SpendKey[][] = [["day"], ["model"], ["runnable"], ["account"]];
 const ROWS_IN_OVERVIEW = 10;

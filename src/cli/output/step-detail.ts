@@ -1,7 +1,15 @@
 import type { Message, ModelReply } from "../../api.js";
 import { type AttemptReport, messagesOf, type StepView, usageOf } from "../../journal.js";
-import { describeIssue, isRecord } from "../../kit.js";
-import { formatCount, formatDuration, formatUsd, oneLine, plural, valueText } from "./format.js";
+import {
+  describeIssue,
+  formatCount,
+  formatDuration,
+  formatUsd,
+  isRecord,
+  oneLine,
+  plural,
+} from "../../kit.js";
+import { valueText } from "./format.js";
 import { MARKS, stepFacts, stepTitle, wasCutOff } from "./step-text.js";
 
 const LABEL_WIDTH = 10;

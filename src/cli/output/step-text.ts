@@ -1,6 +1,6 @@
 import type { ErrorData } from "../../api.js";
 import { itemTitle, type StepView, usageOf } from "../../journal.js";
-import { formatCount, formatDuration, formatUsd, plural } from "./format.js";
+import { formatCount, formatDuration, formatUsd, plural } from "../../kit.js";
 
 export const MARKS: Record<StepView["status"], string> = {
   running: "…",

@@ -1,5 +1,6 @@
 import type { BatchProgress, BatchRunOptions } from "../../batch/index.js";
-import { formatCount, formatDuration, formatUsd, plural, progressBar } from "../output/format.js";
+import { formatCount, formatDuration, formatUsd, plural } from "../../kit.js";
+import { progressBar } from "../output/format.js";
 import { paint } from "../output/print.js";
 import type { Screen } from "./screen.js";
 

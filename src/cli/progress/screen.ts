@@ -1,6 +1,7 @@
 import type { Progress } from "../../api.js";
 import { terminalText } from "../../documents/index.js";
-import { oneLine, progressBar } from "../output/format.js";
+import { oneLine } from "../../kit.js";
+import { progressBar } from "../output/format.js";
 import { type Color, isLiveTerminal, paint, say } from "../output/print.js";
 
 /** Stderr while a run works: messages that stay, above a view that is drawn again and again. */

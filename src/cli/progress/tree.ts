@@ -1,6 +1,6 @@
 import type { Entry } from "../../api.js";
 import { type RunRecord, type RunView, type StepView, usageOf } from "../../journal.js";
-import { formatDuration, formatUsage, formatUsd, oneLine, plural } from "../output/format.js";
+import { formatDuration, formatUsage, formatUsd, oneLine, plural } from "../../kit.js";
 import { type Color, paint } from "../output/print.js";
 import {
   MARKS,

@@ -1,8 +1,7 @@
 import { type Engine, isRunError, RunError, type RunResult, type RunSummary } from "../../api.js";
-import { invalidInput } from "../../kit.js";
+import { invalidInput, plural } from "../../kit.js";
 import type { RunFlags } from "../flags.js";
 import { commandLine } from "../output/command-line.js";
-import { plural } from "../output/format.js";
 import { latestOf, type Meta } from "./job.js";
 import { worstCaseNote } from "./report.js";
 

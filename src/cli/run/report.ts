@@ -1,18 +1,10 @@
 import type { ErrorData, RunResult } from "../../api.js";
-import { PROVIDER_BATCH } from "../../kit.js";
+import { clip, formatDuration, formatUsage, PROVIDER_BATCH } from "../../kit.js";
 import { sayError } from "../exit.js";
 import type { SessionFlags, StoreFlags } from "../flags.js";
 import { exampleOf } from "../input/schema-shape.js";
 import { commandLine } from "../output/command-line.js";
-import {
-  clip,
-  formatDuration,
-  formatTime,
-  formatUsage,
-  indent,
-  shellWord,
-  valueText,
-} from "../output/format.js";
+import { formatTime, indent, shellWord, valueText } from "../output/format.js";
 import { printJson, printText, say } from "../output/print.js";
 
 /** Says on stderr how a session ended, and what to type next. */

@@ -1,5 +1,5 @@
 import type { RunResult } from "../../api.js";
-import { formatUsage, oneLine } from "../output/format.js";
+import { formatUsage, oneLine } from "../../kit.js";
 import { say } from "../output/print.js";
 
 /** The line that a server or a worker prints when it lets a run go. */

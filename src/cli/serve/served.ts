@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { ResearchOptions } from "../../apps/index.js";
 import { invalidInput } from "../../kit.js";
@@ -11,6 +10,7 @@ import {
   type SessionFlags,
   sessionOptions,
 } from "../flags.js";
+import { mustExist } from "../input/paths.js";
 import type { TargetOptions } from "../input/target.js";
 import type { Meta } from "../run/job.js";
 import { openEngine, storeUrl } from "../store.js";
@@ -90,8 +90,7 @@ function briefingOptions(mail: string, { timeZone }: ServedFlags) {
 
 function researchOptions(flags: ServedFlags): ResearchOptions {
   const { docs = [], sources, feed: feeds, allowPrivate } = flags;
-  const missing = docs.find((path) => !existsSync(path));
-  if (missing !== undefined) throw invalidInput(`There is no folder or file ${missing}.`);
+  mustExist(docs);
 
   const names = sources?.flatMap((list) => list.toLowerCase().split(/[,;\s]+/)).filter(Boolean);
   return { docs, feeds, allowPrivate, sources: names as ResearchOptions["sources"] };

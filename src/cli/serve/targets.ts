@@ -2,7 +2,13 @@ import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Engine, type Runnable, workflow } from "../../api.js";
 import type { App } from "../../apps/index.js";
-import { loadModule, loadTarget, type TargetOptions, targetKind } from "../input/target.js";
+import {
+  loadModule,
+  loadTarget,
+  type TargetOptions,
+  targetKind,
+  targetOptions,
+} from "../input/target.js";
 import type { Meta } from "../run/job.js";
 
 /** A module, `.sr` file or crew that a server or a worker has loaded. */
@@ -18,8 +24,7 @@ export interface Target {
 export type Builder = (id: string) => Promise<Runnable>;
 
 export async function loadTargets(paths: string[], flags: TargetOptions): Promise<Target[]> {
-  const { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported, python } = flags;
-  const options = { tools, flow, crew, allowCommand, allowPrivate, skipUnsupported, python };
+  const options = { ...targetOptions(flags), flow: flags.flow };
 
   const targets: Target[] = [];
   for (const target of new Set(paths.map((path) => relative(".", path) || "."))) {

@@ -1,6 +1,7 @@
 import type { Context, ModelSpec, Prompt, Runnable } from "../../api.js";
 import type { EmbedderSpec } from "../types.js";
 
+/** The options of `memory()`. */
 export interface MemoryOptions {
   /** Memories of different names share no facts. Default `default`. */
   name?: string;
@@ -24,6 +25,7 @@ export interface FactSource {
   quote?: string;
 }
 
+/** One thing that is remembered of a user. */
 export interface Fact {
   id: string;
   text: string;
@@ -35,6 +37,7 @@ export interface Fact {
   at: number;
 }
 
+/** What `memory()` gives: the facts about each user. */
 export interface Memory {
   /** The agent, recalling before each turn what bears on it, and learning from what the user wrote. */
   around<Output>(agent: Runnable<Prompt, Output>): Runnable<Prompt, Output>;
