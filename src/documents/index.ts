@@ -20,6 +20,7 @@ export { positionOf } from "./position.js";
 export { readDocument, readSheets } from "./read.js";
 export { renderPage } from "./render.js";
 export { isOffLimits, locate, type Place } from "./root.js";
+export { sentences } from "./sentences.js";
 export type {
   Box,
   Document,

@@ -1,3 +1,5 @@
+import { sentences } from "../documents/index.js";
+
 /** They are in most English passages and questions, so they say nothing about which one is meant. */
 const EMPTY_WORDS = `a an and are as at be by can could did do does for from had has have how i if
   in is it its me my of on or our s should so that the their there these they this to was we were
@@ -29,8 +31,5 @@ export function queryWords(query: string): string[] {
 
 /** A line's end also ends one, unless the next line goes on in lower case. */
 export function sentencesOf(text: string): string[] {
-  return text
-    .split(/(?<=[.!?])\s+(?=\P{Ll})|(?<=[。！？])|\n(?!\p{Ll})/u)
-    .map((sentence) => sentence.replaceAll(/\s+/g, " ").trim())
-    .filter(Boolean);
+  return sentences(text.replaceAll(/\n(?=\p{Ll})|[^\S\n]+/gu, " "));
 }

@@ -1,7 +1,6 @@
-import { htmlText } from "../documents/index.js";
 import type { SearchEngine } from "./search/types.js";
 import { baseUrl, type Hit, type SourceSettings } from "./types.js";
-import { atomLink, childrenOf, childText, parseXml } from "./xml.js";
+import { atomLink, childrenOf, childText, parseXml, plain } from "./xml.js";
 
 /**
  * Searches arXiv's preprints.
@@ -141,13 +140,11 @@ export function crossref(settings: SourceSettings = {}): SearchEngine<Hit> {
 
 async function crossrefHit(work: CrossrefWork): Promise<Hit> {
   // JATS paragraphs are HTML's but for their prefix, and its title only says "Abstract".
-  const abstract = await htmlText(
-    `<div>${work.abstract?.replace(/(<\/?)jats:/g, "$1") ?? ""}</div>`,
-  );
+  const abstract = await plain(work.abstract?.replace(/(<\/?)jats:/g, "$1"));
   const parts = work.issued?.["date-parts"]?.[0]?.filter(Boolean) ?? [];
 
   return {
-    title: await htmlText(`<div>${work.title?.[0] ?? ""}</div>`),
+    title: await plain(work.title?.[0]),
     url: work.URL ?? `https://doi.org/${work.DOI}`,
     snippet: abstract,
     abstract,

@@ -1,7 +1,6 @@
-import { htmlText } from "../documents/index.js";
 import type { SearchEngine } from "./search/types.js";
 import { baseUrl, type Hit, type SourceSettings } from "./types.js";
-import { atomLink, childrenOf, childText, parseXml, type XmlNode } from "./xml.js";
+import { atomLink, childrenOf, childText, parseXml, plain, type XmlNode } from "./xml.js";
 
 const DAYS_BACK = 60;
 
@@ -79,7 +78,7 @@ export function feed(address: string): SearchEngine<Hit> {
         return {
           title: childText(item, "title"),
           url: linkOf(item, [root, channel], address),
-          snippet: await htmlText(`<div>${summary}</div>`),
+          snippet: await plain(summary),
           date: childText(item, "pubDate", "published", "updated", "dc:date") || undefined,
           publisher: childText(channel ?? root, "title") || undefined,
         };

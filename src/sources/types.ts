@@ -11,6 +11,7 @@ export interface Hit extends SearchResult {
   fullTextUrl?: string;
 }
 
+/** The indexes of papers and news. */
 export type SourceName = "arxiv" | "openalex" | "crossref" | "gdelt";
 
 export interface SourceSettings {
@@ -22,7 +23,10 @@ export interface SourceSettings {
   contact?: string;
 }
 
-export function baseUrl(name: SourceName, { baseUrls }: SourceSettings): string | undefined {
+export function baseUrl<Name extends string>(
+  name: Name,
+  { baseUrls }: { baseUrls?: Partial<Record<Name, string>> },
+) {
   const base = baseUrls?.[name] ?? process.env[`${name.toUpperCase()}_BASE_URL`];
   return base?.replace(/\/+$/, "") || undefined;
 }

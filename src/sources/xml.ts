@@ -1,3 +1,10 @@
+import { htmlText } from "../documents/index.js";
+
+/** Services put HTML in their titles and snippets. */
+export function plain(html = ""): Promise<string> {
+  return htmlText(`<div>${html}</div>`);
+}
+
 export interface XmlNode {
   name: string;
   attributes: Record<string, string | undefined>;

@@ -206,3 +206,20 @@ test("a spent budget stops the run, and is not taken for bad mail", async () => 
   const resumed = await engine.resume(run.id, { budget: { tokens: 100_000 } });
   expect(resumed.output.structured_result.total_count).toBe(3);
 });
+
+test("a quote that is only part of a number or word is not in the mail", async () => {
+  const body = "Total 500.00 is due. Correction: -5.00 EUR. The refund is unpaid.";
+  const quotes = ["Total 50", "5.00 EUR", "paid.", "Total 500.00"];
+  const answer = () => digest({ actions: quotes.map((quote) => ({ task: "Pay", quote })) });
+  const { data } = await brief(folder([mail({ body })]), { answer });
+  expect(data.actions.map(({ quote }) => quote)).toEqual(["Total 500.00"]);
+});
+
+test("a small model's urgency needs a sign in the mail", async () => {
+  const mails = ["The shelf is oak.", "The boiler leaks, so come today."].map((body, at) =>
+    mail({ body, Date: daysAgo(2 - at) }),
+  );
+  const answer = () => digest({ priority: "high" });
+  const { data } = await brief(folder(mails), { answer, abilities: { small: true } });
+  expect(data.email_summaries.map(({ priority }) => priority)).toEqual(["medium", "high"]);
+});

@@ -37,11 +37,15 @@ function isSame(start, due) {
   );
 }
 
+const UNREAD = "h02 h08 h10 h13 h18 h19 h27 h30 h34 h38".split(" ");
+
 test.each([
   ["deadlines", "copies the deadline's words", []],
   ["deadlines", "quotes only the sentence", ["d22"]],
   ["more-deadlines", "copies the deadline's words", []],
   ["more-deadlines", "quotes only the sentence", ["m23"]],
+  ["fresh-deadlines", "copies the deadline's words", UNREAD],
+  ["fresh-deadlines", "quotes only the sentence", [...UNREAD, "h04"].sort()],
 ])("%s: none is wrong when the model %s", async (name, model, undated) => {
   const found = { wrong: [], undated: [] };
   for (const one of casesIn(name)) {
@@ -58,4 +62,18 @@ test.each([
     if (others.some((date) => !isSame(date.start, one.due))) found.wrong.push(`${one.id}'s dates`);
   }
   expect(found).toEqual({ wrong: [], undated });
+});
+
+test.each([
+  "Please answer by Friday at half past two.",
+  "Please answer by 12 March at a quarter to five.",
+  "Please answer by Friday at eleven.",
+  "Please answer by tomorrow at one.",
+  "Bitte antworte bis Freitag um halb drei.",
+  "Merci de répondre avant vendredi 10h et demie.",
+  "Rispondi entro venerdì alle 10:00 e mezza.",
+])("a time in words is not dropped from %j", async (body) => {
+  const sent = "2027-03-08T09:00:00+01:00";
+  const { actions } = await actionsFor({ sent, readerZone: "Europe/Berlin", body, quote: body });
+  expect(actions[0].deadline).toBeNull();
 });

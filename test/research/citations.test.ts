@@ -60,6 +60,23 @@ test("a made-up quote loses its sentence, and a true one under the wrong id is c
   );
 });
 
+test.each([
+  ["The pump cost 50", false],
+  ["5.00 in the first year", false],
+  ["The pump cost 500.00", true],
+])("the quote %j counts: %s", async (quote, counts) => {
+  const text =
+    "The pump cost 500.00 to fit. Heat pumps changed the bill by -5.00 in the first year.";
+  const bill = { title: "Heat pumps", url: "https://example.com/bill", text };
+  const own = { passage: "P1", quote, text: "Fitting it was dear." };
+  const section = () => ({ paragraphs: [{ sentences: [own] }] });
+  const { output } = await investigate({
+    script: { section },
+    options: { workers: [shelf([bill])] },
+  });
+  expect(output.article.content.includes("dear")).toBe(counts);
+});
+
 test.each(["Heat pumps overview", "Heat pumps are an overview..."])(
   "%j is not taken for a sentence",
   async (text) => {

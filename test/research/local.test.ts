@@ -2,8 +2,8 @@ import { createEngine } from "surety";
 import { research } from "surety/apps";
 import { scripted } from "surety/testing";
 import { expect, test } from "vitest";
-import { packageRoot } from "../support/cli.js";
-import { entriesOf, copying as replies } from "./support.js";
+import { packageRoot, project } from "../support/cli.js";
+import { entriesOf, investigate, promptOf, copying as replies, sentencesOf } from "./support.js";
 
 const NOTES = { docs: [`${packageRoot}examples/research/notes`], sources: ["docs"] };
 const topic = "How a heat pump keeps a house warm in winter";
@@ -32,4 +32,47 @@ test("a local run says what it will do and how long that may take, and is short 
   expect(asked.notes[0]).toContain("write about 900 words");
   expect(asked.notes[1]).toContain("Round 2");
   expect(asked.output.warnings).toContain("The text cites 3 of the 4 sources asked for.");
+});
+
+test("a small model cites by number, and code supplies the quote", async () => {
+  function section(request) {
+    const count = Number(/in (\d+) sentences/.exec(promptOf(request))[1]);
+    const shown = [...promptOf(request).matchAll(/^\[(\d+)\] (.*)\.$/gm)].slice(0, count - 1);
+    const sentences = shown.map(([, n, text]) => ({ number: +n, text: `${text}, as a rule.` }));
+    return { sentences: [...sentences, { number: 999, text: "Pumps never fail in any frost." }] };
+  }
+  const { output } = await investigate({
+    script: { section },
+    model: { abilities: { small: true } },
+  });
+
+  expect(output.fact_check).toMatchObject({ removed: 3, supported: 21 });
+  for (const { text, citation } of sentencesOf(output)) {
+    expect(text).toBe(citation.quote.replace(/\.$/, ", as a rule."));
+  }
+});
+
+test("a document is not left out because another has more of the topic's words", async () => {
+  const docs = project({
+    "browser.txt": "Mozilla began a browser in a shed, and makes it to this day for all.",
+    "history.txt": "Mozilla came from an old firm. Mozilla had its code. Few staff ran Mozilla.",
+    "fish.txt": "A trout likes cold water and small flies, says a friend at Mozilla.",
+  });
+  const { output } = await investigate({
+    brief: { topic: "How Mozilla began and what it makes" },
+    options: { docs: [docs], sources: ["docs"], workers: [] },
+  });
+  expect(output.sources.map(({ title }) => title).sort()).toEqual(["browser", "history"]);
+});
+
+test("a section that code put together leaves the text with no grade", async () => {
+  const madeUp = { passage: "P1", quote: "Pumps came from Mars", text: "They came from Mars." };
+  const section = (request) =>
+    promptOf(request).includes('section "On air"')
+      ? { paragraphs: [{ sentences: [madeUp] }] }
+      : replies.section(request);
+  const { output } = await investigate({ script: { section }, brief: { max_iterations: 1 } });
+
+  expect(output).toMatchObject({ status: "partial", quality: { overall: null, accuracy: null } });
+  expect(output.article.content).not.toContain("Mars");
 });

@@ -3,7 +3,7 @@ import { messageOf, stopsAllWork } from "../../kit.js";
 import type { Setting } from "./deadline/deadline.js";
 import { type Digest, digestMail, quoteCheck, readerFor } from "./digest.js";
 import type { MailText } from "./prompt.js";
-import { mayWantReply, missedRequests } from "./requests.js";
+import { missedRequests, tempered } from "./requests.js";
 
 export type MailAnalysis = { digests: Digest[] } | { fault: string; outage: boolean };
 
@@ -27,13 +27,12 @@ export async function analyse(
 
   async function read(ctx: Context, mail: Item): Promise<Digest[]> {
     const digests = await digestMail(ctx, mail, reader);
-    if (reader.isSmall) {
-      const taken = digests.flatMap(({ actions }) => actions);
-      const missed = missedRequests(mail.text, taken, mail.setting).filter(quoteCheck(mail.text));
-      digests[0]?.actions.push(...missed);
-      for (const digest of digests) digest.needs_reply &&= mayWantReply(mail.text);
-    }
-    return digests;
+    if (!reader.isSmall) return digests;
+
+    const taken = digests.flatMap(({ actions }) => actions);
+    const missed = missedRequests(mail.text, taken, mail.setting).filter(quoteCheck(mail.text));
+    digests[0]?.actions.push(...missed);
+    return digests.map((digest) => tempered(digest, `${mail.subject}\n${mail.text}`));
   }
 
   async function attempt(ctx: Context, mail: Item, isProbe = false): Promise<MailAnalysis> {

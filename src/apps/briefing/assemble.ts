@@ -1,3 +1,4 @@
+import { clip } from "../../kit.js";
 import { actionOf, type Read } from "./actions.js";
 import type { MailAnalysis } from "./analysis.js";
 import type { FoundDate } from "./dates.js";
@@ -35,8 +36,7 @@ export function gather(mails: Worked[], zone: string) {
   for (const mail of mails) {
     const { letter, text, outcome } = mail;
     if ("fault" in outcome) {
-      const excerpt = text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH)}…` : text;
-      found.skipped.push(skip(letter, outcome.fault, excerpt));
+      found.skipped.push(skip(letter, outcome.fault, clip(text, EXCERPT_LENGTH)));
       continue;
     }
 
@@ -73,11 +73,18 @@ export function assemble(post: Post, findings: Findings): Shown {
     if (!summary) return [];
 
     const action_items = actions.filter(({ email_id }) => email_id === id).map(({ text }) => text);
+    // A point that only repeats a closed request would read as if that still stood.
+    const gone = closed.flatMap(({ email_id, quote }) =>
+      email_id === id ? quote.toLowerCase() : [],
+    );
     const isOver = action_items.length === 0 && summary.action_items.length > 0;
     const isAnswered = letter.answered || answered.has(messageId ?? "") || isOver;
     return {
       ...summary,
       ...(isOver && { has_deadline: false, dates: [] }),
+      key_points: summary.key_points.filter(
+        (point) => !gone.some((one) => one.includes(point.toLowerCase())),
+      ),
       action_items,
       thread_id: threads.get(id) ?? id,
       needs_reply: summary.needs_reply && !isAnswered,
@@ -108,17 +115,8 @@ export function assemble(post: Post, findings: Findings): Shown {
 }
 
 function summarise(mail: Worked, digests: Digest[], actions: Action[], zone: string): Summary {
-  const {
-    id,
-    subject,
-    sender,
-    senderName = null,
-    kind,
-    link,
-    time,
-    messageId,
-    notes,
-  } = mail.letter;
+  const { letter } = mail;
+  const { id, subject, sender, senderName = null, kind, link, time, messageId, notes } = letter;
   const isDated = mail.dates.some((date) => date.due || isAhead(date, time, zone));
   const canBeAnswered = kind !== "bounce" && kind !== "automatic";
 

@@ -16,6 +16,7 @@ import { DAY_MS, isTimeZone } from "./time-zone.js";
 import { tokenUsage } from "./usage.js";
 import { vision } from "./vision.js";
 
+/** The mailbox that `briefing()` reads, and how. */
 export interface BriefingOptions {
   /** An `.eml` file, an mbox, a Maildir or folder, `imaps://user@host`, or `gmail`. */
   mailbox: string;
@@ -26,6 +27,8 @@ export interface BriefingOptions {
   /** Reads the text in images. Off by default: fetching one tells its sender that it was seen. */
   images?: boolean | Partial<ImageLimits>;
 }
+
+const OPTIONS = { mailbox: true, password: true, timeZone: true, images: true } as const;
 
 /** A summary is kept this long after its mail, in case a wider briefing brings that back. */
 const KEEP_DAYS = 30;
@@ -43,12 +46,7 @@ export function briefing(options: BriefingOptions): Runnable<BriefingInput, Brie
   if (typeof options?.mailbox !== "string") {
     throw invalidInput('briefing needs a mailbox, as in briefing({ mailbox: "./mail" }).');
   }
-  checkOptions("briefing()", options, {
-    mailbox: true,
-    password: true,
-    timeZone: true,
-    images: true,
-  });
+  checkOptions("briefing()", options, OPTIONS);
   const mailbox = mailboxAt(options.mailbox, options.password);
   const images = options.images ? imageLimits(options.images) : undefined;
 
@@ -84,12 +82,8 @@ async function brief(
   const { worked, notes, ...stages } = await readNew(ctx, unread, language, source.images);
   const today = gather(worked, timeZone);
   const later = [...letters, ...replies].sort((a, b) => a.time - b.time);
-  const followed = await followUp(
-    ctx,
-    merged(earlier?.actions ?? [], today.kept, done),
-    later,
-    timeZone,
-  );
+  const kept = merged(earlier?.actions ?? [], today.kept, done);
+  const followed = await followUp(ctx, kept, later, timeZone);
 
   const summaries = summariesOf(earlier, today.summaries);
   const shown = assemble(post, {
@@ -145,13 +139,8 @@ async function readNew(
     const texts = mails.map(({ letter, text }) => {
       const { id, subject, sender, attached = [] } = letter;
       const files = attached.map((file) => `\n\n[Attachment: ${file.name}]\n${file.text}`);
-      return {
-        id,
-        subject,
-        sender,
-        text: text + files.join(""),
-        setting: settingOf(letter, timeZone),
-      };
+      const setting = settingOf(letter, timeZone);
+      return { id, subject, sender, text: text + files.join(""), setting };
     });
     return { outcomes: await analyse(ctx, texts, language), usage: await tokenUsage(ctx) };
   });

@@ -28,6 +28,7 @@ const LOADERS = {
 
 export type DateLanguage = "en" | keyof typeof LOADERS;
 
+/** Warier than the guess for a deadline's words, which would take "1/9 3:00 AM" for German. */
 export function languageOf(text: string): DateLanguage {
   const sample = text.slice(0, 2000).toLowerCase();
   const mostly = (script: RegExp) => (sample.match(script)?.length ?? 0) > sample.length / 5;

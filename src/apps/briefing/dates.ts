@@ -2,6 +2,7 @@ import type { ParsedComponents, ParsedResult } from "chrono-node";
 import { oneLine } from "../one-line.js";
 import { dateOrder, isTwoWay } from "./date-order.js";
 import { dateParser, languageOf } from "./date-parsers.js";
+import { zoneAt } from "./deadline/zones.js";
 import type { MailDate } from "./schemas.js";
 import { DAY_MS, instantOf, isoInZone, offsetAt, type Zone } from "./time-zone.js";
 
@@ -29,18 +30,6 @@ interface Mention {
   zone?: Zone;
 }
 
-const NAMED_ZONES: [RegExp, Zone][] = [
-  [/^(?:Eastern|ET)$/, "America/New_York"],
-  [/^(?:Central|CT)$/, "America/Chicago"],
-  [/^(?:Mountain|MT)$/, "America/Denver"],
-  [/^(?:Pacific|PT)$/, "America/Los_Angeles"],
-  [/^(?:Central Europe(?:an)?|CET)$/, "Europe/Berlin"],
-  [/^Eastern Europe(?:an)?$/, "Europe/Athens"],
-  [/^(?:GMT|UTC)$/, 0],
-];
-const ZONE_NAME =
-  /\b(?:(?:Central|Eastern)(?: Europe(?:an)?)?|Mountain|Pacific|[ECMP]T|CET|(?:GMT|UTC)(?! ?[+-]\d))\b/;
-const ZONE_AFTER = new RegExp(`^[\\s|(]*(${ZONE_NAME.source})(?: Time)?(?: ?\\))?`);
 // The parser also takes words such as "get" for a zone.
 const STATED_OFFSET =
   /\b(?![AP]M\b)[A-Z]{2,5}\b|\b(?:utc|gmt|[ecmp][sd]?t)\b|\dZ|[+-]\d\d:?\d\d|\bin\b|\bwithin\b/;
@@ -115,16 +104,18 @@ function isMeant({ text, index, start }: ParsedResult, passage: string): boolean
 
 function mentionOf({ index, text, start, end }: ParsedResult, passage: string): Mention {
   const last = index + text.length;
-  const after = ZONE_AFTER.exec(passage.slice(last, last + 40));
   const timed = start.isCertain("hour");
 
-  const name = timed ? (ZONE_NAME.exec(text)?.[0] ?? after?.[1]) : undefined;
+  // The parser knows few zones by name, and leaves the others after its text.
+  const gap = /^[\s|(]*/.exec(passage.slice(last, last + 40))?.[0].length ?? 0;
+  const places = [...text.matchAll(/\b\p{Lu}/gu)].map((capital) => index + capital.index);
+  const [named] = timed ? [...places, last + gap].flatMap((at) => zoneAt(passage, at) ?? []) : [];
   const stated = [start, end].find((side) => side?.isCertain("timezoneOffset"));
   const zone =
-    NAMED_ZONES.find(([pattern]) => pattern.test(name ?? ""))?.[1] ??
-    (STATED_OFFSET.test(text) ? stated?.get("timezoneOffset") : undefined);
+    named?.zone ?? (STATED_OFFSET.test(text) ? stated?.get("timezoneOffset") : undefined);
 
-  const to = last + (timed ? (after?.[0].length ?? 0) : 0);
+  const closed = named && /^ ?\)/.exec(passage.slice(named.to, named.to + 2))?.[0].length;
+  const to = Math.max(last, (named?.to ?? 0) + (closed ?? 0));
   return { from: index, to, start, end: end ?? undefined, zone: zone ?? undefined };
 }
 

@@ -93,18 +93,13 @@ async function digestPart(ctx: Context, mail: MailText, reader: Reader): Promise
   const doubted = proposed.filter((action) => !verified.includes(action));
   if (doubted.length === 0) return { ...answer, actions: verified, dropped: 0 };
 
+  const again = [
+    ...examples,
+    ...exchange(mail, answer),
+    complaint(doubted.map(({ quote }) => quote)),
+  ];
   const second = await ctx
-    .ask({
-      ...asked,
-      name: "requote",
-      reask: true,
-      prompt: [
-        ...examples,
-        ...exchange(mail, answer),
-        complaint(doubted.map(({ quote }) => quote)),
-      ],
-      attempts: 1,
-    })
+    .ask({ ...asked, name: "requote", reask: true, prompt: again, attempts: 1 })
     .catch((error: unknown) => {
       if (stopsAllWork(error)) throw error;
     });

@@ -47,15 +47,8 @@ export async function followUp(ctx: Context, kept: Kept[], later: Letter[], zone
       const isReader = letter.own;
       if (isReader && said.change === "moved") continue;
       const status = isReader ? "done" : said.change;
-      const closed = {
-        ...one,
-        closed: {
-          status,
-          quote: said.quote,
-          sender: letter.sender,
-          sender_name: letter.senderName ?? null,
-        },
-      };
+      const { sender, senderName: sender_name = null } = letter;
+      const closed = { ...one, closed: { status, quote: said.quote, sender, sender_name } };
       if (status !== "moved") return [closed];
 
       const request = { ...said, task: one.action.text };

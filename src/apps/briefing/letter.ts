@@ -40,16 +40,8 @@ export interface Letter {
 const MAX_SUBJECT_LENGTH = 300;
 const MOST_PEOPLE = 200;
 
-export function letterOf({
-  mail,
-  time,
-  date: written,
-  answered,
-  cut,
-  link,
-  own,
-  thread,
-}: SelectedMail): Letter {
+export function letterOf(selected: SelectedMail): Letter {
+  const { mail, time, date: written, answered, cut, link, own, thread } = selected;
   const { messageId, inReplyTo, references, headers, from, to, cc } = mail;
   const body = mail.body.normalize();
   const subject = oneLine(mail.subject).slice(0, MAX_SUBJECT_LENGTH);

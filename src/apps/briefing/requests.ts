@@ -1,8 +1,9 @@
+import { sentences } from "../../documents/index.js";
 import { findQuote } from "../../kit.js";
 import { oneLine } from "../one-line.js";
-import { sentences } from "../sentences.js";
 import type { Request } from "./actions.js";
 import { deadlineOf, type Setting } from "./deadline/deadline.js";
+import type { Digest } from "./digest.js";
 
 const ASKS =
   /\b(?:please|kindly|(?:can|could|would|will) you|you (?:must|need to|have to)|payment (?:is )?due|payable|bitte|merci de|veuillez|por favor)\b/i;
@@ -12,6 +13,7 @@ const ONLY_INFORMS = /^(?:if|should)\b|\bplease (?:note|be)\b/i;
 const TAKES_BACK =
   /\b(?:ignore|disregard) my (?:last|previous|earlier) (?:e-?mail|mail|message|request)|^never ?mind[,.!]|\bhat sich erledigt\b/i;
 const NO_NEED = /\b(?:no need to|no longer need to|inutile de) ([^,.!]+)/i;
+const URGES = /\b(?:urgent\w*|asap|immediately|today|tonight|tomorrow|overdue|dringend|sofort)\b/i;
 const MOST_LENGTH = 300;
 
 /**
@@ -29,9 +31,10 @@ export function missedRequests(text: string, taken: Request[], setting: Setting)
     .map((sentence) => ({ quote: sentence, task: sentence }));
 }
 
-/** A small model says that nearly every mail needs a reply, so the mail must show a sign of it. */
-export function mayWantReply(text: string): boolean {
-  return WANTS_REPLY.test(text);
+/** A small model finds nearly every mail urgent and in need of a reply, so the mail must show a sign. */
+export function tempered(digest: Digest, mail: string): Digest {
+  const priority = digest.priority === "high" && !URGES.test(mail) ? "medium" : digest.priority;
+  return { ...digest, priority, needs_reply: digest.needs_reply && WANTS_REPLY.test(mail) };
 }
 
 /**

@@ -16,17 +16,22 @@ import type { Draft } from "./types.js";
 /** Another round must raise the score by this much to earn a third. */
 const LEAST_GAIN = 0.002;
 
+/** As AutoResearch's ids have it: `20270108_170000`. */
+export function timeStamp(): string {
+  return new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "_");
+}
+
 export async function open(
   ctx: Context,
   request: BriefRequest,
   hired: Omit<Staff, "brief" | "entails">,
 ): Promise<Session> {
   const ids = await ctx.step("start", null, ({ runId }) => {
-    const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "_");
+    const stamp = timeStamp();
     return {
       executionId: runId.startsWith("exec_") ? runId : `exec_${stamp}`,
       requestId: request.request_id ?? `req_${stamp}_1`,
-      // A run of format 1 has no such field, and goes on with the judge that it began with.
+      // A run of format 1 has no such field.
       entails: true,
     };
   });
@@ -38,15 +43,19 @@ export async function open(
     judge: judge ? await ctx.model(judge) : undefined,
   };
 
-  const staff = {
-    ...hired,
-    brief: briefOf(request, models),
-    entails: Boolean(ids.entails) && !judge,
-  };
+  const isFormat1 = !ids.entails;
+  const staff = { ...hired, brief: briefOf(request, models), entails: !isFormat1 && !judge };
   const limits = limitsOf(request, models);
   const { usd = limits.usd } = await ctx.remaining();
   const dollarLimit = usd === undefined ? undefined : Math.min(usd, limits.usd ?? usd);
-  const session = new Session(ctx, staff, { ...ids, request, models, limits, dollarLimit });
+  const session = new Session(ctx, staff, {
+    ...ids,
+    isFormat1,
+    request,
+    models,
+    limits,
+    dollarLimit,
+  });
 
   const details = { execution_id: ids.executionId, brief: staff.brief, limits };
   session.record({ agent_name: "controller", action: "initialize", phase: "initialized", details });

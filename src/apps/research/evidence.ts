@@ -79,6 +79,7 @@ function likeProse(text: string): number {
   return Math.max(0.05, Math.min(1, plain.length / words.length / 0.6) ** 3);
 }
 
+/** `knowledge` ranks by other words, and a stored run is known by the passages that this one dealt. */
 function ranker(pool: Evidence[]): (query: string) => number[] {
   const lengths = pool.map(({ passage }) => passage.terms.length);
   const meanLength = lengths.reduce((sum, length) => sum + length, 0) / lengths.length;

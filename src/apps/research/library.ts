@@ -11,6 +11,7 @@ const LEAST_RELEVANCE = 0.25;
 const A_COPY = 0.8;
 /** A long topic is not expected word for word in any one source. */
 const ENOUGH_TERMS = 6;
+const DWELLING = { times: 3, share: 0.03 };
 const TRACKING = /^(utm_|fbclid$|gclid$|ref$)/;
 
 /** The same for every spelling of one page's address. */
@@ -32,7 +33,10 @@ export class Library {
   /** Every run of three words so far. A reprint has other words around the same runs. */
   readonly #phrases = new Set<string>();
 
-  constructor({ topic, key_points }: Brief) {
+  readonly #isFormat1: boolean;
+
+  constructor({ topic, key_points }: Brief, isFormat1: boolean) {
+    this.#isFormat1 = isFormat1;
     this.#subjects = [topic, ...key_points].map((text) => [...new Set(terms(text))]);
   }
 
@@ -40,7 +44,7 @@ export class Library {
     return Math.max(0, ...this.sources.map(({ relevance }) => relevance));
   }
 
-  /** Keeps what is new, and at least half as relevant as the best. */
+  /** Keeps what is new and half as relevant as the best, or a user's file that dwells on the topic. */
   add(found: FoundSource[]): void {
     const candidates = found.flatMap(({ text, ...about }) => {
       const address = addressKey(about.url);
@@ -58,7 +62,8 @@ export class Library {
 
     const best = Math.max(this.bestRelevance, ...candidates.map(({ relevance }) => relevance));
     for (const { pieces, ...about } of candidates.sort((a, b) => known(b) - known(a))) {
-      if (about.relevance < Math.max(LEAST_RELEVANCE, best / 2)) continue;
+      const isChosen = about.type === "document" && !this.#isFormat1 && this.#dwells(pieces);
+      if (about.relevance < Math.max(LEAST_RELEVANCE, isChosen ? 0 : best / 2)) continue;
 
       const fresh = this.#unseen(pieces);
       if (fresh.length === 0) continue;
@@ -71,6 +76,12 @@ export class Library {
       }));
       this.sources = [...this.sources, { ...about, id, type: about.type ?? "web", passages }];
     }
+  }
+
+  #dwells(pieces: Piece[]): boolean {
+    const all = pieces.flatMap(({ terms }) => terms);
+    const named = all.filter((term) => this.#subjects[0]?.includes(term));
+    return named.length >= Math.max(DWELLING.times, DWELLING.share * all.length);
   }
 
   /** The pieces that no earlier source has. None, if most are copies. */

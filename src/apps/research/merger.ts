@@ -27,19 +27,11 @@ export async function merge(
   const sources = sourcesOf(session, draft);
   const evidence = evidenceById(session.library.sources);
   const citations = citationsOf(draft);
-  const passages = [...new Set(citations.map(({ passage_id }) => passage_id))].flatMap((id) => {
-    const passage = evidence.get(id)?.passage;
-    return passage
-      ? [
-          {
-            passage_id: id,
-            source_id: passage.sourceId,
-            text: passage.text,
-            ...(passage.page && { page: passage.page }),
-          },
-        ]
-      : [];
-  });
+  const passages = [...new Set(citations.map(({ passage_id }) => passage_id))]
+    .flatMap((id) => evidence.get(id)?.passage ?? [])
+    .map(({ id, sourceId, text, page }) => {
+      return { passage_id: id, source_id: sourceId, text, ...(page && { page }) };
+    });
 
   if (session.library.bestRelevance < WEAK_MATCH) {
     session.warn("No source holds half of the topic's words, so the text may miss the point.");
@@ -87,7 +79,7 @@ export async function merge(
     brief_topic: brief.topic,
     status,
     article,
-    quality: qualityOf(session, evaluation, written_by !== null),
+    quality: qualityOf(session, evaluation),
     fact_check,
     sources,
     passages,
@@ -167,9 +159,9 @@ function factCheckOf(session: Session, draft: Draft): FinalOutput["fact_check"] 
   };
 }
 
-function qualityOf(session: Session, { scores, gaps }: Evaluation, isWritten: boolean): Quality {
+function qualityOf(session: Session, { scores, gaps }: Evaluation): Quality {
   // Quotations are accurate by nature, which says nothing of a text.
-  const accuracy = isWritten ? scores.accuracy : null;
+  const accuracy = session.quoted.size === 0 ? scores.accuracy : null;
   const read = session.tally("sentences_read");
   return {
     overall: accuracy === null ? null : percent(scores.overall),

@@ -1,5 +1,5 @@
+import { plural } from "../../kit.js";
 import { ENTAILMENT_MODEL } from "./check/entailment.js";
-import { counted } from "./render/figures.js";
 import type { FinalOutput } from "./schemas/output.js";
 
 const MOST_LISTED = 8;
@@ -13,7 +13,7 @@ export function noticeOf(
 ): string[] {
   const byCode =
     quoted.length > 0
-      ? ` Code put ${counted(quoted.length, "section")} together from quotations.`
+      ? ` Code put ${plural(quoted.length, "section")} together from quotations.`
       : "";
   const more = warnings.length - MOST_LISTED;
 
@@ -24,7 +24,7 @@ export function noticeOf(
       : "No model wrote this text. Code put it together from quotations.",
     checkStatement(fact_check),
     ...warnings.slice(0, MOST_LISTED),
-    ...(more > 0 ? [`The JSON has ${counted(more, "more warning")}.`] : []),
+    ...(more > 0 ? [`The JSON has ${plural(more, "more warning")}.`] : []),
   ];
 }
 

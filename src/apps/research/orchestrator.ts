@@ -1,5 +1,5 @@
 import { type Budget, type Context, RunError } from "../../api.js";
-import { messageOf } from "../../kit.js";
+import { messageOf, plural } from "../../kit.js";
 import { vet } from "./check/quotes.js";
 import { withinDocuments } from "./defaults.js";
 import { sentencesOf } from "./draft.js";
@@ -69,7 +69,7 @@ function aimWithinDocuments(session: Session, { workers }: Stride): void {
   if (aim.target_length === brief.target_length && aim.min_sources === brief.min_sources) return;
 
   session.staff.brief = { ...brief, ...aim };
-  const sources = `${aim.min_sources} ${aim.min_sources === 1 ? "source" : "sources"}`;
+  const sources = plural(aim.min_sources, "source");
   session.tell(`To fit the documents, the aim is ${aim.target_length} words from ${sources}.`);
 }
 

@@ -72,11 +72,8 @@ async function fitted(session: Session, design: Design): Promise<Fitted> {
   const { staff, opening, round } = session;
   const setting = { staff, models: opening.models, briefId: opening.requestId, round: round + 1 };
 
-  const {
-    total_steps: steps,
-    estimated_total_cost: estimated_cost,
-    sub_topics,
-  } = fitToLimits(design, { ...setting, left: {} }).plan;
+  const { plan } = fitToLimits(design, { ...setting, left: {} });
+  const { total_steps: steps, estimated_total_cost: estimated_cost, sub_topics } = plan;
   const details = { steps, estimated_cost, sub_topics };
   session.record({ agent_name: "planner", action: "create_plan", details });
 

@@ -83,12 +83,8 @@ export function estimateResearch(
   model: ModelFacts = { id: "unknown", price: null },
 ): Plan {
   const models = { main: model };
-  const staff = {
-    brief: briefOf(request, models),
-    options,
-    workers: hiring(options)().workers,
-    entails: !options.judge,
-  };
+  const { workers } = hiring(options)();
+  const staff = { brief: briefOf(request, models), options, workers, entails: !options.judge };
   const design = firstDesign(staff.brief, anglesOn(staff.brief, request.key_points));
   const briefId = request.request_id ?? "";
   return fitToLimits(design, { staff, models, left: limitsOf(request, models), briefId, round: 1 })
@@ -123,14 +119,8 @@ function hiring(options: ResearchOptions) {
   const online = (["web", "news", "academic"] as const).map((kind) =>
     onlineSearch(kind, lines[kind], read),
   );
-  const rest = [
-    synthesizer,
-    writer,
-    editor,
-    factChecker(options.judge),
-    seoOptimizer,
-    citationFormatter,
-  ];
+  const checker = factChecker(options.judge);
+  const rest = [synthesizer, writer, editor, checker, seoOptimizer, citationFormatter];
 
   return () => {
     const documents = documentSearch(docs, options.ownFiles);
@@ -140,12 +130,8 @@ function hiring(options: ResearchOptions) {
   };
 }
 
-function checkWorker({
-  id,
-  phase,
-  run,
-  timeoutSeconds = LEAST_TIMEOUT_SECONDS,
-}: ResearchWorker): void {
+function checkWorker(worker: ResearchWorker): void {
+  const { id, phase, run, timeoutSeconds = LEAST_TIMEOUT_SECONDS } = worker;
   if (!id || typeof run !== "function" || !STAGES.includes(phase)) {
     throw setupError(`A worker needs an id, a run function, and a phase: ${STAGES.join(", ")}.`);
   }

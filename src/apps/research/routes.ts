@@ -11,6 +11,7 @@ import {
 import { describeIssues } from "../../kit.js";
 import { type App, type Host, type Route, route } from "../app.js";
 import { validateBrief } from "./brief.js";
+import { timeStamp } from "./controller.js";
 import { researchHtml } from "./render/html.js";
 import { estimateResearch, research } from "./research.js";
 import { ErrorResult, Execution, Metrics, Progress, Validation } from "./route-schemas.js";
@@ -78,7 +79,9 @@ function routes(host: Host, options: ResearchOptions | undefined): Route[] {
           throw new RunError("invalid_input", message, { details: { errors } });
         }
 
-        const run = await host.start(NAME, checked.request, { id: executionId() });
+        // Two can start in one second.
+        const id = `exec_${timeStamp()}_${randomBytes(4).toString("hex")}`;
+        const run = await host.start(NAME, checked.request, { id });
         return { ...executionOf(run), warnings: checked.warnings };
       },
     }),
@@ -175,12 +178,6 @@ function routes(host: Host, options: ResearchOptions | undefined): Route[] {
       handle: async () => metricsOf(await engine.list({ runnable: NAME, limit: RUNS_IN_METRICS })),
     }),
   ];
-}
-
-/** AutoResearch's form, with a random end, as two can start in one second. */
-function executionId(): string {
-  const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "_");
-  return `exec_${stamp}_${randomBytes(4).toString("hex")}`;
 }
 
 function statusName(status: RunStatus) {

@@ -23,6 +23,8 @@ export type Spent = Usage & { seconds: number };
 export interface Opening {
   executionId: string;
   requestId: string;
+  /** It goes on with the judge and the sources that it began with, so that it pays nothing twice. */
+  isFormat1: boolean;
   /** The brief as it was given, without what depends on the run. */
   request: BriefRequest;
   models: Models;
@@ -61,7 +63,7 @@ export class Session {
     this.ctx = ctx;
     this.staff = staff;
     this.opening = opening;
-    this.library = new Library(staff.brief);
+    this.library = new Library(staff.brief, opening.isFormat1);
   }
 
   get brief(): Brief {

@@ -149,14 +149,7 @@ function isWorthRetrying(error: unknown): boolean {
 
 /** Whole pages and drafts are in the journal already. */
 function summaryOf(result: WorkerResult): Record<string, unknown> {
-  const {
-    sources,
-    draft: _draft,
-    references: _references,
-    warnings: _warnings,
-    cutShort,
-    ...rest
-  } = result;
+  const { sources, cutShort, draft: _, references: __, warnings: ___, ...rest } = result;
   return {
     ...rest,
     ...(sources && { sources: sources.map(({ title, url }) => ({ title, url })) }),

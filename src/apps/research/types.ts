@@ -4,6 +4,7 @@ import type { Brief, SourceKind } from "./schemas/brief.js";
 import type { Section, Source } from "./schemas/output.js";
 import type { Stage, Task, WorkerInput } from "./schemas/work.js";
 
+/** Where `research()` looks, and who does its work. */
 export interface ResearchOptions {
   /** Folders or files, of any kind that `readDocument` reads. */
   docs?: string[];

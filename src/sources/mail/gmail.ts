@@ -3,14 +3,8 @@ import { isRunError } from "../../api.js";
 import { type GmailGet, gmailClient } from "./gmail-api.js";
 import { gmailAccount } from "./oauth-accounts.js";
 import { signIn } from "./oauth-sign-in.js";
-import {
-  MAX_MAIL_BYTES,
-  type Mailbox,
-  type MailFilter,
-  type MailStream,
-  type StoredMail,
-  type UnreadableMail,
-} from "./types.js";
+import type { Mailbox, MailFilter, MailStream, StoredMail, UnreadableMail } from "./types.js";
+import { MAX_MAIL_BYTES } from "./types.js";
 
 interface Page {
   messages?: { id: string; threadId: string }[];

@@ -1,17 +1,12 @@
 import type { FetchMessageObject, ImapFlow, SearchObject } from "imapflow";
 import { RunError } from "../../api.js";
 import { invalidInput, onAbort, setupError } from "../../kit.js";
+import { withoutBrackets } from "../web/connections.js";
 import { hasSecret, type ImapServer, logIn, reasonOf } from "./imap-login.js";
 import { imapAccount } from "./oauth-accounts.js";
 import { signIn } from "./oauth-sign-in.js";
-import type { Password } from "./types.js";
-import {
-  MAX_MAIL_BYTES,
-  type Mailbox,
-  type MailFilter,
-  type MailStream,
-  type StoredMail,
-} from "./types.js";
+import type { Mailbox, MailFilter, MailStream, Password, StoredMail } from "./types.js";
+import { MAX_MAIL_BYTES } from "./types.js";
 
 const HEADERS_AT_ONCE = 200;
 const DAY_MS = 86_400_000;
@@ -60,7 +55,7 @@ function parseAccount(address: string): Account {
 
   const secure = url.protocol === "imaps:";
   return {
-    host: url.hostname.toLowerCase().replace(/^\[(.*)\]$/, "$1"),
+    host: withoutBrackets(url.hostname.toLowerCase()),
     port: Number(url.port) || (secure ? 993 : 143),
     secure,
     user: decodeURIComponent(url.username),

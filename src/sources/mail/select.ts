@@ -12,6 +12,7 @@ import {
 } from "./head.js";
 import { MAX_MAIL_BYTES, type Mailbox, type MailFilter, type UnreadableMail } from "./types.js";
 
+/** A mail that passed the filter, with what its mailbox knows of it. */
 export interface SelectedMail {
   place: string;
   mail: Mail;

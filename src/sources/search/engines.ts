@@ -1,10 +1,13 @@
-import { htmlText } from "../../documents/index.js";
 import { setupError } from "../../kit.js";
+import { baseUrl } from "../types.js";
 import { USER_AGENT } from "../web/fetch.js";
+import { plain } from "../xml.js";
 import type { SearchEngine, SearchQuery, SearchResult } from "./types.js";
 
+/** The web search engines. */
 export type EngineName = "tavily" | "brave" | "serper" | "searxng" | "wikipedia";
 
+/** Which web search engines are asked, and how. */
 export interface EngineOptions {
   /** Tried in this order. Default: each one that has a key or an address, then Wikipedia. */
   engines?: EngineName[];
@@ -32,10 +35,8 @@ const ENGINES = { tavily, brave, serper, searxng, wikipedia };
  */
 export function webEngines(options: EngineOptions = {}): SearchEngine[] {
   const settingsOf = (name: EngineName): Settings => {
-    const prefix = name.toUpperCase();
-    const base = options.baseUrls?.[name] ?? process.env[`${prefix}_BASE_URL`];
-    const key = options.keys?.[name] ?? process.env[`${prefix}_API_KEY`] ?? "";
-    return { ...options, key, base: base?.replace(/\/+$/, "") || undefined };
+    const key = options.keys?.[name] ?? process.env[`${name.toUpperCase()}_API_KEY`] ?? "";
+    return { ...options, key, base: baseUrl(name, options) };
   };
   const lacks = (name: EngineName): string | undefined => {
     const { key, base } = settingsOf(name);
@@ -226,9 +227,4 @@ function rows(list: unknown): Record<string, string | undefined>[] {
 
 function result(title?: string, url?: string, snippet?: string, date?: string): SearchResult {
   return { title: title ?? "", url: url ?? "", snippet: snippet ?? "", ...(date && { date }) };
-}
-
-/** Engines mark the words that matched with HTML. */
-function plain(html = ""): Promise<string> {
-  return htmlText(`<div>${html}</div>`);
 }

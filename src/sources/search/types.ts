@@ -1,3 +1,4 @@
+/** What to search for. */
 export interface SearchQuery {
   query: string;
   /** At most 20. Default 10. */
@@ -9,6 +10,7 @@ export interface SearchQuery {
   excludeDomains?: string[];
 }
 
+/** One page that a search found. */
 export interface SearchResult {
   title: string;
   url: string;
@@ -51,6 +53,7 @@ export interface SearchReply<Result extends SearchResult = SearchResult> {
   warnings: string[];
 }
 
+/** Asks the first engine that answers, and throws `search` if none does. */
 export type Search<Result extends SearchResult = SearchResult> = (
   query: SearchQuery,
   signal?: AbortSignal,

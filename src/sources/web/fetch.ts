@@ -10,6 +10,7 @@ import {
   withoutBrackets,
 } from "./connections.js";
 
+/** A request, and the limits on what it may reach and bring back. */
 export interface FetchOptions {
   method?: "GET" | "POST";
   headers?: Record<string, string>;

@@ -10,6 +10,7 @@ import {
 import { checkOptions } from "../../kit.js";
 import { FETCH_OPTIONS, type FetchOptions, guardedFetch } from "./fetch.js";
 
+/** The text that was read at an address. */
 export interface WebPage {
   /** After redirects. */
   url: string;

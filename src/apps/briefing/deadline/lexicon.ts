@@ -14,9 +14,9 @@ interface Lexicon {
   openers: Map<string, number>;
 }
 
-/** A word, a sign of a script without spaces, a run of digits, or punctuation. */
+/** A word, a sign of a script without spaces, a run of digits, or punctuation. The first form is only for speed. */
 export const PIECE =
-  /[\p{sc=Han}\p{sc=Hiragana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}])[\p{L}\p{M}])+|\d+|[,:、，.!?;。\n]/gu;
+  /[a-zA-Z]+(?=[ ,.])|[\p{sc=Han}\p{sc=Hiragana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}])[\p{L}\p{M}])+|\d+|[,:、，.!?;。\n]/gu;
 
 export const part = (part: Meaning, isLoose?: boolean): Sense => ({ role: "part", part, isLoose });
 const keyOf = (phrase: string) =>
@@ -97,6 +97,7 @@ export function lexiconOf(language: string): Lexicon {
 /** Forms that Intl does not give. */
 const MORE: Record<string, Record<string, Meaning>> = {
   en: {
+    "a fortnight": { count: 2, unit: "week" },
     tonight: { count: 0, unit: "day" },
     "day after tomorrow": { count: 2, unit: "day" },
     sept: { month: 9 },

@@ -109,6 +109,10 @@ function isAnchored(before: Token[], own: Token[], after: Token[], text: string)
   if (time && OTHER_ZONE.test(text.slice(own.at(-1)?.to, after.slice(0, 4).at(-1)?.to ?? 0)))
     return true;
 
+  // "Friday at half past two" and "10h et demie" have a time that is not read.
+  const beyond = after.find(({ role }) => role !== "glue");
+  if (beyond?.role === "hour" || previous?.role === "hour") return true;
+
   // "3 May or 4 May". For words that name less, also "14 days of receipt" and "Friday after Easter".
   if (day && month) return next?.role === "anchor" && has(after.slice(1, 3), "part", "number");
   return next?.role === "anchor" || next?.role === "by" || OF.test(wordOf(next));

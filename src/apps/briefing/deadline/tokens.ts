@@ -9,6 +9,8 @@ export interface Writing {
   dayFirst?: boolean;
 }
 
+const OTHER: Sense = { role: "other" };
+const ZONE_OPENER = /^(?:\p{Lu}|h?ora$|heure$)/u;
 const LONGEST_PHRASE = 4;
 /** A line this long was broken to fit, and its sentence goes on. */
 const WRAPPED_LINE = 55;
@@ -78,6 +80,9 @@ export function tokensOf(text: string, writing: Writing): Token[] {
 
   function senseAt(at: number): [Sense | undefined, number] {
     const { 0: piece, index } = pieces[at] as RegExpExecArray;
+    if (/^[a-z]+$/.test(piece) && !openers.has(piece) && !ZONE_OPENER.test(piece)) {
+      return [OTHER, index + piece.length];
+    }
     for (const [pattern, read] of /^\d/.test(piece) ? FIGURES : []) {
       pattern.lastIndex = index;
       const match = pattern.exec(text);
@@ -85,7 +90,7 @@ export function tokensOf(text: string, writing: Writing): Token[] {
       if (sense) return [sense, pattern.lastIndex];
     }
 
-    const zone = /^(?:\p{Lu}|h?ora$|heure$)/u.test(piece) && zoneAt(text, index);
+    const zone = ZONE_OPENER.test(piece) && zoneAt(text, index);
     if (zone) return [part({ zone: zone.zone }), zone.to];
 
     const longest = openers.has(piece.toLowerCase()) ? LONGEST_PHRASE : 0;
@@ -97,7 +102,7 @@ export function tokensOf(text: string, writing: Writing): Token[] {
       if (sense) return [sense, end.index + end[0].length];
     }
     return [
-      punctuation(text, index) ?? (/[.\n]/.test(piece) ? undefined : { role: "other" }),
+      punctuation(text, index) ?? (/[.\n]/.test(piece) ? undefined : OTHER),
       index + piece.length,
     ];
   }
@@ -106,7 +111,8 @@ export function tokensOf(text: string, writing: Writing): Token[] {
     const from = (pieces[at] as RegExpExecArray).index;
     if (from < done) continue;
     const [sense, to] = senseAt(at);
-    if (sense) tokens.push({ ...sense, from, to });
+    // Most words are of no interest, and a literal is made several times faster than a copy.
+    if (sense) tokens.push(sense === OTHER ? { role: "other", from, to } : { from, to, ...sense });
     done = to;
   }
   return tokens;

@@ -97,7 +97,7 @@ function task(action: Action, mail: Summary | undefined, view: View): Task {
     text: oneLine(text),
     due: when ? `${overdue ? view.labels.overdue : view.labels.due}: ${when}` : undefined,
     overdue,
-    quote: oneLine(quote),
+    quote: oneLine(quote) === oneLine(text) ? undefined : oneLine(quote),
     source: oneLine([senderOf(from), from.subject, file].filter(Boolean).join(" · ")),
     threadId: mail?.thread_id,
   };

@@ -1,4 +1,4 @@
-import { sentences } from "../../sentences.js";
+import { sentences } from "../../../documents/index.js";
 import { terms } from "../text/words.js";
 
 /**

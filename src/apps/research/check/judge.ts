@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ChatMessage, Context, ModelSpec } from "../../../api.js";
+import { sentences } from "../../../documents/index.js";
 import { oneLine } from "../../one-line.js";
-import { sentences } from "../../sentences.js";
 import { type ModelFacts, runsHere } from "../models.js";
 import { coverage, terms, words } from "../text/words.js";
 import { excerpt } from "./excerpt.js";

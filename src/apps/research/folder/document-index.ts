@@ -24,6 +24,7 @@ export interface DocumentIndex {
   close(): Promise<void>;
 }
 
+const HIDDEN = /(^|\/)(\.|~\$|node_modules\/)/;
 const MOST_FILES = 20_000;
 const MOST_PASSAGES = 150;
 const MATCHES_A_QUERY = 1000;
@@ -72,10 +73,7 @@ export async function indexDocuments(
     texts.length > 0 ? knowledge({ texts, embedder: "none", onProgress() {} }) : undefined;
   await index?.update({ signal });
 
-  async function search(
-    queries: string[],
-    { count, except = [] }: { count: number; except?: string[] },
-  ) {
+  const search: DocumentIndex["search"] = async (queries, { count, except = [] }) => {
     const hits = new Map<string, Passage>();
     for (const query of queries) {
       for (const hit of (await index?.search(query, { limit: MATCHES_A_QUERY })) ?? []) {
@@ -88,21 +86,17 @@ export async function indexDocuments(
     return [...new Set(best.map(({ file }) => file))]
       .filter((key) => !except.includes((entries.get(key) as Entry).name))
       .slice(0, count)
-      .map((key) =>
-        excerpt(
-          entries.get(key) as Entry,
-          best.filter(({ file }) => file === key),
-        ),
-      );
-  }
+      .map((key) => excerpt(entries.get(key) as Entry, key, best));
+  };
   return { size: entries.size, warnings, search, close: async () => index?.close() };
 }
 
-/** `hits` are the document's own, best first. */
-function excerpt({ passages, ...about }: Entry, hits: Passage[]): FoundDocument {
+/** `hits` are best first. */
+function excerpt({ passages, ...about }: Entry, key: string, hits: Passage[]): FoundDocument {
   if (passages.length <= MOST_PASSAGES) return { ...about, text: joinPassages(passages) };
 
-  const found = hits.flatMap((hit) =>
+  const own = hits.filter(({ file }) => file === key);
+  const found = own.flatMap((hit) =>
     passages.filter(({ start, text }) => start < hit.end && start + text.length > hit.start),
   );
   const kept = [...new Set(found)].slice(0, MOST_PASSAGES).sort((a, b) => a.start - b.start);
@@ -121,12 +115,7 @@ async function listFiles(paths: string[]): Promise<Map<string, string>> {
     }
 
     for await (const { name, kind } of walk({ root, path: root, name: "" }, true)) {
-      if (
-        kind !== "file" ||
-        !DOCUMENT_NAME.test(name) ||
-        /(^|\/)(\.|~\$|node_modules\/)/.test(name)
-      )
-        continue;
+      if (kind !== "file" || !DOCUMENT_NAME.test(name) || HIDDEN.test(name)) continue;
 
       files.set(join(root, name), `${basename(root)}/${name}`);
       if (files.size > MOST_FILES) {

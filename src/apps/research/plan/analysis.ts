@@ -44,31 +44,22 @@ export async function askAngles(
   { model, lacking, tried = [], objection }: Wishes,
 ): Promise<Angle[]> {
   const count = ANGLES[brief.research_depth] + Number(complexity(brief) > 0.7);
-  const angle = z.object({ sub_topic: z.string().min(1), query: z.string().min(1) });
+  const angles = z.array(z.object({ sub_topic: z.string().min(1), query: z.string().min(1) }));
+  const lines = [
+    `Name ${count} different sub-topics to look up for ${commission(brief)}`,
+    objection &&
+      `The reader turned down these: ${objection.to.join("; ")}. Their reason: ${objection.reason}`,
+    lacking && `The draft falls short: ${lacking}`,
+    tried.length > 0 && `These searches are done, so use other words: ${tried.join("; ")}`,
+  ];
 
   const { sub_topics } = await ctx.ask({
     name: "plan",
     identity: { topic: brief.topic, tried, ...(objection && { objection }) },
     model,
     instructions: "You plan research. Each sub-topic has a search query of two to six keywords.",
-    prompt: [
-      `Name ${count} different sub-topics to look up for ${commission(brief)}`,
-      ...(objection
-        ? [
-            `The reader turned down these: ${objection.to.join("; ")}. Their reason: ${objection.reason}`,
-          ]
-        : []),
-      ...(lacking ? [`The draft falls short: ${lacking}`] : []),
-      ...(tried.length > 0
-        ? [`These searches are done, so use other words: ${tried.join("; ")}`]
-        : []),
-    ].join("\n"),
-    output: z.object({
-      sub_topics: z
-        .array(angle)
-        .min(1)
-        .max(count + 2),
-    }),
+    prompt: lines.filter(Boolean).join("\n"),
+    output: z.object({ sub_topics: angles.min(1).max(count + 2) }),
     attempts: 2,
   });
 

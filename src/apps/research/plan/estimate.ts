@@ -43,27 +43,15 @@ function modelWork(id: string, { words, depth }: Design, model: ModelFacts) {
 }
 
 export function estimateOf(worker: ResearchWorker, design: Design, models: Models): Estimate {
-  const { id, estimate: { usd = 0, seconds = 0 } = {} } = worker;
+  const { id, estimate: { usd = 0, seconds: own = 0 } = {} } = worker;
   const model =
     (id === "fact_checker" && models.judge) ||
     (design.cheap.includes(id) && models.cheap) ||
     models.main;
 
-  if (id === "fact_checker" && !models.judge) {
-    const rewrites = modelWork(id, { ...design, words: design.words * REWRITTEN }, model);
-    return costOf(rewrites, model, {
-      usd,
-      seconds: seconds + design.words * ENTAILMENT_SECONDS_A_WORD,
-    });
-  }
-  return costOf(modelWork(id, design, model), model, { usd, seconds });
-}
-
-function costOf(
-  work: ReturnType<typeof modelWork>,
-  model: ModelFacts,
-  { usd, seconds }: Omit<Estimate, "tokens">,
-): Estimate {
+  const entails = id === "fact_checker" && !models.judge;
+  const seconds = own + (entails ? design.words * ENTAILMENT_SECONDS_A_WORD : 0);
+  const work = modelWork(id, { ...design, words: design.words * (entails ? REWRITTEN : 1) }, model);
   if (!work) return { usd, tokens: 0, seconds };
 
   const { calls, input } = work;

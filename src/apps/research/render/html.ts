@@ -1,9 +1,8 @@
 import { escapeHtml as text } from "../../../documents/index.js";
-import { findQuote } from "../../../kit.js";
+import { findQuote, formatCount, formatDuration, formatUsd, plural } from "../../../kit.js";
 import { page } from "../../page.js";
 import { checkStatement } from "../notice.js";
 import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
-import { dollars, duration } from "./figures.js";
 import { citationFinder, MARKS } from "./markdown.js";
 import { STYLE } from "./style.js";
 
@@ -21,9 +20,9 @@ export function researchHtml(output: FinalOutput): string {
   const { article, sources, metrics } = output;
   const cited = sources.filter(({ number }) => number !== null);
   const facts = [
-    `${article.word_count.toLocaleString("en")} words`,
+    plural(article.word_count, "word"),
     `${article.reading_time_minutes} min read`,
-    `${cited.length} ${cited.length === 1 ? "source" : "sources"} cited`,
+    `${plural(cited.length, "source")} cited`,
     output.created_at.slice(0, 10),
   ];
   const markdown = Buffer.from(article.content).toString("base64");
@@ -102,11 +101,6 @@ function popover(
   { passage, page, source }: { passage: string; page?: number; source: Source },
 ) {
   const { start, end } = findQuote(passage, sentence.citation?.quote ?? "") ?? { start: 0, end: 0 };
-  const [before, quote, after] = [
-    passage.slice(0, start),
-    passage.slice(start, end),
-    passage.slice(end),
-  ];
   const verdict = {
     supported: "Supported",
     unsure: `Unsure. ${sentence.doubt ?? ""}`,
@@ -118,7 +112,7 @@ function popover(
 <button class="close" popovertarget="${id}" popovertargetaction="hide" aria-label="Close">×</button>
 <p class="verdict ${text(sentence.verdict)}">${text(verdict)}</p>
 <p class="claim" dir="auto">${text(sentence.text)}</p>
-<blockquote dir="auto">${text(before)}<mark>${text(quote)}</mark>${text(after)}</blockquote>
+<blockquote dir="auto">${text(passage.slice(0, start))}<mark>${text(passage.slice(start, end))}</mark>${text(passage.slice(end))}</blockquote>
 <p class="soft">[${source.number}${page ? `, p. ${Number(page)}` : ""}] ${referenceHtml(source)}</p>
 </div>`;
 }
@@ -143,9 +137,10 @@ function label(name: string): string {
   return name === "seo" ? "SEO" : name.charAt(0).toUpperCase() + name.slice(1);
 }
 
-function scoreCard({ quality }: FinalOutput): string {
+function scoreCard({ quality, status }: FinalOutput): string {
   const overall = quality.accuracy === null ? null : quality.overall;
-  const band = BANDS.find(([least]) => Number(overall) >= least)?.[1] ?? "Weak";
+  const earned = BANDS.find(([least]) => Number(overall) >= least)?.[1] ?? "Weak";
+  const band = status === "partial" ? "Partial" : earned;
   const grade =
     overall === null
       ? "No grade, as accuracy was not measured."
@@ -167,11 +162,8 @@ function scoreCard({ quality }: FinalOutput): string {
 function sourceCard(sources: Source[]): string {
   const rows = [...new Set(sources.map(({ type }) => type))].map((type) => {
     const own = sources.filter((source) => source.type === type);
-    return [
-      label(type),
-      `${own.length} read`,
-      `${own.filter(({ number }) => number).length} cited`,
-    ];
+    const cited = own.filter(({ number }) => number);
+    return [label(type), `${own.length} read`, `${cited.length} cited`];
   });
   const relevance = sources.reduce((sum, source) => sum + source.relevance, 0) / sources.length;
   return card("Sources", rows, `Mean relevance ${relevance.toFixed(2)}.`);
@@ -179,21 +171,19 @@ function sourceCard(sources: Source[]): string {
 
 function costCard(metrics: FinalOutput["metrics"]): string {
   const { phase_durations, cost_breakdown, total_cost, budget_left, iteration_count } = metrics;
-  const cost = (usd: number | null | undefined) => (total_cost === null ? "–" : dollars(usd ?? 0));
+  const cost = (usd: number | null | undefined) =>
+    total_cost === null ? "–" : formatUsd(usd ?? 0);
   const rows = Object.entries(phase_durations).map(([phase, seconds]) => {
-    return [label(phase), duration(seconds), cost(cost_breakdown[phase])];
+    return [label(phase), formatDuration(seconds * 1000), cost(cost_breakdown[phase])];
   });
 
-  const [input, output] = [metrics.input_tokens, metrics.output_tokens].map((n) =>
-    n.toLocaleString("en"),
-  );
   const foot = [
-    `${input} tokens in, ${output} out.`,
+    `${formatCount(metrics.input_tokens)} tokens in, ${formatCount(metrics.output_tokens)} out.`,
     `${metrics.successful_tasks} of ${metrics.total_tasks} tasks succeeded,`,
-    `in ${iteration_count} ${iteration_count === 1 ? "round" : "rounds"}.`,
+    `in ${plural(iteration_count, "round")}.`,
     total_cost === null ? "The model has no known price." : "",
-    budget_left === null ? "" : `${dollars(budget_left)} of the budget is left.`,
+    budget_left === null ? "" : `${formatUsd(budget_left)} of the budget is left.`,
   ];
-  const total = ["Total", duration(metrics.total_duration_seconds), cost(total_cost)];
+  const total = ["Total", formatDuration(metrics.total_duration_seconds * 1000), cost(total_cost)];
   return card("Time and cost", [...rows, total], foot.join(" "));
 }

@@ -1,7 +1,7 @@
+import { formatDuration, formatUsd } from "../../../kit.js";
 import { type ModelFacts, runsHere } from "../models.js";
 import type { Fitted } from "../plan/strategy.js";
 import type { Plan } from "../schemas/work.js";
-import { dollars, duration } from "./figures.js";
 
 const PLACES: Record<string, string> = {
   document_search: "your documents",
@@ -24,14 +24,16 @@ export function forecast({ plan, design }: Fitted, round: number, model: ModelFa
 
 function expectation(plan: Plan, model: ModelFacts): string {
   const { estimated_total_cost: usd, estimated_total_time: seconds } = plan;
-  if (!runsHere(model)) return `Estimate: ${duration(seconds)}${usd ? `, ${dollars(usd)}` : ""}.`;
+  if (!runsHere(model))
+    return `Estimate: ${formatDuration(seconds * 1000)}${usd ? `, ${formatUsd(usd)}` : ""}.`;
 
   const minutes = (times: number) => Math.ceil((seconds * times) / 60);
   return `On ${model.id} this may take ${minutes(0.5)} to ${minutes(4)} minutes.`;
 }
 
 export function planText(plan: Plan): string {
-  const estimate = (usd: number | null, seconds: number) => `${dollars(usd)}, ${duration(seconds)}`;
+  const estimate = (usd: number | null, seconds: number) =>
+    `${formatUsd(usd)}, ${formatDuration(seconds * 1000)}`;
 
   const steps = plan.steps.map((step, index) => {
     const workers = step.worker_ids.join(step.execution_mode === "parallel" ? " + " : ", then ");

@@ -1,7 +1,7 @@
 import { terminalText } from "../../../documents/index.js";
+import { plural } from "../../../kit.js";
 import { FinalOutput } from "../schemas/output.js";
 import type { Plan } from "../schemas/work.js";
-import { counted } from "./figures.js";
 import { researchHtml } from "./html.js";
 import { planText } from "./plan.js";
 
@@ -31,12 +31,12 @@ export function renderResearch(
 export function researchSummary(output: FinalOutput): string {
   const { status, article, quality, sources, fact_check, warnings } = output;
   const figures = [
-    counted(article.word_count, "word"),
-    counted(sources.filter(({ number }) => number).length, "source"),
-    `${fact_check.supported} of ${counted(article.citations_count, "cited sentence")} supported`,
+    plural(article.word_count, "word"),
+    plural(sources.filter(({ number }) => number).length, "source"),
+    `${fact_check.supported} of ${plural(article.citations_count, "cited sentence")} supported`,
     quality.overall === null ? "no grade" : `quality ${Math.floor(quality.overall)}`,
   ].join(", ");
   return status === "partial"
-    ? `Partial, with ${counted(warnings.length, "warning")}: ${figures}.`
+    ? `Partial, with ${plural(warnings.length, "warning")}: ${figures}.`
     : `${figures}.`;
 }

@@ -44,7 +44,7 @@ const Quality = z.object({
   overall: score.nullable().describe("Null without an accuracy"),
   accuracy: score
     .nullable()
-    .describe("Null unless a model wrote the text and every cited sentence was judged"),
+    .describe("Null unless a model wrote every section and every cited sentence was judged"),
   completeness: score,
   readability: score,
   citations: score,

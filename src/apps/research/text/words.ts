@@ -26,8 +26,9 @@ export function words(text: string): string[] {
 }
 
 /**
- * Crude, but the same in every language, where a library's stemmer serves one. Stems choose the
- * passages by which a writing step is known, so another stemmer would make stored runs pay again.
+ * Crude, but it needs no language. Snowball's English stemmer tells supported claims from others no
+ * better (AUC 0.785 against 0.793 on 1,783 pairs of Factcheck-GPT). And stems choose the passages
+ * by which a writing step is known, so other stems would make stored runs pay again.
  */
 export function stem(word: string): string {
   if (word.length <= 3 || /\d/.test(word)) return word;

@@ -1,5 +1,5 @@
-// The one library for citation styles, citeproc, is under the CPAL or the AGPL, which would bind
-// our users. So the three styles are written out here.
+// citation-js gives the same APA entries, but through citeproc: 970 KB under the CPAL or the AGPL,
+// which would bind our users. It also comes without MLA and Chicago. So the styles stand here.
 
 import { oneLine } from "../../one-line.js";
 import type { CitationStyle } from "../schemas/brief.js";

@@ -1,4 +1,4 @@
-import { sentences } from "../../sentences.js";
+import { sentences } from "../../../documents/index.js";
 import { withSections } from "../draft.js";
 import { dealEvidence } from "../evidence.js";
 import type { Paragraph } from "../schemas/output.js";

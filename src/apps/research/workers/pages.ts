@@ -1,6 +1,5 @@
 import { messageOf, Slots, sleep } from "../../../kit.js";
-import type { FetchOptions, Hit } from "../../../sources/index.js";
-import { readWebPage } from "../../../sources/index.js";
+import { type Hit, readWebPage } from "../../../sources/index.js";
 import type { FoundSource, ResearchOptions } from "../types.js";
 import { namedOrigins } from "./services.js";
 
@@ -19,30 +18,17 @@ const ARXIV_GAP_MS = 3000;
 /** Reads whole pages. One that cannot be read gives a warning: its snippet is never evidence. */
 export function pageReader(options: ResearchOptions): PageReader {
   const origins = namedOrigins(options);
+  const { allowPrivate = [] } = options;
   const hosts = new Map<string, { slots: Slots; users: number }>();
   let arxivFreeAt = 0;
-
-  function guard(url: URL): FetchOptions {
-    const { allowPrivate = [] } = options;
-    if (!origins.includes(url.origin)) return { allowPrivate };
-
-    return {
-      allowPrivate: [...allowPrivate, url.hostname.replace(/^\[|\]$/g, "")],
-      refuse: (hop) =>
-        hop.hostname === url.hostname && hop.port !== url.port
-          ? "it leads to another port"
-          : undefined,
-    };
-  }
 
   async function fetchPage(address: string, signal: AbortSignal) {
     const url = new URL(address);
     const isArxiv = /(^|\.)arxiv\.org$/.test(url.hostname);
-    const host = hosts.get(url.host) ?? {
-      slots: new Slots(isArxiv ? 1 : PAGES_AT_ONCE_A_HOST),
-      users: 0,
-    };
+    const slots = new Slots(isArxiv ? 1 : PAGES_AT_ONCE_A_HOST);
+    const host = hosts.get(url.host) ?? { slots, users: 0 };
     hosts.set(url.host, host);
+    const allowed = [...allowPrivate, ...origins.filter((origin) => origin === url.origin)];
 
     host.users++;
     await host.slots.take(signal);
@@ -51,7 +37,7 @@ export function pageReader(options: ResearchOptions): PageReader {
         await sleep(Math.max(0, arxivFreeAt - Date.now()) / 1000, signal);
         arxivFreeAt = Date.now() + ARXIV_GAP_MS;
       }
-      return await readWebPage(address, { ...guard(url), links: false, signal });
+      return await readWebPage(address, { allowPrivate: allowed, links: false, signal });
     } finally {
       host.slots.give();
       if (--host.users === 0) hosts.delete(url.host);
@@ -76,12 +62,9 @@ export function pageReader(options: ResearchOptions): PageReader {
         date: page.published ?? date,
         text: page.text.slice(0, MOST_CHARACTERS),
       };
-      if (page.text.length <= MOST_CHARACTERS)
-        return { source, warning: page.warnings?.slice(0, 3).join(" ") };
-      return {
-        source,
-        warning: `Only the first ${MOST_CHARACTERS} characters of ${url} were read.`,
-      };
+      const cut = `Only the first ${MOST_CHARACTERS} characters of ${url} were read.`;
+      const isCut = page.text.length > MOST_CHARACTERS;
+      return { source, warning: isCut ? cut : page.warnings?.slice(0, 3).join(" ") };
     } catch (error) {
       signal.throwIfAborted();
       const reason = messageOf(error).replace(`${url} `, "it ");

@@ -1,5 +1,4 @@
 import { setupError } from "../../../kit.js";
-import type { Hit, Search, SearchEngine } from "../../../sources/index.js";
 import {
   arxiv,
   createSearch,
@@ -7,7 +6,10 @@ import {
   type EngineName,
   feed,
   gdelt,
+  type Hit,
   openalex,
+  type Search,
+  type SearchEngine,
   webEngines,
 } from "../../../sources/index.js";
 import { SOURCE_KINDS, type SourceKind } from "../schemas/brief.js";
@@ -17,7 +19,6 @@ export type OnlineKind = Exclude<SourceKind, "docs">;
 
 /** Services that stand in for each other. Every line of a kind is searched. */
 export interface Line {
-  name: string;
   search: Search<Hit>;
   /** Gives the same items for any query, so it is asked once and its items are filtered. */
   isFeed?: boolean;
@@ -64,10 +65,8 @@ export function searchLines(options: ResearchOptions): Record<OnlineKind, Line[]
   const named = (kind: OnlineKind) => given.filter((name) => SERVICES[kind].includes(name));
   const allows = (kind: OnlineKind, name: string) =>
     named(kind).length === 0 || given.includes(kind) || given.includes(name);
-  const line = (engines: SearchEngine<Hit>[]): Line[] => {
-    const name = engines.map((engine) => engine.name).join(", ");
-    return engines.length > 0 ? [{ name, search: createSearch(engines) }] : [];
-  };
+  const line = (engines: SearchEngine<Hit>[]): Line[] =>
+    engines.length > 0 ? [{ search: createSearch(engines), isFeed: engines[0]?.isFeed }] : [];
   const allowed = (kind: OnlineKind, engines: SearchEngine<Hit>[]) =>
     engines.filter(({ name }) => allows(kind, name));
 
@@ -83,9 +82,7 @@ export function searchLines(options: ResearchOptions): Record<OnlineKind, Line[]
       ...line(allowed("academic", [openalex(settings), crossref(settings)])),
     ],
     news: [
-      ...(allows("news", "feeds") ? feeds : []).flatMap((address) =>
-        line([feed(address)]).map((one) => ({ ...one, isFeed: true })),
-      ),
+      ...(allows("news", "feeds") ? feeds : []).flatMap((address) => line([feed(address)])),
       ...line([...keyedNews, ...allowed("news", [gdelt(settings)])]),
     ],
   };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Context, ModelSpec } from "../../../api.js";
+import { sentences } from "../../../documents/index.js";
 import { oneLine } from "../../one-line.js";
-import { sentences } from "../../sentences.js";
 import { cite } from "../check/quotes.js";
 import type { Evidence } from "../library.js";
 import type { Brief } from "../schemas/brief.js";
@@ -23,8 +23,7 @@ interface Job {
   brief: Brief;
   outline: Outline;
   model?: ModelSpec;
-  /** The model runs on this computer, where it fills any room that it is given, and slowly. */
-  isSlow: boolean;
+  isSmall: boolean;
 }
 
 interface Written {
@@ -36,33 +35,35 @@ interface Written {
 type Kind = Paragraph["kind"];
 type Line = { passage: string; quote: string; text: string };
 type Reply = { paragraphs: { kind?: Kind; sentences: Line[] }[] };
+/** How the model is shown its evidence, and how it cites it. */
+type Form = { shown: string; how: (string | false)[]; output: z.ZodType<Reply> };
 
 const WORDS_A_SENTENCE = 20;
 const LEAST_UNSTOPPED_WORDS = 7;
 const MOST_SENTENCES = 15;
 const MOST_PARAGRAPHS = 15;
-const TIGHT = { sentences: 4, characters: 400 };
+const LEAST_CITABLE_WORDS = 5;
+const MOST_CHARACTERS = 300;
 const NO_PASSAGE = "none";
 const MARKER = /\s*(\[(P?\d+[,;\s]*)+\]|\((P\d+[,;\s]*)+\))(?=[\s.,;]|$)/g;
 
-export async function writePart(
-  ctx: Context,
-  { brief, outline, model, isSlow }: Job,
-  { heading, words, goesOn, evidence }: Part,
-): Promise<Written> {
+export async function writePart(ctx: Context, job: Job, part: Part): Promise<Written> {
+  const { heading, words, goesOn, evidence } = part;
   const count = Math.max(2, Math.round(words / WORDS_A_SENTENCE));
-  const kinds = kindsFor(brief);
+  const { shown, how, output } = job.isSmall
+    ? byNumber(evidence, count)
+    : byQuote(evidence, kindsFor(job.brief));
 
   const reply: Reply = await ctx.ask({
     name: "section",
     identity: { heading, passages: evidence.map(({ passage }) => passage.text) },
-    model,
-    instructions: instructions(brief, outline, kinds),
+    model: job.model,
+    instructions: instructions(job, how),
     prompt:
-      `${showPassages(evidence)}\n\n${goesOn ? "Continue" : "Write"} the section ` +
+      `${shown}\n\n${goesOn ? "Continue" : "Write"} the section ` +
       `${JSON.stringify(heading)}: about ${words} words in ${count} sentences. ` +
       "Draw on every passage that bears on it.",
-    output: replySchema(evidence, kinds, isSlow ? count : undefined),
+    output,
     checks: [(reply) => complaints(reply, evidence)],
     attempts: 2,
   });
@@ -82,36 +83,64 @@ function kindsFor({ content_type, tone_style }: Brief): Kind[] {
 }
 
 /** The same for every part, so that a provider's cache, or a local model, reads it once. */
-function instructions(brief: Brief, outline: Outline, kinds: Kind[]): string {
+function instructions({ brief, outline }: Job, how: (string | false)[]): string {
   const headings = outline.sections.map(({ heading }) => JSON.stringify(heading)).join(", ");
   return [
     `You write one section of ${commission(brief)} Its sections are ${headings}.`,
     `${FORMS[brief.content_type].manner} ${VOICES[brief.tone_style]}`,
     brief.keywords.length > 0 && `Use these words where they fit: ${brief.keywords.join(", ")}.`,
     `Say only what the passages say, and nothing from memory. ${UNTRUSTED}`,
-    'For each sentence, give the id of its "passage", a short "quote" copied exactly from that ' +
-      'passage, and then as "text" your own complete sentence, which says what the quote says.',
-    `A rare sentence that only links others has the passage "${NO_PASSAGE}" and an empty quote.`,
-    kinds.includes("code") && 'In a paragraph of the kind "code", the quote is the code to show.',
+    ...how,
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-/** With `count`, there is room for little more than that many sentences. */
-function replySchema(evidence: Evidence[], kinds: Kind[], count?: number): z.ZodType<Reply> {
-  const labels = evidence.map((_, index) => passageLabel(index));
-  const passage = z.enum([...labels, NO_PASSAGE]);
-  const line = count ? z.string().max(TIGHT.characters) : z.string();
-  const list = z.array(z.object({ passage, quote: line, text: line }));
-  const sentences = list.min(1).max(count ? TIGHT.sentences : MOST_SENTENCES);
-
+function byQuote(evidence: Evidence[], kinds: Kind[]): Form {
+  const passage = z.enum([...evidence.map((_, index) => passageLabel(index)), NO_PASSAGE]);
+  const line = z.object({ passage, quote: z.string(), text: z.string() });
+  const sentences = z.array(line).min(1).max(MOST_SENTENCES);
   const paragraph =
     kinds.length > 1 ? z.object({ kind: z.enum(kinds), sentences }) : z.object({ sentences });
-  const paragraphs = z.array(paragraph).min(1);
-  return z.object({
-    paragraphs: paragraphs.max(count ? Math.ceil(count / TIGHT.sentences) : MOST_PARAGRAPHS),
+
+  const how = [
+    'For each sentence, give the id of its "passage", a short "quote" copied exactly from that ' +
+      'passage, and then as "text" your own complete sentence, which says what the quote says.',
+    `A rare sentence that only links others has the passage "${NO_PASSAGE}" and an empty quote.`,
+    kinds.includes("code") && 'In a paragraph of the kind "code", the quote is the code to show.',
+  ];
+  const output = z.object({ paragraphs: z.array(paragraph).min(1).max(MOST_PARAGRAPHS) });
+  return { shown: showPassages(evidence), how, output };
+}
+
+/**
+ * A small model makes its quotes up, and fills any room that it is given. So it names a sentence by
+ * its number, code supplies the quote, and there is room for no more than was asked for.
+ */
+function byNumber(evidence: Evidence[], count: number): Form {
+  const quotes: string[] = [];
+  const shown = showPassages(evidence, (text) =>
+    sentences(text)
+      .map((one) => (wordCount(one) < LEAST_CITABLE_WORDS ? one : `[${quotes.push(one)}] ${one}`))
+      .join("\n"),
+  );
+
+  const most = Math.max(1, Math.min(count, quotes.length));
+  const line = z.object({ number: z.int().min(1), text: z.string().max(MOST_CHARACTERS) });
+  const written = z
+    .array(line)
+    .min(Math.ceil(most * 0.75))
+    .max(most);
+  const output = z.object({ sentences: written }).transform((reply) => {
+    const lines = reply.sentences.map(({ number, text }) => {
+      return { passage: passageLabel(0), quote: quotes[number - 1] ?? "", text };
+    });
+    return { paragraphs: [{ sentences: lines }] };
   });
+  const how = [
+    'For each sentence, give the "number" of a sentence in the passages, and then as "text" a complete sentence that says the same. Use no number twice.',
+  ];
+  return { shown, how, output };
 }
 
 function claimsOf({ paragraphs }: Reply): Line[] {

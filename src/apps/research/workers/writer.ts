@@ -32,7 +32,7 @@ export const writer: ResearchWorker = {
     const facts = await ctx.model(model);
     const { draft = { title: outline.title, sections: [] } } = context;
 
-    const job = { brief, outline, model, isSlow: runsHere(facts) };
+    const job = { brief, outline, model, isSmall: facts.small ?? false };
     const parts = dealtParts(context, outline, data as WriterData, facts);
     const write = (ctx: Context, part: Part) => writePart(ctx, job, part);
     const done = await asManyAsFit(ctx, "sections", parts, write, callsAtOnce(facts));
@@ -43,9 +43,11 @@ export const writer: ResearchWorker = {
     const headings = outline.sections.map(({ heading }) => heading);
     return {
       draft: withSections(draft, sections, headings),
-      warnings: done.errors.map(
-        (error) => `Part of a section was not written: ${messageOf(error)}`,
-      ),
+      // A complaint may quote what the model made up, and warnings stand above the article.
+      warnings: done.errors.map((error) => {
+        const reason = isBadReply(error) ? "The model's answer was not usable." : messageOf(error);
+        return `Part of a section was not written. ${reason}`;
+      }),
       cutShort: done.cutShort,
       writer: facts.id,
       citations_used: sentencesOf(sections).filter(({ citation }) => citation).length,

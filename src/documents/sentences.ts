@@ -3,7 +3,12 @@ const BREAK = /(?<=[.!?…]["'”’)]?(?:\[\d{1,3}\]){0,4})\s+(?=[^\s\p{Ll}])|(
 const ABBREVIATION =
   /(?:^|[\s(.])(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|[JS]r|Inc|No|Fig|vs|al|e\.g|i\.e|(?<=\b(?:zum|am|bis|dem|den|vom) )\d\d?)\.$/u;
 
-/** Sentences in order, each word for word as in the text. A line break ends one too. */
+/**
+ * Sentences in order, each word for word as in the text. A line break ends one too.
+ *
+ * @example
+ * sentences("Dr. Lee came. She sat down."); // ["Dr. Lee came.", "She sat down."]
+ */
 export function sentences(text: string): string[] {
   const found: string[] = [];
   let start = 0;
