@@ -30,24 +30,33 @@ const NOUNS: Partial<Record<Kind, [string, string]>> = {
 
 /** Finds what a name refers to, and reports it if there is nothing. */
 export function lookUp<K extends Kind>(
-  { program, findings, references }: Checker,
+  checker: Checker,
   kind: K,
   name: Name,
   severity: Severity = "error",
 ): Declared<K> | undefined {
-  const namespace: Map<string, Declaration> = program[kind];
-  const declaration = namespace.get(name.text);
+  const { program, references } = checker;
+  const declaration: Declaration | undefined = program[kind].get(name.text);
 
   if (declaration) {
     references?.push({ kind: "declaration", at: name, declaration, definition: declaration.name });
   } else if (!program.lostNames.has(name.text)) {
-    const [noun, plural] = NOUNS[kind] ?? [kind, `${kind}s`];
-    const message = `undefined reference to ${noun} '${name.text}'`;
-    findings?.add(severity, "E0001", name, message, () =>
-      kind === "flow" && program.agent.has(name.text)
-        ? `to run an agent, write 'run agent ${name.text}'`
-        : hint(name.text, plural, namespace.keys()),
-    );
+    reportUndefined(checker, kind, name, severity);
   }
   return declaration as Declared<K> | undefined;
+}
+
+function reportUndefined(
+  { program, findings }: Checker,
+  kind: Kind,
+  name: Name,
+  severity: Severity,
+): void {
+  const [noun, plural] = NOUNS[kind] ?? [kind, `${kind}s`];
+  const message = `undefined reference to ${noun} '${name.text}'`;
+  findings?.add(severity, "E0001", name, message, () =>
+    kind === "flow" && program.agent.has(name.text)
+      ? `to run an agent, write 'run agent ${name.text}'`
+      : hint(name.text, plural, program[kind].keys()),
+  );
 }

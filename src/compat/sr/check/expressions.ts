@@ -13,6 +13,7 @@ import {
   isNumber,
   isText,
   itemOf,
+  type KnownField,
   listOf,
   NOTHING,
   STRING,
@@ -50,13 +51,17 @@ export function typeOf(place: Place, expression: Expression): Type {
         if (part.path) pathType(leniently(place), part.path);
       }
       return STRING;
-    case "list":
-      return listOf(expression.items.reduce((all, e) => either(all, typeOf(place, e)), NOTHING));
+    case "list": {
+      let item = NOTHING;
+      for (const each of expression.items) item = either(item, typeOf(place, each));
+      return listOf(item);
+    }
     case "object": {
-      const fields = expression.entries.map(
-        ({ key, value }) => [key.text, { name: key, type: typeOf(place, value) }] as const,
-      );
-      return { kind: "object", fields: new Map(fields) };
+      const fields = new Map<string, KnownField>();
+      for (const { key, value } of expression.entries) {
+        fields.set(key.text, { name: key, type: typeOf(place, value) });
+      }
+      return { kind: "object", fields };
     }
     case "item":
       if (place.item) return followFields(place, place.item, expression.fields);

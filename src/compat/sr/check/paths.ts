@@ -17,14 +17,13 @@ export function noteVariable({ references, variables }: Checker, at: Name, type:
 
 /** The type at the end of `.a.b`, with a warning for a field that cannot be there. */
 export function followFields(checker: Checker, start: Type, names: Name[]): Type {
-  const { program, variables, findings } = checker;
+  const { program, variables } = checker;
   let type = start;
 
   for (const name of names) {
     if (type.kind === "nothing") return NOTHING;
 
-    const fields = fieldsOf(program, type);
-    const field = fields?.get(name.text);
+    const field = fieldsOf(program, type)?.get(name.text);
     if (field) {
       const { description, name: definition } = field;
       checker.references?.push({
@@ -43,17 +42,20 @@ export function followFields(checker: Checker, start: Type, names: Name[]): Type
       continue;
     }
 
-    const isVague = ["unknown", "null"].includes(type.kind) || (type.kind === "schema" && !fields);
-    if (!isVague && !program.lostNames.has(name.text)) {
-      const owner = type;
-      const message = `${showType(owner)} has no field '${name.text}'`;
-      findings?.warn("W0101", name, message, () =>
-        fields ? hint(name.text, "fields", fields.keys()) : fieldlessHelp(owner),
-      );
-    }
+    reportNoField(checker, type, name);
     return UNKNOWN;
   }
   return type;
+}
+
+function reportNoField({ program, findings }: Checker, owner: Type, name: Name): void {
+  const fields = fieldsOf(program, owner);
+  const isVague = ["unknown", "null"].includes(owner.kind) || (owner.kind === "schema" && !fields);
+  if (isVague || program.lostNames.has(name.text)) return;
+
+  findings?.warn("W0101", name, `${showType(owner)} has no field '${name.text}'`, () =>
+    fields ? hint(name.text, "fields", fields.keys()) : fieldlessHelp(owner),
+  );
 }
 
 function fieldlessHelp({ kind }: Type): string | undefined {

@@ -51,7 +51,8 @@ export function checkOwner(checker: Checker, owner: Owner, lenient: boolean): vo
 
 function checkBody(place: Place, body: Statement[]): void {
   let guardedFrom = 0;
-  for (const [index, statement] of body.entries()) {
+  for (let index = 0; index < body.length; index++) {
+    const statement = body[index] as Statement;
     if (statement.kind === "failure") {
       if (index === guardedFrom) {
         const help = "put it after the statements whose failure it handles";
@@ -65,7 +66,9 @@ function checkBody(place: Place, body: Statement[]): void {
 }
 
 function checkBranch(place: Place, body: Statement[]): void {
-  place.scope.branch(() => checkBody(place, body));
+  const mark = place.scope.beginBranch();
+  checkBody(place, body);
+  place.scope.endBranch(mark);
 }
 
 function checkStatement(place: Place, statement: Statement): void {
@@ -199,11 +202,11 @@ function checkLoop(place: Place, loop: StatementOf<"for" | "loop">): void {
     if (loop.list.kind === "path") place.findings?.warn("E0004", loop.list.at, message);
   }
 
-  place.scope.branch(() => {
-    place.scope.mayHaveRun(place.program, loop.body);
-    if (loop.kind === "for") store(place, loop.target, itemOf(list));
-    checkBody({ ...place, inLoop: true }, loop.body);
-  });
+  const mark = place.scope.beginBranch();
+  place.scope.mayHaveRun(place.program, loop.body);
+  if (loop.kind === "for") store(place, loop.target, itemOf(list));
+  checkBody(place.inLoop ? place : { ...place, inLoop: true }, loop.body);
+  place.scope.endBranch(mark);
 }
 
 function checkRunAgent(place: Place, run: RunAgent): void {

@@ -53,7 +53,10 @@ export function either(a: Type, b: Type, depth = 0): Type {
   if (isText(a) && isText(b)) return STRING;
   if (isNumber(a) && isNumber(b)) return a.kind === b.kind ? a : FLOAT;
   if (a.kind === "bool" && b.kind === "bool") return a;
-  if (a.kind === "list" && b.kind === "list") return listOf(either(a.item, b.item, depth + 1));
+  if (a.kind === "list" && b.kind === "list") {
+    const item = either(a.item, b.item, depth + 1);
+    return item === a.item ? a : listOf(item);
+  }
   if (a.kind === "schema" && b.kind === "schema" && a.name.text === b.name.text) return a;
   if (a.kind !== "object" || b.kind !== "object") return UNKNOWN;
 

@@ -75,16 +75,22 @@ export function collectVariables(program: Program): Variables {
 }
 
 interface Known {
+  name: string;
   type: Type;
   /** The count of calls when it was set. A later call may have set it again. */
   calls: number;
+  /** How many branches stand around the place where it was set, and what it was outside them. */
+  depth: number;
+  outer: Known | undefined;
 }
 
 /** What the variables hold at one point of one flow or handler, read from top to bottom. */
 export class Scope {
   private readonly known = new Map<string, Known>();
-  private readonly changes: [string, Known | undefined][] = [];
+  /** What the open branches have set, the innermost last. */
+  private readonly inBranches: Known[] = [];
   private calls = 0;
+  private depth = 0;
 
   constructor(
     private readonly variables: Variables,
@@ -93,20 +99,23 @@ export class Scope {
 
   /** Undefined if nothing can have set the variable by now. */
   get(name: string): Type | undefined {
-    const variable = this.variables.all.get(name);
-    const known = this.known.get(name);
-    const isShared = variable && variable.owners.size > (variable.owners.has(this.owner) ? 1 : 0);
-
-    if (known && (known.calls === this.calls || !isShared)) return known.type;
-    return isShared ? variable.type : undefined;
+    return this.typeFrom(name, this.known.get(name));
   }
 
   set(name: string, type: Type): void {
     const variable = this.variables.all.get(name);
     if (variable) variable.type = either(variable.type, type);
 
-    this.changes.push([name, this.known.get(name)]);
-    this.known.set(name, { type, calls: this.calls });
+    const { calls, depth } = this;
+    const outer = this.known.get(name);
+    if (outer?.depth === depth) {
+      outer.type = type;
+      outer.calls = calls;
+      return;
+    }
+    const known = { name, type, calls, depth, outer };
+    this.known.set(name, known);
+    this.inBranches.push(known);
   }
 
   /** Another flow or a handler runs here. */
@@ -114,22 +123,39 @@ export class Scope {
     this.calls++;
   }
 
-  /** Runs `check` on statements that may be skipped, so that earlier values may still hold. */
-  branch(check: () => void): void {
-    const mark = this.changes.length;
-    check();
+  /** Begins statements that may be skipped. Give the result to `endBranch`. */
+  beginBranch(): number {
+    this.depth++;
+    return this.inBranches.length;
+  }
 
-    if (this.changes.length === mark) return;
-    const before = new Map(this.changes.splice(mark).reverse());
-    for (const [name, earlier] of before) {
-      const now = this.known.get(name) as Known;
-      if (earlier) this.known.set(name, earlier);
-      else this.known.delete(name);
+  /** After them, the values from before may still hold. */
+  endBranch(mark: number): void {
+    const { inBranches } = this;
+    this.depth--;
+    let kept = mark;
+    for (let at = mark; at < inBranches.length; at++) {
+      const known = inBranches[at] as Known;
+      const { name, outer } = known;
+      known.type = either(this.typeFrom(name, outer) ?? NOTHING, known.type);
+      known.depth = this.depth;
 
-      const type = either(this.get(name) ?? NOTHING, now.type);
-      this.changes.push([name, earlier]);
-      this.known.set(name, { type, calls: now.calls });
+      if (outer?.depth === this.depth) {
+        outer.type = known.type;
+        outer.calls = known.calls;
+        this.known.set(name, outer);
+      } else {
+        inBranches[kept++] = known;
+      }
     }
+    while (inBranches.length > kept) inBranches.pop();
+  }
+
+  private typeFrom(name: string, known: Known | undefined): Type | undefined {
+    if (known?.calls === this.calls) return known.type;
+    const variable = this.variables.all.get(name);
+    const isShared = variable && variable.owners.size > (variable.owners.has(this.owner) ? 1 : 0);
+    return isShared ? variable.type : known?.type;
   }
 
   /** These statements may have run in part, or in an earlier round of a loop. */

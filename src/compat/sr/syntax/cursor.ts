@@ -63,7 +63,8 @@ export class Cursor {
 
   /** One of a few words. */
   oneOf<Word extends string>(words: readonly Word[], what?: string): Word {
-    if (words.some((word) => this.is(word))) return this.next().text as Word;
+    const { text } = this.peek();
+    if (this.is(text) && words.includes(text as Word)) return this.next().text as Word;
 
     const choices = words.map((word) => `'${word}'`).join(", ");
     const help = this.misspelt(words) ?? (what && `write one of ${choices}`);
@@ -86,9 +87,9 @@ export class Cursor {
     return Number(this.take("int", "a whole number").text);
   }
 
-  commaSeparated<Item>(item: () => Item): Item[] {
-    const items = [item()];
-    while (this.accept(",")) items.push(item());
+  commaSeparated<Item>(item: (cursor: Cursor) => Item): Item[] {
+    const items = [item(this)];
+    while (this.accept(",")) items.push(item(this));
     return fitted(items);
   }
 
@@ -104,11 +105,11 @@ export class Cursor {
     return this.take("newline", "the end of the line", help).text;
   }
 
-  nested<Result>(parse: () => Result): Result {
+  nested<Result>(parse: (cursor: Cursor) => Result): Result {
     if (this.depth >= MAX_NESTING) this.fail(`this is nested more than ${MAX_NESTING} levels deep`);
     this.depth++;
     try {
-      return parse();
+      return parse(this);
     } finally {
       this.depth--;
     }

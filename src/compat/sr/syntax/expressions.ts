@@ -19,7 +19,7 @@ const CONSTANTS = new Map([
 const FOLLOWERS = new Set("and or contains do to as if where history using".split(" "));
 
 export function parseExpression(cursor: Cursor): Expression {
-  return cursor.nested(() => chain(cursor, OR, conjunction));
+  return cursor.nested(disjunction);
 }
 
 export function parsePath(cursor: Cursor): Path {
@@ -74,14 +74,18 @@ function chain(
   const first = operand(cursor);
   if (!isOperator(cursor, operators)) return first;
 
-  const rest = [];
-  do {
-    rest.push({ op: cursor.next(), operand: operand(cursor) });
-    if (operators === COMPARISONS && isOperator(cursor, operators)) {
+  const rest = [{ op: cursor.next(), operand: operand(cursor) }];
+  while (isOperator(cursor, operators)) {
+    if (operators === COMPARISONS) {
       cursor.fail("comparisons cannot be chained", "join two comparisons with 'and'");
     }
-  } while (isOperator(cursor, operators));
-  return { kind: "chain", at: cursor.since(first.at), first, rest: fitted(rest) };
+    rest.push({ op: cursor.next(), operand: operand(cursor) });
+  }
+  return { kind: "chain", at: cursor.since(first.at), first, rest };
+}
+
+function disjunction(cursor: Cursor): Expression {
+  return chain(cursor, OR, conjunction);
 }
 
 function conjunction(cursor: Cursor): Expression {
@@ -99,7 +103,7 @@ function negation(cursor: Cursor): Expression {
 
   cursor.next();
   if (first.text === "not") {
-    const operand = cursor.nested(() => negation(cursor));
+    const operand = cursor.nested(negation);
     return { kind: "not", at: cursor.since(first), operand };
   }
   const list = atom(cursor);
@@ -120,7 +124,7 @@ function factor(cursor: Cursor): Expression {
   const minus = cursor.accept("-");
   if (!minus) return atom(cursor);
 
-  const operand = cursor.nested(() => factor(cursor));
+  const operand = cursor.nested(factor);
   return { kind: "negate", at: cursor.since(minus), operand };
 }
 
@@ -144,11 +148,11 @@ function atom(cursor: Cursor): Expression {
     return inner;
   }
   if (cursor.accept("[")) {
-    const items = until(cursor, "]", () => parseExpression(cursor));
+    const items = until(cursor, "]", parseExpression);
     return { kind: "list", at: cursor.since(first), items };
   }
   if (cursor.accept("{")) {
-    const entries = until(cursor, "}", () => entry(cursor));
+    const entries = until(cursor, "}", entry);
     return { kind: "object", at: cursor.since(first), entries };
   }
 
@@ -171,13 +175,8 @@ function word(cursor: Cursor): Expression {
   if (!hasBrackets && !(name.kind === "name" && startsValue(cursor, 1))) return parsePath(cursor);
 
   cursor.next();
-  const args: Expression[] = [];
-  if (hasBrackets) {
-    cursor.next();
-    for (const arg of until(cursor, ")", () => parseExpression(cursor))) args.push(arg);
-  } else {
-    while (startsValue(cursor)) args.push(cursor.nested(() => atom(cursor)));
-  }
+  const args = cursor.accept("(") ? until(cursor, ")", parseExpression) : [];
+  while (!hasBrackets && startsValue(cursor)) args.push(cursor.nested(atom));
   return { kind: "call", at: cursor.since(name), name, args };
 }
 
@@ -196,7 +195,7 @@ function fields(cursor: Cursor): Name[] {
   return fitted(names);
 }
 
-function until<Item>(cursor: Cursor, close: string, item: () => Item): Item[] {
+function until<Item>(cursor: Cursor, close: string, item: (cursor: Cursor) => Item): Item[] {
   const items = cursor.is(close) ? [] : cursor.commaSeparated(item);
   if (!cursor.accept(close)) cursor.expected(`',' or '${close}'`);
   return items;

@@ -116,7 +116,7 @@ class Lexer {
     const last = this.tokens.at(-1);
     if (!last || last.kind === "newline") return;
 
-    const text = this.comment.replace(/^#+/, "").trim();
+    const text = this.comment === "" ? "" : this.comment.replace(/^#+/, "").trim();
     this.tokens.push({
       kind: "newline",
       text,

@@ -197,7 +197,7 @@ function requiredType(cursor: Cursor): FieldType {
 
   const close = cursor.accept("(") ? ")" : cursor.accept("list") && cursor.expect("[") && "]";
   if (close) {
-    const inner = cursor.nested(() => fieldType(cursor));
+    const inner = cursor.nested(fieldType);
     cursor.expect(close);
     return close === ")" ? inner : { kind: "list", item: inner };
   }

@@ -97,7 +97,7 @@ function compoundStatement(cursor: Cursor): Statement | undefined {
 }
 
 function inline(cursor: Cursor): Statement[] {
-  return [cursor.nested(() => parseStatement(cursor))];
+  return [cursor.nested(parseStatement)];
 }
 
 function match(cursor: Cursor, at: Token): Statement {
@@ -171,12 +171,11 @@ function simpleStatement(cursor: Cursor): Statement {
 
 function action(cursor: Cursor, target?: Path): Statement {
   const at = cursor.next();
-  const input = () => cursor.accept("with") && parseExpression(cursor);
 
   if (at.text === "call") {
     cursor.expect("llm");
     const name = cursor.name("a prompt's name");
-    const value = input();
+    const value = inputOf(cursor);
     const model = cursor.accept("using") && cursor.expect("model") && cursor.string("a model");
     return { kind: "llm", at, target, name, input: value, model };
   }
@@ -185,7 +184,7 @@ function action(cursor: Cursor, target?: Path): Statement {
   const isNameless = !cursor.has("name", 1) || (cursor.is("with", 1) && startsValue(cursor, 2));
   if (!isNameless && cursor.accept("agent")) {
     const name = cursor.name("an agent's name");
-    const value = input();
+    const value = inputOf(cursor);
     const history = cursor.accept("history") && parsePath(cursor);
     return {
       kind: "agent",
@@ -199,7 +198,11 @@ function action(cursor: Cursor, target?: Path): Statement {
   }
 
   const name = cursor.name("a flow's name, or 'agent'");
-  return { kind: "flow", at, target, name, input: input(), onEscalate: onEscalate(cursor) };
+  return { kind: "flow", at, target, name, input: inputOf(cursor), onEscalate: onEscalate(cursor) };
+}
+
+function inputOf(cursor: Cursor): Expression | undefined {
+  return cursor.accept("with") && parseExpression(cursor);
 }
 
 function onEscalate(cursor: Cursor): OnEscalate | undefined {
@@ -247,7 +250,7 @@ function callStatement(cursor: Cursor): Statement {
 /** `$a.b(…)` */
 function methodCall(cursor: Cursor, { at, root, fields }: Path): Statement {
   cursor.next();
-  const args = cursor.is(")") ? [] : cursor.commaSeparated(() => parseExpression(cursor));
+  const args = cursor.is(")") ? [] : cursor.commaSeparated(parseExpression);
   cursor.expect(")");
   const name = { ...at, text: [root, ...fields].map((part) => part.text).join(".") };
   return { kind: "expression", at, value: { kind: "call", at, name, args } };
