@@ -40,7 +40,8 @@ export {
   startLabelling,
 } from "./review/labelling.js";
 export { listReviews } from "./review/list.js";
-export { openReview } from "./review/review.js";
+export type { ReviewTarget } from "./review/own-code.js";
+export { openReview, type ReviewOptions } from "./review/review.js";
 export type { Deciding, Review, Taking } from "./review/review-types.js";
 export type {
   Checked,

@@ -104,7 +104,11 @@ export function agentOf<In extends Schema | undefined, Out extends Schema | unde
   };
   const invoke = async (ctx: Context, given: unknown): Promise<unknown> =>
     (await runAgent(ctx, options, kind, given, false)).output;
-  return { ...head, output, invoke, transcript } as Agent<AgentInput<In>, Answer<Out>>;
+  const outputChecks = output && options.checks;
+  return { ...head, output, outputChecks, invoke, transcript } as Agent<
+    AgentInput<In>,
+    Answer<Out>
+  >;
 }
 
 function inThread(options: AnyOptions): Pick<Runnable, "inThread" | "onThreadDeleted"> {

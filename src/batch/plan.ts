@@ -35,10 +35,13 @@ export function nameOf(target: Target): string {
 }
 
 export function askedOf(target: Target): Asked | undefined {
-  if ("invoke" in target) return target.inBatch?.asked;
+  const isRule = (check: unknown): check is string => typeof check === "string";
+  if ("invoke" in target) {
+    const checks = target.outputChecks?.filter(isRule);
+    return target.inBatch?.asked ?? (checks && { checks });
+  }
   const prompt = typeof target.prompt === "string" ? target.prompt : undefined;
-  const checks = target.checks?.filter((check) => typeof check === "string");
-  return { prompt, checks, quoted: target.quoted };
+  return { prompt, checks: target.checks?.filter(isRule), quoted: target.quoted };
 }
 
 export async function planOf(

@@ -26,5 +26,5 @@ export const HANDLER_OPTIONS: OptionNames<HandlerOptions> = {
   basePath: true,
   uploads: true,
   hooks: true,
-  review: { token: true, only: true, by: true },
+  review: { token: true, only: true, by: true, targets: true },
 };

@@ -1,3 +1,4 @@
+import type { ReviewTarget } from "../accuracy/index.js";
 import type {
   Budget,
   Engine,
@@ -61,6 +62,8 @@ export interface HandlerOptions extends ServerOptions {
     only?: string;
     /** The name that decisions are stored with, until a reviewer gives another. */
     by?: string;
+    /** What batches were made of, by their ids, so that checks in code run on corrections. */
+    targets?: Record<string, ReviewTarget | undefined>;
   };
 }
 

@@ -166,6 +166,28 @@ describe.skipIf(missing("Chromium", executablePath !== undefined))(
       await expect.poll(names, PATIENT).toEqual(["catering", "office", "travel"]);
     });
 
+    test("a correction meets the refinements of the module that the batch was asked with", async () => {
+      const { folder, at } = place({
+        "in.csv": table(["Twelve boxes"]),
+        "order.ts": `import { z } from "zod";
+          export const Order = z.object({ boxes: z.int().refine((n) => n % 6 === 0, "Boxes come in sixes.") });`,
+      });
+      const { env } = await modelServer(() => '{"boxes":7}');
+      const flags = "-s order.ts:Order --each in.csv -o out.jsonl --id june -m openai/mock";
+      await surety(["ask", "{text}", ...flags.split(" ")], { cwd: folder, env });
+
+      const { url } = await serving(["review", "june", "--port", "0", "--by", "Ana"], {
+        cwd: folder,
+      });
+      const { page, sees } = await open(url);
+      await page.getByLabel("Boxes", { exact: true }).fill("11");
+      await page.keyboard.press("Enter");
+      await sees("Boxes come in sixes.");
+      await page.getByLabel("Boxes", { exact: true }).fill("12");
+      await page.keyboard.press("Enter");
+      await expect.poll(() => linesOf(at("out.jsonl"))[0].output, PATIENT).toEqual({ boxes: 12 });
+    });
+
     test("documents are reviewed under serve, and nothing in one runs or loads", async () => {
       const words = [
         [60, 80, "Larkfield Timber"],

@@ -11,6 +11,8 @@ export async function checkDraft(
   form: FormField,
   { schema, checks = [], quoted: fields = [] }: Question,
   source: Document | string,
+  /** Finds what else is wrong with a value that fits the JSON Schema. */
+  more: (value: unknown, text: string) => Problem[] | Promise<Problem[]>,
 ): Promise<Checked> {
   const problems: Problem[] = [];
   const value = read(draft, form, [], problems) ?? null;
@@ -33,6 +35,7 @@ export async function checkDraft(
       const path = /^(\S+): /.exec(complaint)?.[1] ?? "";
       problems.push({ path, message: "This should be a quote from the source.", canStand: true });
     }
+    problems.push(...(await more(value, text)));
   }
   return { value, problems, evidence: findEvidence(value, source, { schema }) };
 }

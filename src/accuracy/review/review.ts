@@ -16,6 +16,7 @@ import { formOf, withNulls } from "./form.js";
 import { Holds, overtaken } from "./holds.js";
 import { doubtsOf, guesser } from "./likeliest.js";
 import { Log } from "./log.js";
+import { type OwnCode, ownCodeOf, problemsInCode, type ReviewTarget } from "./own-code.js";
 import type { Review } from "./review-types.js";
 import { LABELLING } from "./sample.js";
 import { samplePile } from "./sample-pile.js";
@@ -28,6 +29,13 @@ const PAGE_PIXELS = 1800;
 /** The output is written whole, so the larger it is, the longer decisions gather for it. */
 const DELIVER_AFTER_MS = 250;
 const DELIVER_SHARE = 0.1;
+
+export interface ReviewOptions {
+  /** Where a batch's decisions go as labels, from now on. */
+  labels?: string;
+  /** What the batch was made of. Its checks and refinements then run on each correction. */
+  target?: ReviewTarget;
+}
 
 /**
  * Opens a labelling, a batch or a waiting workflow for people to decide on its rows. This is what
@@ -43,9 +51,9 @@ const DELIVER_SHARE = 0.1;
 export async function openReview(
   engine: Engine,
   id: string,
-  options: { /** Where a batch's decisions go as labels, from now on. */ labels?: string } = {},
+  options: ReviewOptions = {},
 ): Promise<Review> {
-  checkOptions("openReview()", options, { labels: true });
+  checkOptions("openReview()", options, { labels: true, target: true });
   const { log, pile } = await pileOf(engine, id);
   const holds = new Holds(log);
   const guess = guesser(pile);
@@ -65,9 +73,17 @@ export async function openReview(
     return found;
   }
 
-  async function check(item: Item, value: unknown): Promise<Checked> {
-    const { question } = item;
-    return checkDraft(value, formOf(question.schema), question, (await source(item)).read);
+  const codeFor = ({ question }: Item): OwnCode | undefined =>
+    ownCodeOf(options.target, question.schema);
+
+  async function check(item: Item, draft: unknown): Promise<Checked> {
+    const { question, problems = [], suggestion } = item;
+    const code = codeFor(item);
+    function more(value: unknown, text: string) {
+      if (code) return problemsInCode(value, code, text);
+      return problems.length > 0 && shortHash(value) === shortHash(suggestion) ? problems : [];
+    }
+    return checkDraft(draft, formOf(question.schema), question, (await source(item)).read, more);
   }
 
   let timer: NodeJS.Timeout | undefined;
@@ -134,11 +150,12 @@ export async function openReview(
       const { shown, warnings } = await source(item);
       const { prompt, schema, checks = [], quoted = [] } = question;
       const rules = checks.filter((rule) => !sumRule(rule, schema));
+      const hasCode = codeFor(item) !== undefined || item.problems !== undefined;
       const form = formOf(schema);
       const start = decision ? decision.output : item.suggestion;
       return {
         ...{ id: rowId, name, reason, by, confidence, prompt, form, rules, shown },
-        hasChecks: checks.length > rules.length || quoted.length > 0,
+        hasChecks: checks.length > rules.length || quoted.length > 0 || hasCode,
         warnings: [...new Set([...(item.warnings ?? []), ...warnings])],
         start: start === undefined ? undefined : await check(item, start),
         doubts: doubtsOf(item),

@@ -11,6 +11,8 @@ export interface Source {
   warnings: string[];
 }
 
+type Sourced = Pick<Item, "input" | "file" | "digest" | "question">;
+
 const NOTHING = { text: "", spans: [], tables: [], attachments: [], pages: [], cells: [] };
 const DRAWN = /\.(?:pdf|png|jpe?g|gif|webp|tiff?|bmp|heic|avif)$/i;
 
@@ -30,7 +32,7 @@ export function askedCells(input: unknown, prompt = ""): [name: string, text: st
   return asked.length > 0 ? asked : cells;
 }
 
-export async function sourceOf(item: Item): Promise<Source> {
+export async function sourceOf(item: Sourced): Promise<Source> {
   if (item.file !== undefined) return documentOf(item, item.file);
 
   const asked = askedCells(item.input, item.question.prompt);
@@ -45,7 +47,7 @@ export async function sourceOf(item: Item): Promise<Source> {
   return { read: text, shown, warnings: [] };
 }
 
-async function documentOf({ input, digest }: Item, path: string): Promise<Source> {
+async function documentOf({ input, digest }: Sourced, path: string): Promise<Source> {
   const others = isRecord(input) ? cellsOf(input).filter(([name]) => !/^file$/i.test(name)) : [];
   try {
     const file = readFilePart(path);

@@ -87,6 +87,8 @@ export interface Item {
   /** The hash that the document had when it was answered. */
   digest?: string;
   suggestion?: unknown;
+  /** What a workflow's own code has found wrong with the suggestion. */
+  problems?: Problem[];
   by?: string;
   confidence?: number;
   /** Each field's confidence, and its likeliest values, by its name in a policy's line. */

@@ -1,25 +1,36 @@
 import { basename, resolve } from "node:path";
-import { type Context, type Engine, type Infer, RunError, type Schema } from "../../api.js";
+import {
+  type Check,
+  type Context,
+  type Engine,
+  type Infer,
+  RunError,
+  type Schema,
+} from "../../api.js";
 import { type Decision, plainJson, readBatch } from "../../batch/index.js";
-import { checkOptions, compile, describeIssues, invalidInput, nestSchema } from "../../kit.js";
+import { checkOptions, compile, invalidInput, nestSchema, shortHash } from "../../kit.js";
 import { formOf } from "./form.js";
 import type { Log } from "./log.js";
+import { problemsInCode } from "./own-code.js";
 import { reasonOf } from "./reason.js";
+import { sourceOf } from "./source.js";
 import type { Item, Pile, Question } from "./types.js";
 
 /** The name of the waits that the review screen answers. */
 export const REVIEW_WAIT = "review";
 
-export interface ReviewRequest<S extends Schema> extends Omit<Question, "schema"> {
+export interface ReviewRequest<S extends Schema> extends Omit<Question, "schema" | "checks"> {
   /** What the person reads: a text or a row. */
   input?: unknown;
   /** Or the path of a document. */
   file?: string;
   output: S;
   suggestion?: unknown;
+  /** As for an ask. The person sees a complaint, and may overrule it. */
+  checks?: Check<Infer<S>>[];
 }
 
-type Waited = Pick<Item, "input" | "file" | "suggestion" | "question">;
+type Waited = Pick<Item, "input" | "file" | "suggestion" | "problems" | "question">;
 
 /**
  * Pauses a workflow until a person has decided on one value in the review screen, under `serve`
@@ -41,22 +52,44 @@ export async function askReview<S extends Schema>(
     ...({ input: true, file: true, output: true, suggestion: true } as const),
     ...({ prompt: true, checks: true, quoted: true } as const),
   });
-  const { input = null, file, output, suggestion, ...asked } = request;
+  const { input = null, file, output, suggestion, checks = [], ...asked } = request;
   const schema = compile(output);
-  const question = { ...asked, schema: schema.json };
-  const waited: Waited = { input, file: file && resolve(file), suggestion, question };
+  const rules = checks.filter((check) => typeof check === "string");
+  const code = { output, checks: checks.filter((check) => typeof check !== "string") };
+  const question = { ...asked, checks: rules, schema: schema.json };
+  const row = { input, file: file && resolve(file), question };
 
+  const text = code.checks.length > 0 ? await ctx.step("read for review", null, textOf(row)) : "";
+  const problemsOf = (value: unknown) => problemsInCode(value, code, text, ctx);
   const $defs = {};
   const properties = { output: nestSchema(schema.json, "Output", $defs) };
-  const decision = (await ctx.wait({
-    name: REVIEW_WAIT,
-    input: plainJson(waited),
-    output: { type: "object", properties, required: ["output"], $defs },
-  })) as Decision;
 
-  const result = await schema.validate(decision.output);
-  if (result.ok) return { output: result.value as Infer<S>, by: decision.by, at: decision.at };
-  throw invalidInput(`The reviewed value is not valid: ${describeIssues(result.issues)}`);
+  // Only the run has the code, so a value that fails in it goes back to the person.
+  let shown = suggestion === undefined ? undefined : plainJson(suggestion);
+  let problems = suggestion === undefined ? [] : await problemsOf(shown);
+  for (;;) {
+    const waited: Waited = { ...row, suggestion: shown, ...(problems.length > 0 && { problems }) };
+    const {
+      output: value,
+      by,
+      at,
+    } = (await ctx.wait({
+      name: REVIEW_WAIT,
+      input: plainJson(waited),
+      output: { type: "object", properties, required: ["output"], $defs },
+    })) as Decision;
+
+    const isAsShown = shown !== undefined && shortHash(value) === shortHash(shown);
+    if (!isAsShown) [shown, problems] = [value, await problemsOf(value)];
+    const result = await schema.validate(value);
+    if (result.ok && (isAsShown || problems.length === 0)) {
+      return { output: result.value as Infer<S>, by, at };
+    }
+  }
+}
+
+function textOf(row: Waited): () => Promise<string> {
+  return async () => (await sourceOf(row)).shown.text;
 }
 
 /**

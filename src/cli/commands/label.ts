@@ -74,7 +74,8 @@ async function label(prompt: string | undefined, flags: Flags): Promise<void> {
 
     const meanwhile = (signal: AbortSignal, onStart: () => void) =>
       suggest(labelling, flags, { signal, observe: onStart });
-    await servePage(engine, labelling.id, flags, flags.model ? meanwhile : undefined);
+    const page = { ...flags, target: { output: asked.output } };
+    await servePage(engine, labelling.id, page, flags.model ? meanwhile : undefined);
   } finally {
     await engine.close();
   }

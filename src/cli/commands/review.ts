@@ -23,6 +23,7 @@ export function define(command: Command): void {
 async function review(id: string, flags: PageFlags & { labels?: string }): Promise<void> {
   const { openReview } = await import("../../accuracy/index.js");
   const { sayProgress, servePage } = await import("../review/page.js");
+  const { targetOf } = await import("../review/target.js");
 
   await withStore(flags, async (engine) => {
     const opened = await openReview(engine, id, { labels: flags.labels });
@@ -37,7 +38,7 @@ async function review(id: string, flags: PageFlags & { labels?: string }): Promi
     }
 
     sayProgress(summary);
-    await servePage(engine, id, flags);
+    await servePage(engine, id, { ...flags, target: await targetOf(engine, id) });
     const isWaiting = summary.kind === "workflow" && (await engine.get(id)).status === "waiting";
     if (isWaiting) say(`To let the run go on: surety resume ${id}`, "dim");
   });

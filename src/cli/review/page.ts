@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import { getRequestListener } from "@hono/node-server";
-import { openReview, type ReviewSummary } from "../../accuracy/index.js";
+import { openReview, type ReviewSummary, type ReviewTarget } from "../../accuracy/index.js";
 import type { Engine } from "../../api.js";
 import { deferred, formatCount, plural } from "../../kit.js";
 import { createHandler } from "../../server/index.js";
@@ -18,7 +18,7 @@ const USUAL_PORT = 8001;
 export async function servePage(
   engine: Engine,
   id: string,
-  { port, by = systemUser() }: PageFlags,
+  { port, by = systemUser(), target }: PageFlags & { target?: ReviewTarget },
   meanwhile?: (signal: AbortSignal, onStart: () => void) => Promise<void>,
 ): Promise<void> {
   const host = "127.0.0.1";
@@ -28,7 +28,8 @@ export async function servePage(
 
   // The counts are read once more after the server has stopped.
   const lent = { ...engine, close: async () => {} };
-  const handler = createHandler({ engine: lent, concurrency: 0, review: { only: id, by } });
+  const review = { only: id, by, targets: { [id]: target } };
+  const handler = createHandler({ engine: lent, concurrency: 0, review });
   server.on("request", getRequestListener(handler, { overrideGlobalObjects: false }));
 
   const stop = new AbortController();

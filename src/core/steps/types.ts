@@ -353,6 +353,8 @@ export interface Runnable<Input = never, Output = unknown> {
   readonly onThreadDeleted?: (thread: { id: string; user: string }) => Promise<void> | void;
   /** Checks on the answer of any agent that has this among its tools, as of what it quotes. */
   readonly checks?: Check<unknown>[];
+  /** Those that its own output has to pass. A person's correction of it is put to them too. */
+  readonly outputChecks?: Check<never>[];
 }
 
 export interface WorkflowOptions<S extends Schema | undefined, Output> {

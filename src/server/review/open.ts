@@ -44,7 +44,10 @@ export class OpenReviews {
     // The server's own way to answer also lets the run go on.
     const answer = async (run: string, wait: string, value: unknown) =>
       void (await this.#service.answer(run, wait, value));
-    return openReview({ ...this.#service.engine, answer }, id);
+    const { engine, options, runnables } = this.#service;
+    const each = /^(.+)-each$/.exec((await engine.started(id)).runnable)?.[1];
+    const given = new Map(Object.entries(options.review?.targets ?? {})).get(id);
+    return openReview({ ...engine, answer }, id, { target: given ?? runnables.get(each ?? "") });
   }
 
   async #close(id: string): Promise<void> {
