@@ -113,6 +113,12 @@ test("unlike work goes to review, and the batch says that the certificate may no
     "may not apply to this batch: 50% of its rows are unlike the labels",
   );
 
+  // A nearby topic: each row looks familiar and is answered surely, but nearly all alike.
+  const nearby = fakeModel("one", 1, () => [rightFor(1), 0.9999]);
+  expect((await linesOf(withModel(nearby), texts(60), engine)).notes).toMatch(
+    /may not apply.*100% of its accepted rows have colour "\w+", against \d\d% in the test/,
+  );
+
   const hesitant = fakeModel("one", 1, (number) => [rightFor(number), 0.998]);
   expect((await linesOf(withModel(hesitant), texts(40), engine)).notes).toContain(
     "less sure of the rows that it accepted",

@@ -7,6 +7,7 @@ export interface Try {
   /** `NEVER` for an answer that no threshold accepts. */
   confidence: number;
   right: boolean;
+  value?: unknown;
   /** Not a number where the model has no known price. */
   usd: number;
   /** A wrong answer counts so many times, as its input is repeated. Default 1. */

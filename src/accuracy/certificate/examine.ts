@@ -7,7 +7,7 @@ import type { Asked } from "./asking.js";
 import { curveOf, fewestAccepted, type Goal, type Tally, walk } from "./cascade.js";
 import type { Case } from "./cases.js";
 import { choose } from "./choose.js";
-import { figuresOf, lowConfidenceOf, pointsOf, sharesOf, tradeOf } from "./figures.js";
+import { acceptedLike, figuresOf, pointsOf, sharesOf, tradeOf } from "./figures.js";
 import { forecaster } from "./forecast.js";
 import type { CertifyOptions } from "./options.js";
 import {
@@ -122,7 +122,7 @@ export async function examine(exam: Exam, options: CertifyOptions): Promise<Foun
     teachingRows: teaching.length,
     ...figuresOf(passed),
     unfamiliar: tested.filter((row) => !row.isFamiliar).length / calibrationRows,
-    lowConfidence: lowConfidenceOf(trials, passed),
+    ...acceptedLike(trials, passed, parts),
     stages: sharesOf(best.stages, passed),
     dropped: tried.flatMap(({ model }) =>
       kept.some((stage) => stage.model === model) ? [] : model,

@@ -1,3 +1,5 @@
+import type { Part } from "../confidence/parts.js";
+import { addToMix, emptyMix } from "../policy/mix.js";
 import type { Certificate, StageShare } from "../policy/types.js";
 import type { Goal, Tally, Trial } from "./cascade.js";
 import { choose } from "./choose.js";
@@ -50,13 +52,22 @@ export function tradeOf(
 /** The share of the accepted rows that `lowConfidence` marks off. */
 export const LEAST_SURE = 0.2;
 
-export function lowConfidenceOf(trials: Trial[], { thresholds }: Tally): number {
-  const accepted = trials.flatMap((trial) => {
-    return (
-      trial.find(({ confidence }, at) => confidence >= Number(thresholds[at]))?.confidence ?? []
-    );
-  });
-  return rounded(accepted.sort((a, b) => a - b)[Math.floor(accepted.length * LEAST_SURE)] ?? 0);
+/** What the accepted calibration rows were like, for comparing a batch with them. */
+export function acceptedLike(
+  trials: Trial[],
+  { thresholds }: Tally,
+  parts: Part[],
+): Pick<Certificate, "lowConfidence" | "mix"> {
+  const accepted = trials.flatMap(
+    (trial) => trial.find(({ confidence }, at) => confidence >= Number(thresholds[at])) ?? [],
+  );
+  const mix = emptyMix(parts);
+  // A batch counts every repeat of an input.
+  for (const { value, repeats = 1 } of accepted) {
+    for (let count = 0; count < repeats; count++) addToMix(mix, value);
+  }
+  const sorted = accepted.map(({ confidence }) => confidence).sort((a, b) => a - b);
+  return { lowConfidence: rounded(sorted[Math.floor(sorted.length * LEAST_SURE)] ?? 0), mix };
 }
 
 /** A confidence as it is shown: rounded down, so that no estimate reads as certain. */

@@ -109,6 +109,7 @@ export function trialOf(row: Subject, drafts: Draft[], stages: Stages): Trial {
       !row.isFamiliar || verdict.isFallback || answers.some(({ isRefused }) => isRefused);
     trial.push({
       confidence: isEnd ? NEVER : verdict.standing,
+      value: verdict.value,
       right: row.wrongIn(verdict.value).length === 0,
       usd: answers.reduce((sum, { usd }) => sum + usd, 0),
       repeats: row.repeats,

@@ -30,7 +30,7 @@ function choicesOf({ members, types, optional }: Field): unknown[] | undefined {
 }
 
 /** Undefined where it is left out. Inside an object that is null, it is null. */
-export function valueOfPart({ keys }: Part, whole: unknown): unknown {
+export function valueOfPart({ keys }: Pick<Part, "keys">, whole: unknown): unknown {
   let value = whole;
   for (const key of keys) {
     if (value === null) return null;

@@ -2,6 +2,7 @@ import type { JsonSchema, ModelControls } from "../../api.js";
 import type { ConfidenceFit } from "../confidence/fit.js";
 import type { Known } from "../nearest/pick.js";
 import type { Comparison } from "../score/comparison.js";
+import type { Mix } from "./mix.js";
 
 /** What a policy promises, and what it is expected to do. Only the ceiling is certified. */
 export interface Certificate {
@@ -25,6 +26,8 @@ export interface Certificate {
   unfamiliar: number;
   /** A fifth of the accepted calibration rows had less confidence than this. */
   lowConfidence: number;
+  /** How often the accepted calibration rows had each choice. */
+  mix: Mix[];
   /** Null where a model has no known price. */
   usdPerRow: number | null;
   stages: StageShare[];

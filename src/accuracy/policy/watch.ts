@@ -7,6 +7,7 @@ import { percent, shareText } from "../report/words.js";
 import { type ScorerOptions, scorer } from "../score/scorer.js";
 import { binomialAtMost } from "../stats/binomial.js";
 import { type Share, wilson } from "../stats/intervals.js";
+import { addToMix, crowding, emptyMix } from "./mix.js";
 import type { Certificate, Task } from "./types.js";
 
 /** How a policy's batch compares with its labels. */
@@ -39,13 +40,15 @@ const FALSE_ALARM = 0.002;
 export function watchBatch(certificate: Certificate, rows: Iterable<StoredRow>): Watch {
   const watch: Watch = { rows: 0, accepted: 0, review: 0, unfamiliar: 0, audit: 0, doubts: [] };
   let [decided, unsure] = [0, 0];
+  const mix = emptyMix(certificate.mix);
   for (const row of rows) {
-    const { status, reason, audit, confidence = 1 } = row.decision?.replaced ?? row;
+    const { status, output, reason, audit, confidence = 1 } = row.decision?.replaced ?? row;
     if (status === "accepted" || (status === "reviewed" && audit)) watch.accepted++;
     else if (status === "review") watch.review++;
     else if (status === "reviewed") decided++;
     if (reason === "unfamiliar") watch.unfamiliar++;
     if (status === "accepted" && confidence < certificate.lowConfidence) unsure++;
+    if (status === "accepted") addToMix(mix, output);
     if (audit) watch.audit++;
   }
   watch.rows = watch.accepted + watch.review + decided;
@@ -72,6 +75,7 @@ export function watchBatch(certificate: Certificate, rows: Iterable<StoredRow>):
   if (binomialAtMost(watch.accepted - unsure, watch.accepted, 1 - usual) < FALSE_ALARM) {
     watch.doubts.push("it was less sure of the rows that it accepted than in the test");
   }
+  watch.doubts.push(...[crowding(certificate.mix, mix, FALSE_ALARM) ?? []].flat());
   return watch;
 }
 
