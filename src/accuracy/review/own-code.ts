@@ -1,4 +1,4 @@
-import type { Attempt, Check, Context, JsonSchema, Runnable, Schema } from "../../api.js";
+import type { Check, Context, JsonSchema, Runnable, Schema } from "../../api.js";
 import { compile, isRecord, shortHash } from "../../kit.js";
 import type { Problem } from "./types.js";
 
@@ -45,7 +45,7 @@ export async function problemsInCode(
   const result = await schema.validate(json);
   if (!result.ok) return result.issues.map(({ path, message }) => ({ path, message }));
 
-  const attempt: Attempt = { source, reply: JSON.stringify(json), schema: schema.json };
+  const attempt = { source, reply: JSON.stringify(json), schema: schema.json };
   const problems: Problem[] = [];
   for (const check of checks) {
     try {
