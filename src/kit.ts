@@ -42,6 +42,7 @@ export { whileWorking } from "./core/steps/working.js";
 
 export { oneLine, table } from "./documents/terminal.js";
 
+export { isRunnable } from "./engine/context.js";
 export { entriesAsJson, jsonText, pagesAsJson } from "./engine/entry-json.js";
 export { ENGINE_OPTIONS, SESSION_OPTIONS } from "./engine/options.js";
 export { plannedStart } from "./engine/planned-start.js";

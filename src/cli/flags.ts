@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Json, Price, ProviderOptions, Reasoning, SessionOptions } from "../api.js";
+import type { Price, ProviderOptions, Reasoning, SessionOptions } from "../api.js";
 import type { DataOf } from "../journal.js";
 import { isRecord, modelSettingsOf } from "../kit.js";
+import { jsonOrText } from "./input/schema-shape.js";
 
 export interface StoreFlags {
   store?: string;
@@ -168,10 +169,7 @@ function passedOn(text: string, earlier: ProviderOptions = {}): ProviderOptions 
   const [, path, written = ""] = text.match(/^([\w-]+(?:\.[\w-]+)+)=(.*)$/s) ?? [];
   if (!path) throw new InvalidArgumentError("Name the provider first, as in openai.top_p=0.5.");
 
-  let value: Json = written;
-  try {
-    value = JSON.parse(written);
-  } catch {}
+  const value = jsonOrText(written);
   const put = (into: unknown, [name, ...rest]: string[]): unknown => {
     const old = isRecord(into) ? into : {};
     return name ? { ...old, [name]: put(old[name], rest) } : value;

@@ -117,6 +117,11 @@ function handled<T>(promise: Promise<T>): Promise<T> {
   return promise;
 }
 
+/** True for a workflow, agent, tool or the like. Other libraries' objects have an `invoke` too. */
+export function isRunnable(value: unknown): value is Runnable {
+  return typeof Object(value).invoke === "function" && "kind" in Object(value);
+}
+
 export function checkRunnable(runnable: Runnable): void {
   if (typeof runnable?.invoke !== "function") {
     throw setupError("That cannot be run. Make it with workflow(), agent(), tool() or load().");

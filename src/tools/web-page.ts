@@ -42,5 +42,3 @@ export function webPageTool(options: WebPageOptions = {}): Runnable<{ url: strin
     },
   });
 }
-
-export { readWebPage, type WebPage };

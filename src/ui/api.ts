@@ -45,7 +45,10 @@ export const token = {
   forget: () => sessionStorage.removeItem(TOKEN),
 };
 
-/** A form names its run, so that a request which is sent twice starts one. */
+/**
+ * The page names its own runs and messages, so that a request which is sent twice counts once.
+ * Unlike `randomUUID`, this also works on a page that is served over plain HTTP.
+ */
 export function newId(): string {
   const bytes = crypto.getRandomValues(new Uint8Array(5));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");

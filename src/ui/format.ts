@@ -74,6 +74,11 @@ export function share(value: number): string {
   return rounded === 100 && value < 1 ? ">99.9%" : `${rounded}%`;
 }
 
+/** A certificate's ceiling or assurance, with every digit: rounded, it would promise another thing. */
+export function promised(share: number): string {
+  return `${Number((share * 100).toPrecision(10))}%`;
+}
+
 export function perThousand(usdPerRow: number | null): string {
   return dollars(usdPerRow === null ? null : usdPerRow * 1000);
 }

@@ -198,13 +198,13 @@ describe.skipIf(missing("Chromium", executablePath !== undefined))(
         50,
         sureOf((number) => number % 10 !== 8),
       );
-      const options = { models: [small, large], maxError: 0.05, examples: false };
+      const options = { models: [small, large], maxError: 0.0504, examples: false };
       const { policy, stages } = await certify(question, labelsOf(120), options);
       const api = await server({ runnables: [policy] });
       const { page, button, link, sees, isAccessible } = await open(`${api.url}/#/new`);
 
       await link("See its certificate").click();
-      await sees("At most 5% of accepted rows are wrong");
+      await sees("At most 5.04% of accepted rows are wrong");
       const taken = await page
         .getByRole("row", { name: "fake/small" })
         .getByRole("cell")

@@ -1,8 +1,8 @@
 import { extname } from "node:path";
 import type { Schema } from "../../api.js";
-import { compile, invalidInput, isRecord, messageOf } from "../../kit.js";
+import { compile, invalidInput, isRecord, isRunnable, messageOf } from "../../kit.js";
 import { parseJson, readDataFile } from "./data-file.js";
-import { importUserModule, isModulePath, isRunnable } from "./user-module.js";
+import { importUserModule, isModulePath } from "./user-module.js";
 
 /** Loads `x.json` or `x.yaml`, `x.ts:Export`, `x.sr:Name`, or a JSON Schema that is typed in place. */
 export async function loadSchema(reference: string): Promise<Schema> {

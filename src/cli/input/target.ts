@@ -4,9 +4,9 @@ import type { Runnable } from "../../api.js";
 import type { App } from "../../apps/index.js";
 import { load } from "../../compat/index.js";
 import { fileError } from "../../documents/index.js";
-import { invalidInput } from "../../kit.js";
+import { invalidInput, isRunnable } from "../../kit.js";
 import { say } from "../output/print.js";
-import { importUserModule, isModulePath, isRunnable } from "./user-module.js";
+import { importUserModule, isModulePath } from "./user-module.js";
 
 export interface TargetOptions {
   /** A module whose exports are the tools and schemas that a `.sr` file or crew names. */

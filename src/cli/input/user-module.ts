@@ -1,7 +1,6 @@
 import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, extname, join } from "node:path";
-import type { Runnable } from "../../api.js";
 import { readText } from "../../documents/index.js";
 import { invalidInput, messageOf } from "../../kit.js";
 
@@ -38,10 +37,6 @@ export async function importUserModule(path: string): Promise<Record<string, unk
     const [reason] = messageOf(error).split("\nRequire stack:");
     throw invalidInput(`Cannot load ${path}: ${reason}`, error);
   }
-}
-
-export function isRunnable(value: unknown): value is Runnable {
-  return typeof (value as Runnable | undefined)?.invoke === "function" && "kind" in Object(value);
 }
 
 function installed(name: string, from: string): string | undefined {

@@ -1,5 +1,5 @@
 import type { Certificate as Certified } from "../../accuracy/index.js";
-import { count, counted, perThousand, share } from "../format.js";
+import { count, counted, perThousand, promised, share } from "../format.js";
 import { useLoad, useTitle } from "../hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Pending } from "../parts/notices.js";
@@ -37,10 +37,10 @@ export function Certificate({ certificate }: { certificate: Certified }) {
           <Icon name="check" />
           <div>
             <h2>
-              At most {share(maxError)} of accepted rows {fault}
+              At most {promised(maxError)} of accepted rows {fault}
             </h2>
             <p class="soft">
-              That holds with {share(assurance)} assurance, on work like the{" "}
+              That holds with {promised(assurance)} assurance, on work like the{" "}
               {teacher ? "sample" : "labels"}.{" "}
               {unchecked.length > 0 && `It does not cover ${unchecked.join(", ")}. `}
               All other figures here are estimates.
@@ -86,7 +86,7 @@ function Curve({ curve, maxError, accepted, acceptedRows, wrongRows, teacher }: 
       hint="The more rows these stages accept, the more of them are wrong."
     >
       <Plot
-        label={`This policy accepts ${share(accepted)} of rows, under a ceiling of ${share(maxError)} errors`}
+        label={`This policy accepts ${share(accepted)} of rows, under a ceiling of ${promised(maxError)} errors`}
         x={{ title: "Share of rows accepted", ticks: ticksOver(0, 1), text: share }}
         y={{
           title: teacher ? "Disagreement in those rows" : "Error in those rows",
@@ -98,7 +98,7 @@ function Curve({ curve, maxError, accepted, acceptedRows, wrongRows, teacher }: 
           <>
             <line class="ceiling" x1={x(0)} x2={x(1)} y1={y(maxError)} y2={y(maxError)} />
             <text class="ceiling" x={x(0) + 6} y={y(maxError) - 6}>
-              Ceiling {share(maxError)}
+              Ceiling {promised(maxError)}
             </text>
             <g class="series-0">
               <polyline
@@ -193,7 +193,7 @@ function Trade({ trade, maxError }: Certified) {
         <tbody>
           {trade.map((row) => (
             <tr key={row.maxError} aria-current={row.maxError === maxError || undefined}>
-              <th scope="row">{share(row.maxError)}</th>
+              <th scope="row">{promised(row.maxError)}</th>
               <td class="number">{row.accepted > 0 ? share(row.accepted) : "None"}</td>
               <td class="number">{row.accepted > 0 && perThousand(row.usdPerRow)}</td>
             </tr>

@@ -3,9 +3,8 @@ import { go } from "../address.js";
 import { counted, dateTime, fileName } from "../format.js";
 import { useAction, useLoad, useTitle } from "../hooks.js";
 import { Copy } from "../parts/controls.js";
-import { Pending, Problem } from "../parts/notices.js";
+import { Findings, Pending, Problem } from "../parts/notices.js";
 import { Actions } from "../run/actions.js";
-import { Findings } from "../run/calls.js";
 import { useChange } from "../run/change.js";
 import type { RunProps } from "../run/header.js";
 import { Confusions } from "./confusions.js";
@@ -39,7 +38,7 @@ export function EvaluationPage({ id, query, overview: { result } }: RunProps) {
   const sides: Sides = { id, view, own, other, query: chosen };
 
   const corrected = `${counted(view.corrected, "label")} changed since this was scored, and the figures count the old ones. To score again with no new call, run the same evaluation again, or: surety resume ${id}`;
-  const messages = (texts: string[]) => texts.map((message) => ({ message }));
+
   return (
     <>
       <header class="heading">
@@ -65,12 +64,8 @@ export function EvaluationPage({ id, query, overview: { result } }: RunProps) {
         title="Gates that failed"
         issues={view.gates.filter(({ passed }) => !passed)}
       />
-      <Findings tone="waiting" title="Warnings" issues={messages(view.warnings)} />
-      <Findings
-        tone="running"
-        title="Corrected"
-        issues={messages(view.corrected > 0 ? [corrected] : [])}
-      />
+      <Findings tone="waiting" title="Warnings" issues={view.warnings} />
+      <Findings tone="running" title="Corrected" issues={view.corrected > 0 ? [corrected] : []} />
 
       <div class={view.results.length > 1 ? "halves wider-first" : undefined}>
         <Models {...sides} />

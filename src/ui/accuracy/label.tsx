@@ -8,10 +8,9 @@ import { Form, FormProblem, SchemaFields } from "../form/form.js";
 import { shapeOf } from "../form/shape.js";
 import { fileName, isObject, shown } from "../format.js";
 import { useAction, useLatest, useLoad } from "../hooks.js";
-import { Pending } from "../parts/notices.js";
+import { Findings, Pending } from "../parts/notices.js";
 import { Drawer } from "../parts/table.js";
 import { Text, Value } from "../parts/value.js";
-import { Findings } from "../run/calls.js";
 import { evaluationPath, type Result, type Sides } from "./sides.js";
 
 /** `now` is its label as the file has it now. */
@@ -122,11 +121,7 @@ function Source({ id, row }: { id: string; row: string }) {
   );
   return (
     <div class="block">
-      <Findings
-        tone="waiting"
-        title="Warnings"
-        issues={source.warnings.map((message) => ({ message }))}
-      />
+      <Findings tone="waiting" title="Warnings" issues={source.warnings} />
       <div class="well">
         {source.picture ? (
           <img class="paper" src={source.picture} alt={`Page ${page} of the document`} />

@@ -1,7 +1,7 @@
 import type { Certificate, EvalResult } from "../../accuracy/index.js";
 import { href } from "../address.js";
 import type { Catalog } from "../api.js";
-import { ago, count, fileName, perThousand, share } from "../format.js";
+import { ago, count, fileName, perThousand, promised, share } from "../format.js";
 import { useLoad, useTitle } from "../hooks.js";
 import { Empty, Pending } from "../parts/notices.js";
 import { Panel } from "../parts/panel.js";
@@ -73,7 +73,7 @@ function PolicyRow({ name }: { name: string }) {
           {name}
         </a>
       </th>
-      <td class="number">{data && share(data.maxError)}</td>
+      <td class="number">{data && promised(data.maxError)}</td>
       <td class="number">{data && share(data.accepted)}</td>
       <td class="number">{data && perThousand(data.usdPerRow)}</td>
     </tr>

@@ -3,8 +3,8 @@ import type { Budget } from "../../api.js";
 import type { BatchEstimate } from "../../batch/index.js";
 import { type ApiError, post } from "../api.js";
 import { count, counted, dollars, roundedUp } from "../format.js";
+import { Findings } from "../parts/notices.js";
 import { Tile } from "../parts/panel.js";
-import { Findings } from "../run/calls.js";
 
 const REFUSED_SHOWN = 5;
 
@@ -93,7 +93,7 @@ export function EstimateView({
         title="These will fail, at no cost"
         issues={[
           ...refused.slice(0, REFUSED_SHOWN).map(({ error }) => error),
-          ...(others > 0 ? [{ message: `And ${count(others)} more.` }] : []),
+          ...(others > 0 ? [`And ${count(others)} more.`] : []),
         ]}
       />
     </>

@@ -6,10 +6,9 @@ import { cost, count, counted, dollars, percent } from "../format.js";
 import { useAction, useLatest, useLoad } from "../hooks.js";
 import { Tabs } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
-import { Pending, Problem, Stale } from "../parts/notices.js";
+import { Findings, Pending, Problem, Stale } from "../parts/notices.js";
 import { Tile } from "../parts/panel.js";
 import { PAGE_ROWS, Pager, pageIn, Search } from "../parts/table.js";
-import { Findings } from "../run/calls.js";
 import { NoSuchRun, RunHeader, type RunProps } from "../run/header.js";
 import { Meter } from "../run/meters.js";
 import { StepsPage } from "../run/steps.js";
@@ -171,7 +170,7 @@ function Figures({ batch, overview }: { batch: RowPage; overview: Overview }) {
 
 function PolicyNotes({ doubts, audit }: NonNullable<RowPage["policy"]>) {
   const advice = "Label a random sample of this work, and certify again.";
-  const doubt = { message: `This batch is unlike the labels: ${doubts.join(", and ")}. ${advice}` };
+  const doubt = `This batch is unlike the labels: ${doubts.join(", and ")}. ${advice}`;
   return (
     <>
       <Findings
@@ -182,7 +181,7 @@ function PolicyNotes({ doubts, audit }: NonNullable<RowPage["policy"]>) {
       <Findings
         tone={audit?.verdict === "broken" ? "failed" : "running"}
         title="Audit"
-        issues={audit?.checked ? [{ message: audit.words }] : []}
+        issues={audit?.checked ? [audit.words] : []}
       />
     </>
   );

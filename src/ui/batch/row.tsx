@@ -1,9 +1,9 @@
 import type { StoredRow } from "../../batch/index.js";
 import { href } from "../address.js";
 import { assumption, cost, count, counted, dateTime, duration, share } from "../format.js";
+import { Findings } from "../parts/notices.js";
 import { Drawer } from "../parts/table.js";
 import { Value } from "../parts/value.js";
-import { Findings } from "../run/calls.js";
 import { RowStatus } from "./table.js";
 
 const REASONS: Record<string, string> = {
@@ -46,8 +46,8 @@ export function RowDrawer({ id, row, isFile, onClose }: RowProps) {
         title={record ? "Failed" : "Not reached"}
         issues={error ? [error] : []}
       />
-      <Findings tone="waiting" title="Warnings" issues={warnings.map((message) => ({ message }))} />
-      <Findings tone="waiting" title="For review" issues={reason ? [{ message: reason }] : []} />
+      <Findings tone="waiting" title="Warnings" issues={warnings} />
+      <Findings tone="waiting" title="For review" issues={reason ? [reason] : []} />
 
       {record && <Value title={isFile ? "File" : "Input"} value={row.input} />}
       {row.output !== undefined && <Value title="Answer" value={row.output} />}

@@ -1,8 +1,9 @@
 import { useRef, useState } from "preact/hooks";
+import { newId } from "../api.js";
 import { useAction } from "../hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Problem } from "../parts/notices.js";
-import { newId, type Part } from "./messages.js";
+import type { Part } from "./messages.js";
 import type { Thread } from "./use-thread.js";
 
 export function Composer({ thread }: { thread: Thread }) {

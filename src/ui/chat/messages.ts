@@ -76,9 +76,3 @@ function partsWith(parts: Part[], chunk: Chunk): Part[] {
     }
   }
 }
-
-/** Unlike `randomUUID`, this also works on a page that is served over plain HTTP. */
-export function newId(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(8));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}

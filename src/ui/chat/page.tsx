@@ -1,7 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ThreadSummary } from "../../api.js";
 import { go, href } from "../address.js";
-import { type Catalog, request } from "../api.js";
+import { type Catalog, newId, request } from "../api.js";
 import { ago } from "../format.js";
 import { useAction, useLoad, useTitle } from "../hooks.js";
 import { CloseButton, Dialog } from "../parts/controls.js";
@@ -9,7 +9,6 @@ import { Icon } from "../parts/icon.js";
 import { Empty, Pending, Problem, Stale } from "../parts/notices.js";
 import { Composer } from "./composer.js";
 import { Asked, Reply } from "./message.js";
-import { newId } from "./messages.js";
 import { useThread } from "./use-thread.js";
 
 /** Within this of the end, the page follows the reply. Further up, the person is reading. */

@@ -30,6 +30,29 @@ export function Problem({ error }: { error?: Pick<Error, "message"> }) {
   );
 }
 
+interface FindingsProps {
+  tone: "waiting" | "failed" | "running";
+  title: string;
+  issues: (string | { path?: string; message: string })[];
+}
+
+export function Findings({ tone, title, issues }: FindingsProps) {
+  if (issues.length === 0) return null;
+  const all = issues.map((issue) => (typeof issue === "string" ? { message: issue } : issue));
+  return (
+    <div class={`findings is-${tone}`}>
+      <h4>{title}</h4>
+      <ul>
+        {all.map(({ path, message }, index) => (
+          <li key={index}>
+            {path && <code>{path}</code>} {message}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
 /** Stands in for content that has not come: a placeholder, or what went wrong. */
 export function Pending({ error, reload }: { error?: ApiError; reload(): void }) {
   if (!error) return <div class="card loading" role="status" aria-label="Loading" />;

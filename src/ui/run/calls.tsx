@@ -1,7 +1,8 @@
-import type { Issue, Message, ModelReply } from "../../api.js";
+import type { Message, ModelReply } from "../../api.js";
 import { type AttemptReport, messagesOf, type StepView } from "../../journal.js";
 import { count, counted } from "../format.js";
 import { Fold } from "../parts/controls.js";
+import { Findings } from "../parts/notices.js";
 import { Text } from "../parts/value.js";
 import { failedTries, titleOf, turnOf } from "./rows.js";
 
@@ -78,12 +79,12 @@ export function Call({ call }: { call: StepView }) {
       <Findings tone="waiting" title="Sent again after" issues={failedTries(call)} />
       {reply && <Messages messages={[{ ...reply, role: "assistant" }]} speaker="Raw reply" />}
       {reply && !["stop", "tool_calls"].includes(reply.finish) && (
-        <Findings tone="waiting" title="Ended early" issues={[{ message: reply.finish }]} />
+        <Findings tone="waiting" title="Ended early" issues={[reply.finish]} />
       )}
 
       {attemptsOf(call).map(({ tool, repairs = [], rejected }) => {
         const of = tool ? ` the arguments of ${tool}` : "";
-        const faults = rejected?.issues.length === 0 ? [{ message: rejected.code }] : [];
+        const faults = rejected?.issues.length === 0 ? [rejected.code] : [];
         return (
           <>
             <Findings tone="waiting" title={`Repaired${of}`} issues={repairs} />
@@ -96,28 +97,6 @@ export function Call({ call }: { call: StepView }) {
         );
       })}
       <Findings tone="failed" title="Failed" issues={call.ended?.error ? [call.ended.error] : []} />
-    </div>
-  );
-}
-
-interface FindingsProps {
-  tone: "waiting" | "failed" | "running";
-  title: string;
-  issues: (Partial<Issue> & { message: string })[];
-}
-
-export function Findings({ tone, title, issues }: FindingsProps) {
-  if (issues.length === 0) return null;
-  return (
-    <div class={`findings is-${tone}`}>
-      <h4>{title}</h4>
-      <ul>
-        {issues.map(({ path, message }, index) => (
-          <li key={index}>
-            {path && <code>{path}</code>} {message}
-          </li>
-        ))}
-      </ul>
     </div>
   );
 }

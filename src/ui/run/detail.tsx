@@ -1,10 +1,10 @@
 import type { RunView, StepView } from "../../journal.js";
 import { assumption, cost, count, duration, isObject } from "../format.js";
 import { Fold } from "../parts/controls.js";
-import { Problem } from "../parts/notices.js";
+import { Findings, Problem } from "../parts/notices.js";
 import { Badge, type Status } from "../parts/status.js";
 import { Text, Value } from "../parts/value.js";
-import { Call, Calls, Findings } from "./calls.js";
+import { Call, Calls } from "./calls.js";
 import { titleOf } from "./rows.js";
 import { useWhole } from "./use-whole.js";
 
@@ -124,7 +124,7 @@ function Notes({ notes }: { notes: unknown[] }) {
   const texts = (field: string) =>
     notes.flatMap((note) => {
       const message = isObject(note) && note[field];
-      return typeof message === "string" ? { message } : [];
+      return typeof message === "string" ? message : [];
     });
   const data = notes.filter((note) => !isObject(note) || !(note.warning || note.message));
 

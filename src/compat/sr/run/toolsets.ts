@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Runnable, Toolset } from "../../../api.js";
-import { isRecord, setupError } from "../../../kit.js";
+import { isRecord, isRunnable, setupError } from "../../../kit.js";
 import { mcpTools } from "../../../tools/index.js";
 import { pythonTool } from "../../python/tool.js";
 import { toolGroup } from "../program.js";
@@ -54,10 +54,6 @@ export function standInFor(name: string, options: ToolOptions): Runnable[] | Too
 
   const named = givenTools(options).find((tool) => tool.name === name);
   return isRunnable(named) ? [named] : named;
-}
-
-function isRunnable(value: unknown): value is Runnable {
-  return isRecord(value) && typeof value.invoke === "function";
 }
 
 function remote(declaration: ToolDeclaration): Toolset {
