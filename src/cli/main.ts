@@ -4,7 +4,7 @@ import { Command, CommanderError, Option } from "commander";
 import { COMMAND_GROUPS, loadCommand } from "./command-list.js";
 import { EXIT, exitWhenFlushed, reportError } from "./exit.js";
 import { guardStdout } from "./output/stdout.js";
-import { withAdvice } from "./usage-advice.js";
+import { refuseSecondInput, withAdvice } from "./usage-advice.js";
 
 const FOOTER = `
 New here? "surety init" writes a small project, and says what to try.
@@ -30,6 +30,7 @@ async function main(given: string[]): Promise<void> {
       if (name !== args[0]) continue;
 
       (await loadCommand(name)).define(command);
+      refuseSecondInput(command);
       command.configureOutput({ outputError: (text, write) => write(withAdvice(text, command)) });
       command.addOption(new Option("--store <url>", STORE).hideHelp(NO_STORE.includes(name)));
     }

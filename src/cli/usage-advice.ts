@@ -2,6 +2,17 @@ import type { Command } from "commander";
 
 const SCHEMA_EXAMPLE = `'{"type": "object", "properties": {"total": {"type": "number"}}}'`;
 
+/** Commander keeps only the last value, and a second file of rows would be dropped in silence. */
+export function refuseSecondInput(command: Command): void {
+  for (const flag of ["labels", "each", "examples"]) {
+    let given = 0;
+    command.on(`option:${flag}`, () => {
+      if (++given > 1)
+        command.error(`error: --${flag} takes one path. Put all the rows in one file.`);
+    });
+  }
+}
+
 /** Adds to Commander's complaint what to type instead. */
 export function withAdvice(message: string, command: Command): string {
   const [complaint] = message.split("\n");

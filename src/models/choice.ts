@@ -171,7 +171,8 @@ async function tariffIn(
     const other = settings.price ? " The price on record was given for another model." : "";
     throw setupError(
       `No price is known for ${id}, so a dollar limit cannot be kept.${other} Give its dollars ` +
-        "per million tokens with --price IN,OUT (price: { input, output }), or limit tokens.",
+        "per million tokens with --price IN,OUT (price: { input, output }). A run keeps its " +
+        "limits, so to limit tokens instead, start a new one (--fresh).",
     );
   }
   if (leftOut(balance) > 0) {

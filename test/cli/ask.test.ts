@@ -119,6 +119,7 @@ test.each([
   [[...ASK, "--budget-usd", "-1"], /--budget-usd/],
   [[...ASK, "--quoted", "ecko"], /"ecko", but the output has no such text field/],
   [["ask", "Say", "hi", "--schema", "echo.json"], /Put text with spaces in quotes/],
+  [["ask", "Hi", "--each", "a.csv", "--each", "b.csv"], /--each takes one path/],
   [["ask", "hi", "--schema", "flow.mjs"], /no schema as its default export.*flow\.mjs:Echo/],
   [["run", "flow.mjs"], /takes one text/],
   [[...ASK, "--file", "empty.txt"], /empty\.txt is empty/],

@@ -2,8 +2,8 @@ import { RunError } from "../../api.js";
 import type { Decision } from "../../batch/index.js";
 import type { Log } from "./log.js";
 
-/** A page renews its hold every minute, so one that is this old was closed or has lost its way. */
-const HOLD_MS = 5 * 60_000;
+/** Even a hidden page renews its hold every minute, so one that is this old has gone. */
+const HOLD_MS = 90_000;
 
 interface Hold {
   seat: string;

@@ -34,7 +34,7 @@ export interface Deciding {
 
 export interface Review {
   summary(): Promise<ReviewSummary>;
-  /** Gives rows that nobody else has, for five minutes. `lost` are kept ones that someone has. */
+  /** Gives rows that nobody else has, for 90 seconds. `lost` are kept ones that someone has. */
   take(taking: Taking): Promise<{ rows: string[]; lost: string[]; summary: ReviewSummary }>;
   row(id: string): Promise<ReviewRow>;
   /** A page of the row's document, drawn. */

@@ -70,7 +70,7 @@ export function reviewRoutes(
       id: "takeRows",
       method: "post",
       path: "/api/reviews/{id}/take",
-      summary: "Take rows that nobody else has, and hold them for five minutes",
+      summary: "Take rows that nobody else has, and hold them for 90 seconds",
       body: Taking,
       responses: {
         200: ["The new rows' ids, the kept ones that were lost, and the counts", JSON_TYPE],

@@ -23,7 +23,7 @@ interface Move extends Pick<Held, "id" | "back"> {
 const TEXTS_AHEAD = 8;
 const DOCUMENTS_AHEAD = 3;
 const MOVES_KEPT = 30;
-const RENEW_MS = 60_000;
+const RENEW_MS = 30_000;
 const LOOK_AGAIN_MS = 1500;
 
 /** One person's place at a review: the row on screen, those loaded behind it, and what was done. */

@@ -40,7 +40,12 @@ export function Finished({ desk, summary }: { desk: Desk; summary: ReviewSummary
       : `${total === 1 ? "The row is" : `All ${count(total)} rows are`} ${kind === "label" ? "labelled" : "reviewed"}`;
   return (
     <Empty icon={isDone ? "check" : "clock"} title={title}>
-      {withOthers > 0 && <p>Others have {counted(withOthers, "row")} in hand.</p>}
+      {withOthers > 0 && (
+        <p>
+          Another page has {counted(withOthers, "row")} in hand. If it was closed, they appear here
+          within two minutes.
+        </p>
+      )}
       {out && done > 0 && (
         <p>
           The decisions are in <code>{out}</code>.
@@ -73,7 +78,7 @@ export function Finished({ desk, summary }: { desk: Desk; summary: ReviewSummary
         <button type="button" class="button" onClick={() => desk.goOn("more")}>
           {kind === "label"
             ? "Label the rows that would teach most"
-            : `Check the other ${counted(more, "row")}`}
+            : `Also check the ${counted(more, "row")} that raised no doubt`}
         </button>
       )}
     </Empty>
