@@ -84,7 +84,28 @@ export function addProviderBatchFlags(command: Command): Command {
     .option("--wait", "stay until the provider is done, in place of exiting with 4");
 }
 
+/** For a command that makes a run for each `--model`, and reuses their answers. */
+export function addSeveralRunsFlags(
+  command: Command,
+  help: { model: string; json: string },
+): Command {
+  addProviderBatchFlags(addRunFlags(command));
+  const flag = (name: string) => command.options.find(({ long }) => long === name) as Option;
+  flag("--model").argParser(repeated).description = help.model;
+  flag("--json").description = help.json;
+  flag("--fresh").description = "ask anew, in place of reusing recorded answers";
+  flag("--accept-changes").hideHelp();
+  return command;
+}
+
 /** What an answer to a prompt must meet, beside its schema. */
+export interface ContractFlags {
+  instructions?: string;
+  quoted?: string[];
+  check?: string[];
+  attempts?: number;
+}
+
 export function addContractFlags(command: Command, { attempts = true } = {}): Command {
   const rule = "a rule in plain words; code judges a sum, a model the rest (repeatable)";
   command
@@ -125,6 +146,14 @@ export function sessionOptions(flags: SessionFlags): SessionOptions {
 /** For a flag that may be given more than once. */
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Reads a flag such as 0.9 or 90%. */
+export function share(text: string): number {
+  const [, number = text, percent] = /^(.*?)\s*(%)?$/.exec(text) ?? [];
+  const value = Number(`${amount(number)}${percent ? "e-2" : ""}`);
+  if (value <= 1) return value;
+  throw new InvalidArgumentError("Give a share from 0 to 1, such as 0.9 or 90%.");
 }
 
 export function amount(text: string): number {

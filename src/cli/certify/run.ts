@@ -5,21 +5,17 @@ import { checkOutFile } from "../../batch/index.js";
 import { formatUsage, invalidInput } from "../../kit.js";
 import { comparisonsOf } from "../eval/flags.js";
 import { EXIT } from "../exit.js";
-import type { RunFlags } from "../flags.js";
+import type { ContractFlags, RunFlags } from "../flags.js";
 import { loadSchema, splitReference } from "../input/schema-file.js";
 import { printJson, printText, say } from "../output/print.js";
 import { withSeveralRuns } from "../run/several.js";
 import { refuseStoreAsOut } from "../store.js";
 
-export interface CertifyFlags extends Omit<RunFlags, "model"> {
+export interface CertifyFlags extends Omit<RunFlags, "model">, ContractFlags {
   prompt?: string;
   schema: string;
   maxError: number;
   out?: string;
-  instructions?: string;
-  quoted?: string[];
-  check?: string[];
-  attempts?: number;
   labels?: string;
   teacher?: string;
   each?: string;

@@ -15,7 +15,13 @@ import {
   batchOptionsOf,
   type StoredBatchOptions,
 } from "../batch/flags.js";
-import { addContractFlags, addRunFlags, type RunFlags, repeated } from "../flags.js";
+import {
+  addContractFlags,
+  addRunFlags,
+  type ContractFlags,
+  type RunFlags,
+  repeated,
+} from "../flags.js";
 import { addExampleFlags, type ExampleFlags, examplesOf } from "../input/examples.js";
 import { promptParts, readPromptFile } from "../input/prompt.js";
 import { loadSchema, splitReference } from "../input/schema-file.js";
@@ -25,16 +31,12 @@ import type { Job, JobOrigin } from "../run/job.js";
 import { startRun } from "../run/start.js";
 
 /** What the flags ask of an answer. */
-interface ContractFlags extends ExampleFlags {
+interface AnswerFlags extends ContractFlags, ExampleFlags {
   schema: string;
-  instructions?: string;
-  quoted?: string[];
-  check?: string[];
-  attempts?: number;
 }
 
-type AskFlags = RunFlags & ContractFlags & BatchFlags & KnowledgeFlags & { file?: string[] };
-interface AskOptions extends ContractFlags, KnowledgeFlags {
+type AskFlags = RunFlags & AnswerFlags & BatchFlags & KnowledgeFlags & { file?: string[] };
+interface AskOptions extends AnswerFlags, KnowledgeFlags {
   batch?: StoredBatchOptions & { prompt?: string };
   part?: true;
   /** Evidence is wanted, and these are the paths of the files. */

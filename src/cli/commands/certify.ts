@@ -2,12 +2,11 @@ import { type Command, Option } from "commander";
 import type { CertifyFlags } from "../certify/run.js";
 import {
   addContractFlags,
-  addProviderBatchFlags,
-  addRunFlags,
+  addSeveralRunsFlags,
   positiveInteger,
   repeated,
+  share,
 } from "../flags.js";
-import { share } from "../input/share.js";
 import type { Meta } from "../run/job.js";
 
 const EXAMPLES = `
@@ -51,17 +50,12 @@ export function define(command: Command): void {
     .option("--concurrency <count>", "rows at once (default: 8)", positiveInteger)
     .addHelpText("after", EXAMPLES);
 
-  addProviderBatchFlags(addRunFlags(command)).action(
-    async (prompt: string | undefined, flags: CertifyFlags) =>
-      (await import("../certify/run.js")).runCertify({ ...flags, prompt }),
+  addSeveralRunsFlags(command, {
+    model: "a stage, cheapest first (repeatable); learned, the default, is trained on the labels",
+    json: "print the certificate as JSON",
+  }).action(async (prompt: string | undefined, flags: CertifyFlags) =>
+    (await import("../certify/run.js")).runCertify({ ...flags, prompt }),
   );
-
-  const flag = (name: string) => command.options.find(({ long }) => long === name) as Option;
-  flag("--model").argParser(repeated).description =
-    "a stage, cheapest first (repeatable); learned, the default, is trained on the labels";
-  flag("--json").description = "print the certificate as JSON";
-  flag("--fresh").description = "ask anew, in place of reusing recorded answers";
-  flag("--accept-changes").hideHelp();
 }
 
 /** It has a run for each model, so to resume any of them is to repeat its command. */

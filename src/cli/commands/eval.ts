@@ -2,15 +2,14 @@ import { type Command, Option } from "commander";
 import type { EvalFlags } from "../eval/flags.js";
 import {
   addContractFlags,
-  addProviderBatchFlags,
-  addRunFlags,
+  addSeveralRunsFlags,
   addTargetFlags,
   positiveInteger,
   repeated,
+  share,
   wholeNumber,
 } from "../flags.js";
 import { addExampleFlags } from "../input/examples.js";
-import { share } from "../input/share.js";
 import type { Job, Meta } from "../run/job.js";
 
 const EXAMPLES = `
@@ -51,16 +50,12 @@ export function define(command: Command): void {
     .option("--against <run or report>", "compare, and exit with 1 if significantly worse")
     .addHelpText("after", EXAMPLES);
 
-  addProviderBatchFlags(addRunFlags(addTargetFlags(addExampleFlags(command)))).action(
-    async (subject: string | undefined, flags: EvalFlags) =>
-      (await import("../eval/run.js")).runEval({ ...flags, subject }),
+  addSeveralRunsFlags(addTargetFlags(addExampleFlags(command)), {
+    model: "a model to score (repeatable)",
+    json: "print the report as JSON",
+  }).action(async (subject: string | undefined, flags: EvalFlags) =>
+    (await import("../eval/run.js")).runEval({ ...flags, subject }),
   );
-
-  const flag = (name: string) => command.options.find(({ long }) => long === name) as Option;
-  flag("--model").argParser(repeated).description = "a model to score (repeatable)";
-  flag("--json").description = "print the report as JSON";
-  flag("--fresh").description = "ask anew, in place of reusing recorded answers";
-  flag("--accept-changes").hideHelp();
 }
 
 /** An evaluation is several runs, so to resume any of them is to repeat its command. */

@@ -8,9 +8,9 @@ import {
   positiveInteger,
   type SessionFlags,
   sessionOptions,
+  share,
 } from "../flags.js";
 import { loadSchema } from "../input/schema-file.js";
-import { share } from "../input/share.js";
 import { say } from "../output/print.js";
 import { addPageFlags, type PageFlags } from "../review/flags.js";
 import type { Meta } from "../run/job.js";

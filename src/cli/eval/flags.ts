@@ -1,23 +1,23 @@
 import { existsSync } from "node:fs";
 import type { Comparison, EvalOptions, EvalTarget } from "../../accuracy/index.js";
 import { invalidInput, isRecord } from "../../kit.js";
-import type { RunFlags } from "../flags.js";
+import type { ContractFlags, RunFlags } from "../flags.js";
 import { type ExampleFlags, examplesOf } from "../input/examples.js";
 import { loadSchema } from "../input/schema-file.js";
 import { loadTarget, type TargetOptions, targetKind, targetOptions } from "../input/target.js";
 import { importUserModule, isModulePath } from "../input/user-module.js";
 import { sourceVersion } from "./version.js";
 
-export interface EvalFlags extends Omit<RunFlags, "model">, TargetOptions, ExampleFlags {
+export interface EvalFlags
+  extends Omit<RunFlags, "model">,
+    TargetOptions,
+    ContractFlags,
+    ExampleFlags {
   /** The prompt, or the target's path. */
   subject?: string;
   labels: string;
   sheet?: string;
   schema?: string;
-  instructions?: string;
-  quoted?: string[];
-  check?: string[];
-  attempts?: number;
   model?: string[];
   compare?: string[];
   judge?: string;
