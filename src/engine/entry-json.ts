@@ -39,9 +39,13 @@ function entryWriter(): (stored: StoredEntry, source: JournalSource) => Promise<
   };
 }
 
+/** For a short text, looking is quicker than `JSON.stringify`. */
+function quoted(text: string): string {
+  return /[^\w./@~ -]/.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
 function withData({ seq, at, type, key }: StoredEntry, data: string): string {
-  const names = `"type":${JSON.stringify(type)},"key":${JSON.stringify(key)}`;
-  return `{"seq":${seq},"at":${at},${names},"data":${data}}`;
+  return `{"seq":${seq},"at":${at},"type":${quoted(type)},"key":${quoted(key)},"data":${data}}`;
 }
 
 /** The entries of `engine.pages` as JSON text, without the cost of parsing them. */

@@ -62,7 +62,8 @@ async function fill(stream: StreamingApi, produce: Produce): Promise<void> {
 
 /** A line break in a value continues its field, so that no text can begin an event of its own. */
 function field(name: string, value: string | number | undefined): string {
-  return value === undefined
-    ? ""
-    : `${name}: ${String(value).replace(/\r\n?|\n/g, `\n${name}: `)}\n`;
+  if (value === undefined) return "";
+  const text = String(value);
+  const hasBreak = text.includes("\n") || text.includes("\r");
+  return `${name}: ${hasBreak ? text.replace(/\r\n?|\n/g, `\n${name}: `) : text}\n`;
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { RunError, workflow } from "surety";
+import { emptyView, fold } from "surety/journal";
 import { scripted } from "surety/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -205,6 +206,15 @@ test("a call that failed at the provider has its own prompt, and its row an assu
   const events = await eventsOf(await api.raw("/api/runs/b/events?outline=true"));
   const outline = events.flatMap(({ data }) => data);
   expect(JSON.stringify(outline)).not.toContain("with care");
+
+  const whole = (await eventsOf(await api.raw("/api/runs/b/events"))).map(({ data }) => data);
+  const shown = (entries) =>
+    [...entries.reduce(fold, emptyView()).steps.values()].map((step) => {
+      const { key, kind, name, status, spend, started, ended } = step;
+      return [key, kind, name, status, spend, started?.model, started?.reserved, ended?.error];
+    });
+  expect(shown(outline)).toEqual(shown(whole));
+
   const { key } = outline.find(
     ({ key, data }) => data.kind === "ask" && key.startsWith(rows[1].record.step),
   );
