@@ -126,6 +126,17 @@ test("an outage gives no score; resume goes on, and the export replays", async (
   expect((await run("replay", "e.jsonl")).stderr).not.toMatch(/no longer|cannot/);
 });
 
+test("a warning about the labels is said once, and a report's own run has nothing to replay", async () => {
+  const { cwd, run } = await setUp({ "labels.csv": "text,total\norder 1,1\norder 2,\n" });
+  const { stdout, stderr } = await run(...PROMPT, "--model", "openai/strong", "--out", "r.txt");
+  expect(`${stderr}${stdout}`.match(/Left out 1 row/g)).toHaveLength(1);
+  expect(readFileSync(join(cwd, "r.txt"), "utf8")).toContain("Left out 1 row");
+
+  const exported = await run("export", /Stored as (\w+)/.exec(stderr)[1]);
+  writeFileSync(join(cwd, "r.jsonl"), exported.stdout);
+  expect((await run("replay", "r.jsonl")).stderr).toContain("no calls to replay");
+});
+
 test("a workflow is asked anew when a file of its code changes", async () => {
   const { cwd, run } = await setUp({
     "model.js": 'export const model = "openai/weak";',

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import AdmZip from "adm-zip";
 import { createEngine } from "surety";
 import { readLabels, saveLabel, writeLabels } from "surety/accuracy";
 import { batch, readRows } from "surety/batch";
@@ -126,6 +127,31 @@ test.each([
   expect(columns).toEqual(inputs);
 });
 
+test("a batch's answers never pass for input, and no column is dropped unsaid", async () => {
+  const kindOnly = (text, prompt) =>
+    readLabels(join(project({ "l.csv": text }), "l.csv"), {
+      schema: schema.pick({ kind: true }),
+      prompt,
+    });
+  const table = (header) => `index,${header},kind,region,error\n0,a,b,bill,N,`;
+
+  await expect(kindOnly(table("body,why"), "Which kind?")).rejects.toThrow(
+    /Line 1 .*"why" may be one of its answers/,
+  );
+  for (const [header, prompt, columns] of [
+    ["body,output.why", "Which kind?", ["body"]],
+    ["body,input.why", "Which kind?", ["body", "why"]],
+    ["subject,text", "Which kind?", ["subject", "text"]],
+    ["body,why", "Which kind? {body} {region}", ["body", "why", "region"]],
+  ]) {
+    expect((await kindOnly(table(header), prompt)).columns).toEqual(columns);
+  }
+
+  const { rows, warnings } = await kindOnly(table("subject,text"), "Which kind?");
+  expect(rows[0].other).toEqual({ region: "N" });
+  expect(warnings).toEqual([expect.stringMatching(/has region among .*input\.region/)]);
+});
+
 test("every fault is reported at once, with its line", async () => {
   const lines = [
     { input: { text: "a" }, expected: { kind: "bill" } },
@@ -235,6 +261,9 @@ describe("saving one label", () => {
       [{ text: "four" }, added],
     ]);
     expect(found.rows.at(-1)).toMatchObject({ line: 7, chosen: true });
+    expect(new AdmZip(path).readAsText("xl/worksheets/sheet2.xml")).toMatch(
+      /r="D6".{0,20}<v>46513</,
+    );
     expect((await readRows(path, { sheet: "Notes" })).columns).toEqual(["Keep me"]);
   });
 

@@ -19,13 +19,9 @@ import type { EvalOptions, EvalTarget } from "./options.js";
 export function labelOptionsOf(target: EvalTarget, options: EvalOptions): LabelOptions {
   const { compare, sheet } = options;
   if (!("invoke" in target)) {
-    const prompt = typeof target.prompt === "function" ? undefined : (target.prompt ?? "");
-    return {
-      schema: options.schema ?? target.output ?? { type: "string" },
-      prompt,
-      compare,
-      sheet,
-    };
+    const { prompt = "", output = { type: "string" } } = target;
+    const taken = typeof prompt === "function" ? { inputs: [] } : { prompt };
+    return { schema: options.schema ?? output, ...taken, compare, sheet };
   }
 
   const stated = target.inBatch ? target.inBatch.output : target.output;

@@ -3,6 +3,7 @@ import { valueAt } from "../../kit.js";
 
 const STATUSES = new Set<unknown>(["accepted", "review", "reviewed"]);
 const ALWAYS = /^(?:index|error)$|^(?:output|evidence|suggestion|fields|choices)\./;
+const INPUT = /^(?:file|input|text)$|^input\./i;
 /** A user's own column may have one of these names too. */
 const SOMETIMES =
   /^(?:status|confidence|by|reason|audit|agreesWith|reviewed|suggestion|warnings|evidence)$/;
@@ -14,15 +15,18 @@ export function isBatchOutput(table: InputRows): boolean {
 }
 
 /**
- * Tells the columns that a batch wrote from its input's. The input's come first, and are named
- * `input.status` where the batch has a `status` of its own. All from the answers up to `error` are
- * the batch's, but for one that a person put there and the prompt names.
+ * What a column of a batch's table is, where it holds no scored answer. The input's columns come
+ * first and the answers' next, with nothing to mark the border. So an answer that the schema leaves
+ * out looks like the last input (`unsure`), or like a column that a person put in (`aside`).
  */
-export function writtenByBatch(
+export type Role = "input" | "unsure" | "aside" | "own";
+
+/** Gives each column's role. One is named `input.status` where the batch has its own `status`. */
+export function batchRoles(
   table: InputRows,
   answers: string[],
   isUsed: (column: string) => boolean,
-): (column: string) => boolean {
+): (column: string) => Role {
   const { columns } = table;
   const first = columns.findIndex((column) => answers.includes(column));
   const end = columns.includes("error") ? columns.indexOf("error") : columns.length;
@@ -30,17 +34,26 @@ export function writtenByBatch(
   const isOrderLost = first < 0 || (columns.indexOf("status") < first && hasStatuses(table));
   const hasEvidence = (column: string) =>
     columns.includes(`evidence.${column}.quote`) || columns.includes(`evidence.${column}`);
+  const isNamedInput = (column: string) =>
+    isUsed(column) || columns.includes(`output.${column}`) || INPUT.test(column);
+
+  // A batch has at least one input, and where it has evidence, each answer has some.
+  const leading = columns.slice(0, first < 0 ? end : first);
+  const lastInput = columns.some((column) => column.startsWith("evidence."))
+    ? leading.length
+    : Math.max(columns.indexOf("index") + 1, leading.findLastIndex(isNamedInput));
 
   return (column) => {
-    if (ALWAYS.test(column) || columns.includes(`input.${column}`)) return true;
-    if (isUsed(column) || columns.includes(`output.${column}`)) return false;
-    if (hasEvidence(column)) return true;
+    if (ALWAYS.test(column) || columns.includes(`input.${column}`)) return "own";
+    if (isUsed(column) || columns.includes(`output.${column}`)) return "input";
+    if (hasEvidence(column)) return "own";
 
     const at = columns.indexOf(column);
-    const isLate = first >= 0 && at > first;
-    if (!SOMETIMES.test(column))
-      return isLate && at < end && !/^(?:file|input|text)$|^input\./i.test(column);
-    return isLate || (isOrderLost && (column === "warnings" || hasStatuses(table)));
+    const isLate = at >= leading.length;
+    const isPolicys = isOrderLost && (column === "warnings" || hasStatuses(table));
+    if (SOMETIMES.test(column) && ((isLate && first >= 0) || isPolicys)) return "own";
+    if (isNamedInput(column) || at > end) return "input";
+    return isLate ? "aside" : at > lastInput ? "unsure" : "input";
   };
 }
 

@@ -1,7 +1,7 @@
 import { columnKey, findColumn, type InputRows } from "../../batch/index.js";
 import { closest, invalidInput } from "../../kit.js";
 import { type Field, WHOLE } from "../score/fields.js";
-import { isBatchOutput, writtenByBatch } from "./batch-columns.js";
+import { batchRoles, isBatchOutput } from "./batch-columns.js";
 
 /** A column that holds a field's right answer. `keys` lead to the field from the whole value. */
 export interface AnswerColumn {
@@ -21,6 +21,9 @@ export interface Layout {
   absent: Omit<AnswerColumn, "column">[];
   /** Each input's name, by its column. */
   inputs: Map<string, string>;
+  /** In a batch's table: inputs that may be answers, and columns that are kept but are no input. */
+  unsure: string[];
+  aside: string[];
   id?: string;
   chosen?: string;
   isBatch: boolean;
@@ -32,7 +35,16 @@ export function layoutOf(table: InputRows, root: Field, used: string[]): Layout 
   const isBatch = isBatchOutput(table);
   const isUsed = (column: string) => used.some((name) => columnKey(name) === columnKey(column));
   const free = new Set(columns);
-  const layout: Layout = { answers: [], lists: [], absent: [], inputs: new Map(), isBatch };
+  const inputs = new Map<string, string>();
+  const layout: Layout = {
+    answers: [],
+    lists: [],
+    absent: [],
+    inputs,
+    unsure: [],
+    aside: [],
+    isBatch,
+  };
 
   function take(...names: string[]): string | undefined {
     const candidates = [...free].filter((column) => !isUsed(column));
@@ -62,16 +74,14 @@ export function layoutOf(table: InputRows, root: Field, used: string[]): Layout 
   layout.chosen = take("chosen");
   layout.id = take("id");
   const answers = [...layout.answers, ...layout.lists.flatMap(({ items }) => items)];
-  const isOwn =
-    isBatch &&
-    writtenByBatch(
-      table,
-      answers.map(({ column }) => column),
-      isUsed,
-    );
+  const scored = answers.map(({ column }) => column);
+  const roleOf = isBatch ? batchRoles(table, scored, isUsed) : undefined;
   for (const column of free) {
-    if (!isOwn) layout.inputs.set(column, column);
-    else if (!isOwn(column)) layout.inputs.set(column, column.replace(/^input\./, ""));
+    const role = roleOf?.(column) ?? "input";
+    if (role === "aside" || role === "unsure") layout[role].push(column);
+    if (role === "input" || role === "unsure") {
+      inputs.set(column, isBatch ? column.replace(/^input\./, "") : column);
+    }
   }
   return layout;
 }
@@ -95,9 +105,12 @@ export function checkLayout(layout: Layout, used: string[], header: string): str
     throw invalidInput(`${header}: no column holds an answer, among ${columns}. ${wanted}`);
   }
   if (layout.inputs.size === 0) throw invalidInput(`${header}: no column is left for the input.`);
-  if (absent.length === 0) return [];
 
   const strays = used.length > 0 && unused.length > 0;
   const rest = strays ? ` These match neither a field nor an input: ${listed(unused)}.` : "";
-  return [`${header} has no column for ${listed(absent)}, so that is not scored.${rest}`];
+  const unscored = `${header} has no column for ${listed(absent)}, so that is not scored.${rest}`;
+  const unshown =
+    `${header} has ${listed(layout.aside)} among a batch's answers, so that is neither scored nor ` +
+    `shown to the model. To make it an input, name the column input.${layout.aside[0]}.`;
+  return [...(absent.length > 0 ? [unscored] : []), ...(layout.aside.length > 0 ? [unshown] : [])];
 }

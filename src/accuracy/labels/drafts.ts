@@ -9,7 +9,7 @@ import type { Complain, Drafts, LabelInput, LabelOptions } from "./types.js";
 /** `layout` is there where inputs and answers stand side by side, as in a table. */
 export async function draftsOf(
   source: string | readonly LabelInput[],
-  { schema, prompt = "", inputs = [], compare, sheet }: LabelOptions,
+  { schema, prompt, inputs, compare, sheet }: LabelOptions,
   complain: Complain,
 ): Promise<{ drafts: Drafts; file?: InputRows; layout?: Layout }> {
   if (Array.isArray(source)) {
@@ -20,7 +20,7 @@ export async function draftsOf(
     throw invalidInput("Labels are a file's path, or a list of { input, expected }.");
   }
 
-  const named = placeholdersOf(prompt);
+  const named = placeholdersOf(prompt ?? "");
   const file = await readRows(source, { columns: named, sheet });
   if (file.kind === "files") {
     throw invalidInput(`${source} is a folder. List its documents in a labels file, as "file".`);
@@ -30,8 +30,18 @@ export async function draftsOf(
   if (file.columns.length === 0 || (file.kind === "json" && (has("expected") || has("input")))) {
     return { drafts: draftsOfLines(file, complain), file };
   }
-  const used = [...named, ...inputs];
+  const used = [...named, ...(inputs ?? [])];
   const layout = layoutOf(file, fieldTree(schema ?? {}, schema && compare), used);
+
+  // A target that names none of its inputs is shown them all.
+  const unsure = used.length === 0 && (prompt ?? inputs) !== undefined && layout.unsure.at(-1);
+  if (unsure) {
+    complain(
+      file.header?.line ?? 1,
+      `a batch wrote this table, and "${unsure}" may be one of its answers, which the model must ` +
+        `not see. Name the column input.${unsure} or output.${unsure}, or name the inputs in the prompt`,
+    );
+  }
   return { drafts: await draftsOfTable(file, layout, used, complain), file, layout };
 }
 

@@ -10,6 +10,10 @@ type Element = NonNullable<ReturnType<typeof DomUtils.findOne>>;
 
 const XML = { xmlMode: true, decodeEntities: false };
 
+const DAY_MS = 86_400_000;
+/** The numbers of two built-in formats, which each spreadsheet shows in its user's way. */
+const [DATE, DATE_AND_TIME] = ["14", "22"];
+
 /** A workbook with new values in some cells of one sheet. Its styles and other sheets stay. */
 export function editedWorkbook(path: string, sheet: string | undefined, edits: CellEdits) {
   const zip = new AdmZip(path);
@@ -23,11 +27,15 @@ export function editedWorkbook(path: string, sheet: string | undefined, edits: C
     const row = childAt(data, `${prefix}row`, line, `${line}`);
     delete row.attribs.spans;
     for (const [place, value] of values) {
-      const cell = childAt(row, `${prefix}c`, place + 1, `${lettersOf(place + 1)}${line}`);
+      const letters = lettersOf(place + 1);
+      const cell = childAt(row, `${prefix}c`, place + 1, `${letters}${line}`);
       if (named("f", cell).length > 0) {
         throw invalidInput(`Cell ${cell.attribs.r} of ${path} is a formula. Correct it there.`);
       }
-      const [type, inside] = contentOf(value);
+      const above = () =>
+        named("c", data).find(({ attribs }) => attribs.r === `${letters}${line - 1}`);
+      const stored = value instanceof Date ? dateIn(zip, value, cell, above()) : value;
+      const [type, inside] = contentOf(stored);
       cell.attribs.t = type;
       cell.children = parseDocument(inside.replaceAll(/<\/?/g, `$&${prefix}`), XML).children;
     }
@@ -43,13 +51,60 @@ function named(name: string, within: Node | Element): Element[] {
   return DomUtils.findAll((element) => element.name.split(":").at(-1) === name, within.children);
 }
 
-function partOf(zip: AdmZip, sheet?: string): string {
-  const all = (name: string, part: string) =>
-    named(name, parseDocument(zip.readAsText(part), { xmlMode: true })).map((one) => one.attribs);
-  const listed = all("sheet", "xl/workbook.xml").find(({ name }) => name === (sheet ?? name));
-  const [, id] = Object.entries(listed ?? {}).find(([key]) => key.endsWith(":id")) ?? [];
-  const link = all("Relationship", "xl/_rels/workbook.xml.rels").find(({ Id }) => Id === id);
+function attributesIn(zip: AdmZip, part: string, name: string) {
+  const document = parseDocument(zip.readAsText(part), { xmlMode: true });
+  return named(name, document).map(({ attribs }) => attribs);
+}
+
+function linkedPart(zip: AdmZip, isMeant: (link: Element["attribs"]) => unknown): string {
+  const link = attributesIn(zip, "xl/_rels/workbook.xml.rels", "Relationship").find(isMeant);
   return posix.resolve("/xl", link?.Target ?? "").slice(1);
+}
+
+function partOf(zip: AdmZip, sheet?: string): string {
+  const sheets = attributesIn(zip, "xl/workbook.xml", "sheet");
+  const listed = sheets.find(({ name }) => name === (sheet ?? name));
+  const [, id] = Object.entries(listed ?? {}).find(([key]) => key.endsWith(":id")) ?? [];
+  return linkedPart(zip, ({ Id }) => Id === id);
+}
+
+/** A date is a count of days in a cell whose style shows it as one. This sets that, and counts. */
+function dateIn(zip: AdmZip, date: Date, cell: Element, above?: Element): number | string {
+  const part = linkedPart(zip, ({ Type }) => Type?.endsWith("/styles"));
+  const document = parseDocument(zip.getEntry(part)?.getData().toString() ?? "", XML);
+  const [list] = named("cellXfs", document);
+  const styles = list ? named("xf", list) : [];
+  const style = styles[Number(cell.attribs.s ?? above?.attribs.s ?? 0)]?.cloneNode(true);
+  if (!list || !style) return date.toISOString().replace("T00:00:00.000Z", "");
+
+  // The user's own format stays if it shows the whole value.
+  const hasTime = date.getTime() % DAY_MS !== 0;
+  const { numFmtId } = style.attribs;
+  const own = named("numFmt", document).find(({ attribs }) => attribs.numFmtId === numFmtId);
+  const code = own?.attribs.formatCode ?? "";
+  if (
+    ![/dd?[^a-z]/i, /mm?[^a-z]/i, /yy/i, ...(hasTime ? [/h:m/i] : [])].every((one) =>
+      one.test(`${code};`),
+    )
+  ) {
+    Object.assign(style.attribs, {
+      numFmtId: hasTime ? DATE_AND_TIME : DATE,
+      applyNumberFormat: "1",
+    });
+  }
+
+  const xml = (element: Element | Node) => DomUtils.getOuterHTML(element, XML);
+  const known = styles.findIndex((one) => xml(one) === xml(style));
+  cell.attribs.s = `${known < 0 ? styles.length : known}`;
+  if (known < 0) {
+    DomUtils.appendChild(list, style);
+    list.attribs.count = `${styles.length + 1}`;
+    zip.updateFile(part, Buffer.from(xml(document)));
+  }
+
+  const [{ date1904 = "" } = {}] = attributesIn(zip, "xl/workbook.xml", "workbookPr");
+  const start = /^(?:1|true)$/.test(date1904) ? "1904-01-01" : "1899-12-30";
+  return (date.getTime() - Date.parse(start)) / DAY_MS;
 }
 
 /** The row or cell with this number, which is made in its place if there is none. */

@@ -3,6 +3,8 @@ import { resolve } from "node:path";
 import { RunError, spellingOf } from "../../api.js";
 import { findColumn, type InputRows, writeOutFile } from "../../batch/index.js";
 import { invalidInput, isRecord, valueAt } from "../../kit.js";
+import type { Field } from "../score/fields.js";
+import { isDate } from "../score/same.js";
 import type { Layout } from "./columns.js";
 import { draftsOf, inputKey } from "./drafts.js";
 import { type CellEdits, editedJson, editedTable, withoutLines } from "./edit-text.js";
@@ -118,8 +120,9 @@ function editsOf(table: InputRows, layout: Layout, lines: number[], label: Writt
   const set = (column: string, value: unknown) => cells.set(header.places.get(column), value);
   for (const { column, keys, field } of layout.answers) {
     const value = valueAt(expected, keys);
-    if (value !== undefined) set(column, table.separator ? spelt(value, column, table) : value);
-    else if (lines.length === 0 && field.optional && field.comparison !== "ignore") {
+    if (value !== undefined) {
+      set(column, table.separator ? spelt(value, column, table) : dated(value, field));
+    } else if (lines.length === 0 && field.optional && field.comparison !== "ignore") {
       throw invalidInput(`Give ${field.name} too: in ${name}, an empty cell means "nothing".`);
     }
   }
@@ -142,6 +145,14 @@ function editsOf(table: InputRows, layout: Layout, lines: number[], label: Writt
   const next = (table.at(-1)?.line ?? header.line) + 1;
   for (const line of lines.length > 0 ? lines : [next]) edits.set(line, cells);
   return edits;
+}
+
+/** A sheet's dates have no zone, and its usual formats no seconds. Any other stays text. */
+function dated(value: unknown, field: Field): unknown {
+  const fits =
+    isDate(field) &&
+    /^(?:19[1-9]\d|2\d{3})-\d\d-\d\d(?:T\d\d:\d\d:00(?:\.0+)?Z)?$/.test(`${value}`);
+  return fits ? new Date(`${value}`) : value;
 }
 
 /** A number as its column writes them. Three decimals could pass for thousands, so it gets four. */

@@ -81,6 +81,9 @@ function draftOf(
 
   const [id, chosen] = [layout.id, layout.chosen].map((column) => `${cells[column ?? ""] ?? ""}`);
   if (id) draft.id = id;
+  if (layout.aside.length > 0) {
+    draft.other = Object.fromEntries(layout.aside.map((column) => [column, plain(cells[column])]));
+  }
   const mark = chosen ? readBoolean(chosen) : undefined;
   if (mark?.ok === false) complain(line, `chosen: ${mark.message}`);
   if (mark?.ok && mark.value) draft.chosen = true;

@@ -28,6 +28,7 @@ export interface LabelInput {
   chosen?: boolean;
 }
 
+/** Checked labels, as `readLabels` gives them. */
 export interface Labels {
   path?: string;
   rows: Label[];
@@ -39,6 +40,7 @@ export interface Labels {
   warnings: string[];
 }
 
+/** What it takes to tell the answers in a labels file from its inputs, and to check them. */
 export interface LabelOptions {
   /** That of the answers. Without it, a table needs a column named `expected`. */
   schema?: Schema;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { exportedStart, replay } from "../../kit.js";
+import { exportedStart, invalidInput, replay } from "../../kit.js";
 import { exportText } from "../input/export-file.js";
 import { printJson, printValue, say } from "../output/print.js";
 import { addTargetFlag, metaFor, type TargetFlags } from "../run/continue.js";
@@ -17,6 +17,12 @@ export function define(command: Command): void {
     .action(async (path: string, flags: ReplayFlags) => {
       const jsonl = exportText(path);
       const started = await exportedStart(jsonl);
+      if (started.runnable === "eval-report") {
+        throw invalidInput(
+          `${path} is an evaluation's report, which has no calls to replay. Export the run of ` +
+            "one of its models: the report names it, and its JSON has it under results[].run.",
+        );
+      }
 
       const job = await rebuildJob(metaFor(started, flags), { here: true });
       try {

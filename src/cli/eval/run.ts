@@ -36,13 +36,25 @@ export async function runEval(flags: EvalFlags): Promise<void> {
   });
 
   const { target, options } = await evaluationOf(flags);
-  const report = await withSeveralRuns("eval", flags, (shared) =>
-    evaluate(target, labels, { ...shared, ...options }),
+  const told = new Set<string>();
+  const report = await withSeveralRuns("eval", flags, ({ onNote, ...shared }) =>
+    evaluate(target, labels, {
+      ...shared,
+      ...options,
+      onNote(note) {
+        if ("warning" in note && !quiet) told.add(note.warning);
+        onNote?.(note);
+      },
+    }),
   );
   for (const { path, format } of files)
     writeOutFile(path, [formatEvaluation(report, format, { wrong })]);
+
+  // The other formats are read elsewhere, so they keep the warnings that were told before the run.
+  const { format = "text" } = flags;
+  const warnings = report.warnings.filter((warning) => format !== "text" || !told.has(warning));
   if (json) printJson(report);
-  else printText(formatEvaluation(report, flags.format, { wrong }));
+  else printText(formatEvaluation({ ...report, warnings }, format, { wrong }));
 
   const failed = report.gates.filter(({ passed }) => !passed);
   if (json || flags.format === "junit") for (const { message } of failed) say(message, "red");
