@@ -1,5 +1,6 @@
 // `surety eval` against a model on loopback that answers at once: beside promptfoo, and at size.
-// Usage: node bench/eval.js [LARGE_ROWS]
+// Usage: node bench/eval.js [LARGE_ROWS] [KIND]. With a kind of target, `prompt` or `workflow`, it
+// measures only that at size.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -12,6 +13,8 @@ import { median, newNode, peers, report } from "./support.js";
 
 const ROWS = 1000;
 const LARGE_ROWS = Number(process.argv[2] ?? 100_000);
+const KIND = process.argv[3];
+const ADDED_ROWS = 1000;
 const ROUNDS = 3;
 const PROMPTFOO = "promptfoo@0.126.0";
 const PROMPT = "Read this order: {text}";
@@ -29,6 +32,15 @@ const properties = {
 const required = Object.keys(properties);
 const schema = { type: "object", properties, required, additionalProperties: false };
 write("order.json", JSON.stringify(schema));
+write(
+  "order.mjs",
+  `import { workflow } from "${new URL("../dist/index.js", import.meta.url)}";
+  import { z } from "${import.meta.resolve("zod")}";
+  const output = z.object({ shop: z.string(), mood: z.enum(["good", "bad"]), total: z.number() });
+  const run = (ctx, { text }) => ctx.ask({ prompt: "Read this order: " + text, output });
+  export default workflow({ name: "order", input: z.object({ text: z.string() }), output, run });`,
+);
+const TARGETS = { prompt: [PROMPT, "--schema", "order.json"], workflow: ["order.mjs"] };
 
 // Each process measures itself, and may reach nothing but loopback.
 write(
@@ -94,7 +106,7 @@ async function measure(node, args, env, calls) {
 }
 
 async function suretyEval(node, labels, store, calls) {
-  const args = [main, "eval", PROMPT, "--schema", "order.json", "--labels", labels];
+  const args = [main, "eval", ...TARGETS[KIND ?? "prompt"], "--labels", labels];
   const model = ["--model", "openai/mock", "--price", "1,4", "--concurrency", "32"];
   const kept = ["--store", `sqlite:${store}.db`, "--out", "report.json"];
   const used = await measure(node, [...args, ...model, ...kept], {}, calls);
@@ -163,21 +175,22 @@ async function besidePromptfoo() {
 }
 
 async function atSize() {
-  const name = `eval, ${LARGE_ROWS.toLocaleString("en")} rows`;
+  const name = `eval of a ${KIND ?? "prompt"}, ${LARGE_ROWS.toLocaleString("en")} rows`;
   const node = process.execPath;
   writeLabels("large.csv", LARGE_ROWS);
   const first = await suretyEval(node, "large.csv", "large", LARGE_ROWS);
-  const again = await suretyEval(node, "large.csv", "large", 0);
+  writeLabels("large.csv", LARGE_ROWS + ADDED_ROWS);
+  const again = await suretyEval(node, "large.csv", "large", ADDED_ROWS);
 
   // All before the first call and after the last: reading labels, scoring, storing and reporting.
   if (!first.asking) throw new Error("The meter saw no request.");
   const added = first.cpu - first.asking;
   const figure = `${added.toFixed(1)} s of ${first.cpu.toFixed(1)} s`;
   report(`${name}: CPU beside the calls`, figure, { target: "under 10 s", met: added < 10 });
-  report(`${name}: CPU to score again`, `${again.cpu.toFixed(1)} s`);
+  report(`${name}: CPU with 1,000 rows added`, `${again.cpu.toFixed(1)} s`);
   for (const [when, { megabytes }] of [
     ["", first],
-    [" to score again", again],
+    [" with rows added", again],
   ]) {
     const met = megabytes < 400;
     report(`${name}: peak memory${when}`, `${megabytes.toFixed(0)} MB`, {
@@ -188,7 +201,7 @@ async function atSize() {
 }
 
 try {
-  await besidePromptfoo();
+  if (!KIND) await besidePromptfoo();
   if (LARGE_ROWS > 0) await atSize();
 } finally {
   server.close();

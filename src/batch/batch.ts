@@ -10,6 +10,7 @@ import { outputOf } from "./session.js";
 import type { Batch, BatchOptions, BatchRunnable, PromptTarget } from "./types.js";
 
 const ON_THE_RUN = "Give it to the batch's run().";
+const ADVICE = { budget: ON_THE_RUN, id: ON_THE_RUN, model: ON_THE_RUN };
 const OPTIONS = {
   out: true,
   format: true,
@@ -66,11 +67,7 @@ export function batch(
   if (typeof given !== "object" || given === null) {
     throw invalidInput("Write batch({ prompt, output }, items), or batch(runnable, items).");
   }
-  checkOptions("batch()", options, OPTIONS, {
-    budget: ON_THE_RUN,
-    id: ON_THE_RUN,
-    model: ON_THE_RUN,
-  });
+  checkOptions("batch()", options, OPTIONS, ADVICE);
   checkCount("limit", options.limit);
   checkCount("concurrency", options.concurrency);
 
@@ -86,13 +83,8 @@ export function batch(
   async function within(ctx: Context, input: unknown = []): Promise<Results> {
     const { task, items, shared = input as FilePart[] } = await planForRun();
     const results = new Results(items);
-    await eachItem(ctx, {
-      task,
-      results,
-      shared,
-      concurrency: options.concurrency,
-      key: options.key,
-    });
+    const { concurrency, key } = options;
+    await eachItem(ctx, { task, results, shared, concurrency, key });
     return results;
   }
 

@@ -62,10 +62,7 @@ export async function eachItem(ctx: Context, work: Work): Promise<void> {
   async function runItem(ctx: Context, index: number): Promise<void> {
     const step = ctx.key.slice(ctx.runId.length);
     const settled = work.settled?.(step);
-    if (settled) {
-      const { input: _input, record, ...line } = settled;
-      return results.set(index, line, record, true);
-    }
+    if (settled) return results.reuse(index, settled);
 
     let done: Done;
     let failure: RunError | undefined;
@@ -83,11 +80,8 @@ export async function eachItem(ctx: Context, work: Work): Promise<void> {
     const before = noted instanceof Promise ? await noted : noted;
 
     // A runnable gives only its output, so the journal has to say the rest.
-    const {
-      line,
-      digest,
-      seconds = activity ? secondsSince(activity) : before?.record.seconds,
-    } = done;
+    const elapsed = activity ? (Date.now() - activity.began) / 1000 : before?.record.seconds;
+    const { line, digest, seconds = elapsed } = done;
     const warnings = activity?.warnings ?? (line.error ? undefined : before?.warnings);
     const { models, assumedCalls, ...usage } = ctx.spent();
     const record = { step, usage, assumedCalls, models: Object.keys(models), seconds, digest };
@@ -110,8 +104,4 @@ export function keyOf(row: InputRow, task: Task, own: BatchOptions<never>["key"]
     // Its fault is reported when its turn comes.
     return "";
   }
-}
-
-function secondsSince({ began }: Activity): number {
-  return (Date.now() - began) / 1000;
 }

@@ -60,14 +60,8 @@ export async function planOf(
   const layout = { ...output, files: items.kind === "files" };
   const plan = { name: nameOf(target), source, options, items, available: all.length, layout };
   if ("invoke" in target) {
-    const question = shortHash(output.schema);
-    return {
-      ...plan,
-      question,
-      kind: "runnable",
-      target,
-      task: runnableTask(target, all, options),
-    };
+    const task = runnableTask(target, all, options);
+    return { ...plan, question: shortHash(output.schema), kind: "runnable", target, task };
   }
 
   const shared = target.files?.map((file) => (typeof file === "string" ? documentAt(file) : file));

@@ -8,7 +8,7 @@ import type { Counts, Line, NotedRow, Row, RowRecord } from "./types.js";
 
 const FAILURES_SHOWN = 5;
 
-export interface ResultHooks {
+interface ResultHooks {
   /** Sees each row as it is set. `text` is its JSON, without its index. */
   onSet?(index: number, row: NotedRow, text: string): void;
   onRow?(row: Row): void;
@@ -57,8 +57,9 @@ export class Results {
     while (onRow && this.#places[this.#delivered]) onRow(this.#at(this.#delivered++) as Row);
   }
 
-  has(index: number): boolean {
-    return this.#places[index] !== 0;
+  /** Takes a row as an earlier session noted it, unless the item has one already. */
+  reuse(index: number, { input: _input, record, ...line }: NotedRow): void {
+    if (this.#places[index] === 0) this.set(index, line, record, true);
   }
 
   /** Every item's row. One that is not done has the error that stopped the run. */

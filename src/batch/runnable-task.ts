@@ -14,7 +14,7 @@ import { evidenceIn, withFilePaths } from "./evidence.js";
 import { cellReader, columnReader, rowFitter } from "./input/fit.js";
 import { cellsOf } from "./input/items.js";
 import type { InputRow, InputRows } from "./input/rows.js";
-import { documentAt, findColumn, rowText, valuesOf } from "./input/template.js";
+import { columnKey, documentAt, findColumn, rowText, valuesOf } from "./input/template.js";
 import { plainJson } from "./output/json.js";
 import { answerSchema, type Done, type Task, withWarnings } from "./task.js";
 import type { BatchOptions, BatchRunnable } from "./types.js";
@@ -84,14 +84,9 @@ export function runnableTask(
       return { line: await runWith(ctx, [file]), digest };
     }
     if (textField) {
-      const { text, warnings } = await ctx.step(
-        "read",
-        { file: row.input, digest },
-        async (ctx) => {
-          const { text, warnings } = await readDocument(file, { signal: ctx.signal });
-          return { text, warnings };
-        },
-      );
+      const read = ({ signal }: Context) =>
+        readDocument(file, { signal }).then(({ text, warnings }) => ({ text, warnings }));
+      const { text, warnings } = await ctx.step("read", { file: row.input, digest }, read);
       const line = await runWith(ctx, await checked(row, text));
       return { line: withWarnings(line, warnings), digest };
     }
@@ -136,13 +131,7 @@ function fieldForText({ input }: Runnable, columns: string[]): string | undefine
   if (typesOf(schema).includes("string")) return TEXT;
 
   const fields = fieldsOf(schema);
-  if (
-    findColumn(
-      "file",
-      fields.map(({ name }) => name),
-    )
-  )
-    return undefined;
+  if (fields.some(({ name }) => columnKey(name) === "file")) return undefined;
   const open = fields.filter(({ name, required }) => required && !findColumn(name, columns));
   return open.length === 1 && !/path$/i.test(open[0]?.name ?? "") ? open[0]?.name : undefined;
 }
@@ -155,7 +144,7 @@ function fitterOf(
   const fallback = runnable.kind === "agent" ? { type: "string" } : {};
   const schema = runnable.input ? compile(runnable.input).json : fallback;
   const types = typesOf(schema);
-  if (rows.kind === "values") return (row: unknown) => row;
+  if (rows.kind === "values") return (row) => row;
 
   if (fieldsOf(schema).length > 0 && !(types.includes("string") && rows.kind === "files")) {
     const convert = rowFitter(schema, columns, rows);

@@ -20,6 +20,7 @@ import { Decisions } from "./stored/decisions.js";
 import { earlierAnswers } from "./stored/earlier.js";
 import { RowLog } from "./stored/log.js";
 import { RowWriter } from "./stored/writer.js";
+import { DEFAULT_CONCURRENCY } from "./task.js";
 import type { BatchResult, BatchRunOptions, NotedRow } from "./types.js";
 
 const WAITS = ["question", "wait"];
@@ -27,7 +28,6 @@ const WARNED_ROWS_SHOWN = 10;
 const PROGRESS_EVERY_MS = 200;
 /** Earlier rows are read once a new call has come back, or so many rows have ended without one. */
 const ROWS_HELD = 1000;
-const DEFAULT_CONCURRENCY = 8;
 /** An item is held in memory while its request is in a provider's batch. */
 const AT_THE_PROVIDER = { rows: 10_000, files: 500 };
 
@@ -82,8 +82,8 @@ export async function work(engine: Engine, plan: Plan, options: Settled, exists:
 
   /** A failed item that a person has answered is not asked about again. */
   function settled(step: string): NotedRow | undefined {
-    const row =
-      decisions.has(step) && plan.items.kind !== "files" ? earlier.rowOf(step) : undefined;
+    if (!decisions.has(step) || plan.items.kind === "files") return undefined;
+    const row = earlier.rowOf(step);
     return row?.error && row;
   }
 
@@ -105,11 +105,8 @@ export async function work(engine: Engine, plan: Plan, options: Settled, exists:
       if (plan.kind === "prompt" && (share || exists)) {
         const { splitOf } = await import("./split/split.js");
         const { meta } = rest.meta ? rest : await engine.started(id);
-        split = await splitOf(
-          { engine, plan, results, shared, settings, meta },
-          ctx,
-          share && !settings.providerBatch,
-        );
+        const whole = { engine, plan, results, shared, settings, meta };
+        split = await splitOf(whole, ctx, share && !settings.providerBatch);
         if (split && settings.providerBatch) {
           throw setupError(
             "This batch is shared among workers. Go on with --no-provider-batch, or begin anew with --fresh.",
@@ -147,14 +144,8 @@ export async function work(engine: Engine, plan: Plan, options: Settled, exists:
   async function report(hasEnded = false): Promise<void> {
     // A failing store is the run's own error to report.
     const run = sessionBegan < Infinity && (await engine.get(id).catch(() => undefined));
-    const isWorking = activities.hasBegun || split?.hasBegun === true;
-    if (run)
-      onProgress?.({
-        ...results.counts,
-        usage: run.usage,
-        hasEnded,
-        ...pace(isWorking && !hasEnded),
-      });
+    const isWorking = !hasEnded && (activities.hasBegun || split?.hasBegun === true);
+    if (run) onProgress?.({ ...results.counts, usage: run.usage, hasEnded, ...pace(isWorking) });
   }
 
   // A batch's rows are its input, so they may change freely between sessions.
@@ -180,19 +171,21 @@ export async function work(engine: Engine, plan: Plan, options: Settled, exists:
   }
   if (split) result.usage = (await engine.get(id)).usage;
   if (result.status === "cancelled" && exists && !split) {
+    // A session that is cancelled early has not read back all that is paid for.
     await readEarlier();
-    fillIn(results, earlierAnswers(plan, earlier));
+    const answerOf = earlierAnswers(plan, earlier);
+    for (let index = 0; index < plan.items.length; index++) {
+      const noted = answerOf(plan.items.at(index) as InputRow);
+      if (noted && !noted.record.wasTyped) results.reuse(index, noted);
+    }
   }
   if (onProgress) await report(true);
 
   // People may have decided on rows while it ran.
   await decisions.read(plan.layout.schema);
   const { counts, reusedFrom, warned } = results;
-  if (warned > WARNED_ROWS_SHOWN) {
-    onNote({
-      warning: `${plural(warned, "item")} have warnings. Each line of results has its own.`,
-    });
-  }
+  const warning = `${plural(warned, "item")} have warnings. Each line of results has its own.`;
+  if (warned > WARNED_ROWS_SHOWN) onNote({ warning });
   const rows = results.rows("error" in result ? result.error.code : "waiting");
   return { ...result, rows, counts, reusedFrom } as BatchResult;
 }
@@ -201,16 +194,6 @@ function waitsForProvider(run: RunResult): boolean {
   return (
     run.status === "waiting" && run.waits?.some(({ name }) => name === PROVIDER_BATCH) === true
   );
-}
-
-/** A session that is cancelled early has not read back all that is paid for. */
-function fillIn(results: Results, answerOf: (row: InputRow) => NotedRow | undefined): void {
-  for (let index = 0; index < results.items.length; index++) {
-    const noted = answerOf(results.items.at(index) as InputRow);
-    if (!noted || noted.record.wasTyped || results.has(index)) continue;
-    const { input: _input, record, ...line } = noted;
-    results.set(index, line, record, true);
-  }
 }
 
 /** The rows stay in their steps and notes. None of them is the run's output. */

@@ -2,6 +2,8 @@ import type { Context, Estimate, FilePart, Schema } from "../api.js";
 import type { InputRow } from "./input/rows.js";
 import type { BatchRunnable, Estimator, Line, PromptTarget, RowRecord } from "./types.js";
 
+export const DEFAULT_CONCURRENCY = 8;
+
 /** What a batch does with each item, whether its target is a prompt or a runnable. */
 export interface Task {
   /** What the item is known by, so that rows can be added, moved and removed between sessions. */

@@ -202,7 +202,7 @@ describe("as a run", () => {
     expect(one.requests).toHaveLength(21);
   });
 
-  test("the same inputs are scored from the record, and a changed one is asked", async () => {
+  test("the same inputs are scored with no call, and a changed one is asked", async () => {
     const [engine, model] = [newEngine(), modelWith("a/m", wrongBelow(1))];
     const plain = { ...target, output: { ...z.toJSONSchema(output) } };
     const run = async (labels) =>
@@ -210,7 +210,6 @@ describe("as a run", () => {
 
     const first = await run(labelsFor(3));
     expect(await run(labelsFor(3))).toEqual({ ...first, reused: 3 });
-    expect(await engine.export(first.run)).not.toContain("run.resumed");
     expect((await run(labelsFor(4).slice(1))).accuracy.value).toBe(1);
     expect(model.requests).toHaveLength(4);
   });

@@ -104,6 +104,14 @@ describe("in seeded simulations", () => {
   });
 });
 
+test("the formula for many rows goes on where the resamples leave off", () => {
+  const totals = Array.from({ length: 1001 }, (_, row) => 1 + (row % 7));
+  const rights = totals.map((total, row) => (row % 5 ? total : row % 2));
+  const width = ({ low, high }) => high - low;
+  const resampled = width(bootstrap(rights.slice(1), totals.slice(1)));
+  expect(width(bootstrap(rights, totals)) / resampled).toBeCloseTo(1, 1);
+});
+
 test("values that are all right still leave doubt, as much as their rows do", () => {
   expect(bootstrap(Array(20).fill(5), Array(20).fill(5))).toEqual(wilson(20, 20));
 });

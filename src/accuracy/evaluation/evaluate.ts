@@ -1,5 +1,5 @@
 import { createEngine, type Engine, isRunError } from "../../api.js";
-import type { BatchResult, Row } from "../../batch/index.js";
+import { type BatchResult, plainJson, type Row } from "../../batch/index.js";
 import { plural } from "../../kit.js";
 import type { LabelInput } from "../labels/types.js";
 import { shareText } from "../report/words.js";
@@ -9,7 +9,6 @@ import { beatenBy, changedShare, effortOf, measurer } from "./measure.js";
 import type { EvalOptions, EvalTarget } from "./options.js";
 import { nameOf, type Part, partRunner } from "./parts.js";
 import { type Plan, planOf } from "./plan.js";
-import { recordedRows } from "./recorded.js";
 import { storeEvaluation } from "./stored.js";
 import type { EvalReport, ScoredAnswer, Summary } from "./types.js";
 
@@ -61,10 +60,8 @@ async function carryOut(engine: Engine, plan: Plan, options: EvalOptions): Promi
   const answered: Answered[] = [];
   let waiting: unknown;
   for (const part of parts) {
-    const recorded = plan.isPlain && (await recordedRows(engine, part, labels.rows, repeats));
     try {
-      const result = recorded ? { rows: recorded } : await run(part, plan.work);
-      answered.push(answersOf(part, result, labels.rows.length, options));
+      answered.push(answersOf(part, await run(part, plan.work), labels.rows.length, options));
     } catch (error) {
       // All the models' batches wait at once, unless one may need what another gives back.
       if (!isRunError(error) || error.code !== "waiting" || options.budget) throw error;
@@ -117,41 +114,29 @@ async function carryOut(engine: Engine, plan: Plan, options: EvalOptions): Promi
   return storeEvaluation(engine, summary, { rows, labels: plan.file }, options.meta);
 }
 
-function answersOf(
-  part: Part,
-  result: Pick<BatchResult, "rows"> & Partial<BatchResult>,
-  count: number,
-  options: EvalOptions,
-): Answered {
+function answersOf(part: Part, result: BatchResult, count: number, options: EvalOptions): Answered {
   const rows = Array.from({ length: count }, (): ScoredAnswer[] => []);
   const models = new Set<string>();
   const fallbacks = [options.fallback ?? []].flat().map(nameOf);
   const isStandIn = (model: string) => model !== part.name && fallbacks.includes(model);
-  let [standIns, given] = [0, 0];
+  let standIns = 0;
   for (const row of result.rows) {
     if (row.record?.models.some(isStandIn)) standIns++;
-    if (!row.error) given++;
     rows[row.index % count]?.push(answerOf(row, options));
     for (const model of row.record?.models ?? []) models.add(model);
   }
   // Where no model was chosen, the target's own are only known now.
   const model = part.model ? part.name : [...models].sort().join(" + ") || "no model";
-  return { part, model, reused: result.counts?.reused ?? given, standIns, rows };
+  return { part, model, reused: result.counts.reused, standIns, rows };
 }
 
 function answerOf({ output, error, status, record }: Row, { answer }: EvalOptions): ScoredAnswer {
   const { step = "", usage, seconds = 0 } = record ?? {};
-  const scored: ScoredAnswer = {
-    right: false,
-    mistakes: NO_MISTAKES,
-    step,
-    usd: usage?.usd ?? null,
-    seconds,
-  };
+  const usd = usage?.usd ?? null;
+  const scored: ScoredAnswer = { right: false, mistakes: NO_MISTAKES, step, usd, seconds };
   if (error || status === "review") scored.error = error ?? FOR_REVIEW;
   // As JSON, which is how it is stored and how its label is written.
-  else
-    scored.output = JSON.parse(JSON.stringify(answer ? answer(output as never) : output) ?? "null");
+  else scored.output = plainJson(answer ? answer(output as never) : output) ?? null;
   return scored;
 }
 
@@ -169,16 +154,9 @@ function resultOf({ part, model, reused, rows }: Answered, plan: Plan, repeats: 
     }
   }
 
+  const { id: run, usage } = part;
   const changed = repeats > 1 && { changed: changedShare(rows, scoring) };
-  return {
-    model,
-    run: part.id,
-    reused,
-    usage: part.usage,
-    ...effortOf(rows),
-    ...figures(),
-    ...changed,
-  };
+  return { model, run, reused, usage, ...effortOf(rows), ...figures(), ...changed };
 }
 
 function sideOf({ model, rows }: Answered): Side {

@@ -4,11 +4,6 @@ import type { BatchResult } from "../../batch/index.js";
 /** The codes of the steps that an outage fails. */
 export const OUTAGE_CODES = ["provider", "network", "timeout"];
 
-/** A workflow may throw an error of its own for what was an outage. */
-export function mayBeOutage(code: string): boolean {
-  return code === "error" || OUTAGE_CODES.includes(code);
-}
-
 const ROW_STEP = /^\/[^/]+\/[^/]+/;
 
 /**
@@ -18,7 +13,9 @@ const ROW_STEP = /^\/[^/]+\/[^/]+/;
 export async function outageIn(engine: Engine, { id, rows, counts }: BatchResult) {
   const suspects = new Set<string>();
   for (const { error, record } of counts.failed > 0 ? rows : []) {
-    if (error && record && mayBeOutage(error.code)) suspects.add(record.step);
+    // A workflow may throw an error of its own for what was an outage.
+    const mayBeOutage = error && [...OUTAGE_CODES, "error"].includes(error.code);
+    if (mayBeOutage && record) suspects.add(record.step);
   }
   if (suspects.size === 0) return undefined;
 
@@ -31,6 +28,5 @@ export async function outageIn(engine: Engine, { id, rows, counts }: BatchResult
     if (error && OUTAGE_CODES.includes(error.code) && !isOwn)
       faults.set(entry.key, { error, at: entry.at });
   }
-  const latest = [...faults.values()].at(-1);
-  return latest && { error: latest.error, at: latest.at };
+  return [...faults.values()].at(-1);
 }

@@ -10,7 +10,6 @@ import { baselineOf, checkShared } from "./baseline.js";
 import { judging } from "./judging.js";
 import { checkEvaluation, type EvalOptions, type EvalTarget } from "./options.js";
 import { nameOf, type Part, partFor } from "./parts.js";
-import { isPlainData } from "./recorded.js";
 import { askedBy, batchOf, exampleTest, labelOptionsOf } from "./target.js";
 
 export type Plan = Awaited<ReturnType<typeof planOf>>;
@@ -59,8 +58,7 @@ export async function planOf(
   const { prompt, inputs, sheet } = reading;
   const stored = { schema: reading.schema && compile(reading.schema).json, prompt, inputs, sheet };
   const file = all.path === undefined ? undefined : { path: resolve(all.path), options: stored };
-  const isPlain = isPlainData(target, labels.rows);
-  return { labels, file, isPlain, by, scoring, work, parts, judges, judge, baseline };
+  return { labels, file, by, scoring, work, parts, judges, judge, baseline };
 }
 
 /** Those of a run's settings that change its answers. */

@@ -8,6 +8,7 @@ export const EVALUATION = "eval-report";
 
 const ROWS_IN_A_STEP = 500;
 
+/** A stored report with all its rows, the right ones too. */
 export interface Evaluation {
   report: EvalReport;
   rows: EvalRow[];

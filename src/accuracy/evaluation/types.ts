@@ -24,6 +24,7 @@ export interface EvalReport {
   warnings: string[];
 }
 
+/** How one model did on the labelled rows. */
 export interface EvalResult {
   model: string;
   /** The run that holds this model's calls. */
@@ -74,6 +75,7 @@ export interface Confusion {
   count: number;
 }
 
+/** Two results compared on the rows that both answered. */
 export interface PairedTest {
   /** Rows on which the later result did better, and worse. */
   better: number;
@@ -97,6 +99,7 @@ export interface Gate {
   message: string;
 }
 
+/** An answer that is not as labelled, or that failed. */
 export interface WrongRow {
   key: string;
   line: number;

@@ -1,9 +1,10 @@
 import { escapeHtml, escapeMarkdown, terminalText } from "../../documents/index.js";
 import { formatCount, invalidInput, plural, table } from "../../kit.js";
-import type { EvalReport, EvalResult } from "../evaluation/types.js";
+import type { EvalReport, EvalResult, WrongRow } from "../evaluation/types.js";
 import { faultsOf, headline, rowName, sectionsOf, shown } from "./sections.js";
 import { shareText } from "./words.js";
 
+/** What `formatEvaluation` can write. */
 export type ReportFormat = "text" | "markdown" | "junit" | "json";
 
 const WRONG_SHOWN = 50;
@@ -35,13 +36,14 @@ function leftOut({ wrong }: EvalResult, listed: number): string[] {
   return more > 0 ? [`The JSON report has ${formatCount(more)} more.`] : [];
 }
 
+function linesOf(row: WrongRow): string[] {
+  return [`${rowName(row)}: ${shown(row.input, 80)}`, ...faultsOf(row), `step ${row.step}`];
+}
+
 /** The figures come last, where a terminal leaves the eye. */
 function text(report: EvalReport, most: number): string {
   const wrongRows = report.results.flatMap((result) => {
-    const rows = result.wrong.slice(0, most).map((row) => {
-      const details = [...faultsOf(row), `step ${row.step}`];
-      return [`${rowName(row)}: ${shown(row.input, 80)}`, ...details].join("\n    ");
-    });
+    const rows = result.wrong.slice(0, most).map((row) => linesOf(row).join("\n    "));
     if (rows.length === 0) return [];
     const title = `Wrong for ${result.model} (see one with: surety show ${result.run} --step STEP)`;
     return [title, ...rows, ...leftOut(result, rows.length)].join("\n  ");
@@ -78,12 +80,7 @@ function markdown(report: EvalReport, most: number): string {
     let room = MARKDOWN_FOR_WRONG_ROWS / report.results.length;
     const rows: string[] = [];
     for (const row of result.wrong.slice(0, most)) {
-      const lines = [
-        `${rowName(row)}: ${shown(row.input, 80)}`,
-        ...faultsOf(row),
-        `step ${row.step}`,
-      ];
-      const item = `- ${lines.map(inert).join("\n  - ")}`;
+      const item = `- ${linesOf(row).map(inert).join("\n  - ")}`;
       room -= item.length;
       if (room >= 0) rows.push(item);
     }

@@ -22,6 +22,7 @@ export interface Count {
   of: number;
 }
 
+/** How one answer compares with its label. */
 export interface Score {
   /** Every labelled field is right. */
   right: boolean;
@@ -39,6 +40,7 @@ export interface Score {
 export type Verdicts = (field: Field, expected: unknown, got: unknown) => Verdict;
 export type Verdict = { right: boolean; reason?: string };
 
+/** The options of `scorer()`. */
 export interface ScorerOptions {
   /** By field, such as `total` or `lines[].price`. These overrule the schema's `x-compare`. */
   compare?: Record<string, Comparison>;

@@ -11,9 +11,9 @@ export interface Share {
 /** 95% of a normal distribution lies within this many standard deviations. */
 export const Z_95 = 1.959963984540054;
 
-const RESAMPLES = { most: 2000, fewest: 100 };
-/** With many rows the interval is narrow, and fewer resamples place it well enough. */
-const DRAWS = 2_000_000;
+const RESAMPLES = 2000;
+/** With more rows than this, a formula gives what the resamples would come close to. */
+const MOST_ROWS_RESAMPLED = 1000;
 
 /**
  * The share of independent rows that are right, with Wilson's interval.
@@ -75,12 +75,15 @@ function resampledVariance(
   totals: ArrayLike<number>,
   value: number,
 ): number {
-  const random = seeded(1);
-  const wanted = Math.ceil(DRAWS / rows.length);
-  const resamples = Math.min(RESAMPLES.most, Math.max(RESAMPLES.fewest, wanted));
-
   let squares = 0;
-  for (let resample = 0; resample < resamples; resample++) {
+  if (rows.length > MOST_ROWS_RESAMPLED) {
+    for (const row of rows)
+      squares += ((rights[row] as number) - value * (totals[row] as number)) ** 2;
+    return squares / rows.reduce((sum, row) => sum + (totals[row] as number), 0) ** 2;
+  }
+
+  const random = seeded(1);
+  for (let resample = 0; resample < RESAMPLES; resample++) {
     let [right, total] = [0, 0];
     for (let draw = 0; draw < rows.length; draw++) {
       const row = rows[Math.floor(random() * rows.length)] as number;
@@ -89,5 +92,5 @@ function resampledVariance(
     }
     squares += (right / total - value) ** 2;
   }
-  return squares / resamples;
+  return squares / RESAMPLES;
 }

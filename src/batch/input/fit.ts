@@ -21,6 +21,8 @@ import {
 import type { InputRow, InputRows } from "./rows.js";
 import { columnKey, findColumn } from "./template.js";
 
+const ONE_READING = /^[1-9]\d{0,11}(?:\.\d\d?)?$/;
+
 type Cells = Record<string, unknown>;
 type Reader<T> = (cells: Cells, numbers: InputRow["numbers"]) => T;
 
@@ -126,34 +128,38 @@ export function cellReader(
 ): (text: string) => unknown {
   let spelling: Spelling | undefined;
   const spelled = () => (spelling ??= spellingOfColumn(Array.from(column), separator));
-  return (text) => fromText(text, schema, spelled);
+  return textReader(schema, spelled);
 }
 
 /** What plainly is not of the schema's type is left for validation to name. */
-function fromText(text: string, schema: JsonSchema, spelled: () => Spelling): unknown {
+function textReader(schema: JsonSchema, spelled: () => Spelling): (text: string) => unknown {
   const types = typesOf(schema);
   const choices = choicesOf(schema) ?? [];
-  const choice = findColumn(text, choices.map(String));
-  if (choice !== undefined) return choices.find((value) => String(value) === choice);
-
+  const names = choices.map(String);
   const format = [schema, ...branchesOf(schema)].find((one) => one.format)?.format;
-  if (format === "date" || format === "date-time") return dateOf(text, format, spelled);
-  if (types.length === 0 || types.includes("string")) return text;
-
-  if (types.includes("number") || types.includes("integer")) {
-    const read = settled((spelling) => readNumber(text, spelling), spelled);
-    const whole =
-      read.ok || types.includes("number") ? [] : read.candidates.filter(Number.isInteger);
-    // Nobody gives a whole number three decimals, so its mark sets off thousands.
-    const [largest] = whole.sort((a, b) => Math.abs(b) - Math.abs(a));
-    if (largest !== undefined && !text.includes("%")) return largest;
-    if (read.ok || !types.includes("boolean")) return mustRead(read);
-  }
-  if (types.includes("boolean")) return mustRead(readBoolean(text));
-
-  if (/^[[{]/.test(text)) return JSON.parse(text);
   const items = isRecord(schema.items) ? schema.items : {};
-  return types.includes("array") ? [fromText(text, items, spelled)] : text;
+
+  return (text) => {
+    const choice = names.length > 0 ? findColumn(text, names) : undefined;
+    if (choice !== undefined) return choices[names.indexOf(choice)];
+    if (format === "date" || format === "date-time") return dateOf(text, format, spelled);
+    if (types.length === 0 || types.includes("string")) return text;
+
+    if (types.includes("number") || types.includes("integer")) {
+      if (ONE_READING.test(text)) return Number(text);
+      const read = settled((spelling) => readNumber(text, spelling), spelled);
+      const whole =
+        read.ok || types.includes("number") ? [] : read.candidates.filter(Number.isInteger);
+      // Nobody gives a whole number three decimals, so its mark sets off thousands.
+      const [largest] = whole.sort((a, b) => Math.abs(b) - Math.abs(a));
+      if (largest !== undefined && !text.includes("%")) return largest;
+      if (read.ok || !types.includes("boolean")) return mustRead(read);
+    }
+    if (types.includes("boolean")) return mustRead(readBoolean(text));
+
+    if (/^[[{]/.test(text)) return JSON.parse(text);
+    return types.includes("array") ? [textReader(items, spelled)(text)] : text;
+  };
 }
 
 /** A time with no zone is taken as UTC, so that it means the same on every machine. */

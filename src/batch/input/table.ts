@@ -8,6 +8,12 @@ import type { InputRows } from "./rows.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const SAMPLE_CHARACTERS = 2 ** 18;
+const LENIENT = {
+  record_delimiter: "\n",
+  relax_column_count: true,
+  relax_quotes: true,
+  ltrim: true,
+};
 
 interface Layout {
   separator: string;
@@ -48,7 +54,9 @@ export async function readTable(
 
   const grid = new Grid(path, skipped, separator);
   // `on_record` would take twice as long, and a list of all rows too much memory.
-  const parser = new Parser(csvOptions(separator)).on("data", (cells) => grid.add(cells));
+  const parser = new Parser({ ...LENIENT, delimiter: separator }).on("data", (cells) =>
+    grid.add(cells),
+  );
   try {
     await once(parser, "resume");
     await finished(parser.end(text));
@@ -57,10 +65,7 @@ export async function readTable(
     if (!code?.startsWith("CSV_")) throw error;
     const cause =
       code === "CSV_QUOTE_NOT_CLOSED" ? "a double quote opens and never closes" : message;
-    throw invalidInput(
-      `Row ${parser.info.records + 1} of ${path} cannot be read: ${cause}.`,
-      error,
-    );
+    throw invalidInput(`Row ${grid.line + 1} of ${path} cannot be read: ${cause}.`, error);
   }
   return grid.rows(wanted);
 }
@@ -72,11 +77,8 @@ function score({ named, fit, header }: Layout): number {
 }
 
 function layoutOf(sample: string, separator: string, wanted: string[]): Layout {
-  const rows: string[][] = parse(sample, {
-    ...csvOptions(separator),
-    to: SAMPLE_ROWS,
-    skip_records_with_error: true,
-  });
+  const sampling = { to: SAMPLE_ROWS, skip_records_with_error: true };
+  const rows: string[][] = parse(sample, { ...LENIENT, delimiter: separator, ...sampling });
 
   const byName = headerByName(rows, wanted);
   const isSentence = (cells: string[]) =>
@@ -94,14 +96,4 @@ function layoutOf(sample: string, separator: string, wanted: string[]): Layout {
   const isProse = byName < 0 && skipped > 0 && isSentence(header);
   const fit = isProse ? 0 : (fitting + 0.5) / (body.length + 1);
   return { separator, skipped, header, named: byName >= 0, fit };
-}
-
-function csvOptions(delimiter: string) {
-  return {
-    delimiter,
-    record_delimiter: "\n",
-    relax_column_count: true,
-    relax_quotes: true,
-    ltrim: true,
-  };
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { RunError } from "../../api.js";
-import { messageOf } from "../../kit.js";
+import { writeError } from "./out-file.js";
 
 /**
  * Keeps two batches from writing one file, where the later would drop the other's answers.
@@ -20,9 +20,7 @@ export function lockOutFile(path: string): () => void {
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") {
         release();
-        throw new RunError("storage", `Cannot write ${path}: ${messageOf(error)}`, {
-          cause: error,
-        });
+        throw writeError(path, error);
       }
       if (isHeld(lock)) break;
       release();

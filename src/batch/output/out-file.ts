@@ -63,8 +63,12 @@ export function writeOutFile(
     return direct || moved(draft, target) ? path : moveBeside(draft, path);
   } catch (error) {
     if (!direct) fs.rmSync(draft, { force: true });
-    throw new RunError("storage", `Cannot write ${path}: ${messageOf(error)}`, { cause: error });
+    throw writeError(path, error);
   }
+}
+
+export function writeError(path: string, cause: unknown): RunError {
+  return new RunError("storage", `Cannot write ${path}: ${messageOf(cause)}`, { cause });
 }
 
 /** `x.csv` with a word before its extension. */

@@ -37,9 +37,7 @@ export function columnsFor(rows: Iterable<Row>, inputName: string): Column[] {
       const parts = evidence.get(list ?? path) ?? new Set();
       evidence.set(list ?? path, parts);
       if (list !== undefined) parts.add("list");
-      else
-        for (const part of [...PLACES, "text"])
-          if (isRecord(found) && part in found) parts.add(part);
+      else for (const part of Object.keys(found ?? {})) parts.add(part);
     }
   }
   if (inputs.size === 0 && inputName) inputs.add(undefined);

@@ -6,9 +6,9 @@ import type { List } from "../list.js";
 import type { Format, Row } from "../types.js";
 import { jsonLine, written } from "./json.js";
 import { byLineItem } from "./line-items.js";
-import { columnsFor } from "./table.js";
+import { type Column, columnsFor } from "./table.js";
 
-export interface TextOptions {
+interface TextOptions {
   format: Exclude<Format, "xlsx">;
   /** As for a batch: a table then has one row for each item of this list. */
   lines?: string;
@@ -33,15 +33,9 @@ function* pieces(rows: List<Row>, { format, lines, files }: TextOptions): Iterab
     const shown = () => (lines ? byLineItem(writtenRows(rows), lines) : writtenRows(rows));
     const columns = columnsFor(shown(), files ? "file" : "input");
     const delimiter = format === "csv" ? "," : "\t";
-    yield tableLine(
-      columns.map(({ name }) => name),
-      delimiter,
-    );
-    for (const row of shown())
-      yield tableLine(
-        columns.map(({ cell }) => cell(row)),
-        delimiter,
-      );
+    const line = (cellOf: (column: Column) => unknown) => tableLine(columns.map(cellOf), delimiter);
+    yield line(({ name }) => name);
+    for (const row of shown()) yield line(({ cell }) => cell(row));
   }
 }
 

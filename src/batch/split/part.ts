@@ -1,7 +1,6 @@
 import {
   type Context,
   type Engine,
-  type Entry,
   type FilePart,
   isRunError,
   type JsonSchema,
@@ -10,13 +9,12 @@ import {
   type Schema,
   workflow,
 } from "../../api.js";
-import { type DataOf, NANO_PER_USD } from "../../journal.js";
-import { fromErrorData, partsMark, stopsAllWork } from "../../kit.js";
+import { partsMark, stopsAllWork } from "../../kit.js";
 import type { RowPrompt } from "../input/template.js";
 import { isPlainJson } from "../output/json.js";
 import { contractOf } from "../prompt-task.js";
 import { DECISIONS } from "../stored/decisions.js";
-import type { PromptTarget, RowRecord } from "../types.js";
+import type { PromptTarget } from "../types.js";
 
 export const PART = "ask-part";
 
@@ -65,33 +63,6 @@ export function batchPart(schema?: Schema): Runnable<PartInput, unknown> {
     await ctx.map("each", rows, askAbout, { concurrency });
   }
   return workflow({ name: PART, run });
-}
-
-export type RowCost = Pick<RowRecord, "usage" | "models">;
-
-/**
- * Adds an entry of a part to the cost of its row, in `costs` by the row's place in the part.
- * Gives the row's ending if this entry answers or fails it.
- */
-export function rowEndedBy(entry: Entry, costs: RowCost[]) {
-  const [, place, inner] = /^\/each\/(\d+)\/[^/]+(.*)/.exec(entry.key) ?? [];
-  if (place === undefined) return undefined;
-
-  const row = Number(place);
-  costs[row] ??= { usage: { usd: 0, inputTokens: 0, outputTokens: 0, calls: 0 }, models: [] };
-  const { usage, models } = costs[row];
-  const { charge, model } = entry.data as DataOf<"step.started">;
-  if (model && !models.includes(model)) models.push(model);
-  if (charge) {
-    const { nanoUsd } = charge;
-    usage.usd = usage.usd === null || nanoUsd === null ? null : usage.usd + nanoUsd / NANO_PER_USD;
-    for (const unit of ["inputTokens", "outputTokens", "calls"] as const)
-      usage[unit] += charge[unit];
-  }
-
-  if (inner || entry.type !== "step.ended") return undefined;
-  const { error } = entry.data;
-  return error && stopsAllWork(fromErrorData(error)) ? undefined : { row, ...entry.data };
 }
 
 /**

@@ -49,11 +49,7 @@ export class OpenRows {
       const hash = shortHash(prompt);
       const count = (seen.get(hash) ?? 0) + 1;
       seen.set(hash, count);
-      const sizes = prompt.map(
-        (part) =>
-          (typeof part === "string" ? part : "data" in part ? part.data : part.content).length,
-      );
-      const bytes = sizes.reduce((a, b) => a + b);
+      const bytes = prompt.reduce((sum, part) => sum + sizeOf(part), 0);
       const digest = items.kind === "files" ? shortHash(prompt.at(-1)) : undefined;
       this.#open.set(`${hash}~${count}`, { index, bytes, step, digest });
 
@@ -136,4 +132,8 @@ export class OpenRows {
       return undefined;
     }
   }
+}
+
+function sizeOf(part: RowPrompt["prompt"][number]): number {
+  return (typeof part === "string" ? part : "data" in part ? part.data : part.content).length;
 }

@@ -1,75 +1,15 @@
-import {
-  type Budget,
-  type Context,
-  type Engine,
-  type FilePart,
-  isRunError,
-  RunError,
-  type RunResult,
-  type Schema,
-} from "../../api.js";
-import type { RunSettings } from "../../journal.js";
-import {
-  asksAnew,
-  compile,
-  fromErrorData,
-  modelSettingsOf,
-  newRunId,
-  partsMark,
-  setupError,
-  shortHash,
-  sleep,
-} from "../../kit.js";
-import { OutageWatch } from "../outage.js";
-import type { Plan } from "../plan.js";
-import type { Results } from "../results.js";
-import {
-  batchPart,
-  PART,
-  type PartInput,
-  partsOf,
-  type RowCost,
-  rowEndedBy,
-  rulesOf,
-} from "./part.js";
+import { type Context, isRunError, RunError, type RunResult, type Schema } from "../../api.js";
+import { compile, fromErrorData, newRunId, partsMark, sleep } from "../../kit.js";
+import { DEFAULT_CONCURRENCY } from "../task.js";
+import { Gatherer, type Part } from "./gather.js";
+import { launcherOf, type Whole } from "./launch.js";
+import { batchPart, PART, type PartInput, partsOf, rulesOf } from "./part.js";
 import { OpenRows } from "./rows.js";
-import { amountOf, NOTHING, Shares, type Stake, spentOf } from "./shares.js";
+import { amountOf, NOTHING, Shares, spentOf } from "./shares.js";
 
 const SMALLEST_SPLIT = 200;
 const MOST_PARTS_AT_ONCE = 256;
-const DEFAULT_CONCURRENCY = 8;
 const LOOK_EVERY_SECONDS = 0.2;
-
-const FICKLE_SCHEMA =
-  "The schema accepted an answer and then refused it. It must judge alike each time.";
-
-/** The batch's own run, as this session has it. */
-export interface Whole {
-  engine: Engine;
-  plan: Plan & { kind: "prompt" };
-  results: Results;
-  shared: FilePart[];
-  settings: RunSettings;
-  meta?: unknown;
-}
-
-interface Part extends Stake {
-  id: string;
-  keys: string[];
-  /** The last position of its journal that has been read. Zero until it has been started. */
-  read: number;
-  /** By the place of each row. */
-  costs: RowCost[];
-  /** Rows whose answers fit the JSON Schema that workers have, but not the code that it came from. */
-  misfits: string[];
-  local?: true;
-  /** It was made for another schema or other rules, so only its answers are of use. */
-  outdated?: boolean;
-  /** The budget that it last ran with. */
-  budget?: Budget;
-  /** This session has started or resumed it, and so has retried its failed rows. */
-  tried?: boolean;
-}
 
 /** Undefined if the batch is better done as one run, or was begun as one. */
 export async function splitOf(
@@ -101,20 +41,18 @@ export class Split {
   readonly #rows: OpenRows;
   /** What every part's input has beside its rows. */
   readonly #common: Omit<PartInput, "rows" | "local">;
-  readonly #outage = new OutageWatch();
+  readonly #gatherer: Gatherer;
   readonly #ctx: Context;
   readonly #shares: Shares;
-  readonly #failedBefore = new Set<string>();
   readonly #all: Part[] = [];
   readonly #waiting: Part[] = [];
   readonly #active = new Set<Part>();
   /** The part that this process is running. */
   #own?: { part: Part; running: Promise<unknown> };
   #working?: Promise<void>;
-  #fault?: unknown;
 
   constructor(whole: Whole, ctx: Context) {
-    const { plan, results, shared } = whole;
+    const { engine, plan, results, shared } = whole;
     const schema = compile(plan.target.output as Schema);
     const terms = rulesOf(plan.target) as PartInput["terms"];
     this.#common = { schema: schema.json, terms, concurrency: plan.options.concurrency, shared };
@@ -122,6 +60,12 @@ export class Split {
     this.#whole = whole;
     this.#ctx = ctx;
     this.#shares = new Shares(whole.settings.budget);
+    this.#gatherer = new Gatherer({
+      engine,
+      rows: this.#rows,
+      shares: this.#shares,
+      common: this.#common,
+    });
   }
 
   run(): Promise<void> {
@@ -146,7 +90,7 @@ export class Split {
       const pause = sleep(LOOK_EVERY_SECONDS, signal);
       await Promise.race([pause, this.#own?.running ?? pause]);
       signal.throwIfAborted();
-      if (this.#fault) throw this.#fault;
+      if (this.#gatherer.fault) throw this.#gatherer.fault;
       await this.#look();
     }
   }
@@ -157,7 +101,7 @@ export class Split {
 
     for (const { id, status, usage } of await partsOf(engine, this.#ctx.runId)) {
       const part: Part = { id, keys: [], read: 0, costs: [], misfits: [], spent: spentOf(usage) };
-      await this.#read(part);
+      await this.#gatherer.read(part);
       if (isActive(status)) {
         part.ceiling = amountOf(part.budget);
         this.#active.add(part);
@@ -181,10 +125,8 @@ export class Split {
       if (isNeeded && !this.#active.has(part)) this.#waiting.unshift(part);
     }
     this.#plan([...homeless].filter((key) => !misfits.has(key)));
-    this.#plan(
-      [...misfits].filter((key) => homeless.has(key)),
-      true,
-    );
+    const turnedDown = [...misfits].filter((key) => homeless.has(key));
+    this.#plan(turnedDown, true);
   }
 
   #plan(keys: string[], local?: true): void {
@@ -205,44 +147,23 @@ export class Split {
 
       this.#waiting.shift();
       this.#active.add(part);
-      await this.#launch(part, budget);
+      const input = () => ({
+        ...this.#common,
+        local: part.local,
+        rows: this.#rows.prompts(part.keys),
+      });
+      const launch = await launcherOf(this.#whole, this.#ctx, part, budget, input);
+      part.tried = true;
+      if (part.local) this.#runHere(part, launch());
+      else await launch();
     }
-  }
-
-  async #launch(part: Part, budget: Budget): Promise<void> {
-    const { engine, plan, meta, settings } = this.#whole;
-    const { id, local } = part;
-    const fingerprint = partsMark(this.#ctx.runId);
-
-    // Named here, or each worker would use its own default.
-    const model =
-      settings.model ?? plan.target.model ?? (settings.defaultModel || (await engine.model()).id);
-    const isPriced = settings.priceFor?.includes((await engine.model(model)).id) ?? true;
-    const shared = modelSettingsOf({ ...settings, price: isPriced ? settings.price : undefined });
-    const runnable = batchPart(local && plan.target.output);
-    const given = { ...shared, model, budget, ...(local && { signal: this.#ctx.signal }) };
-
-    let launch: () => Promise<RunResult>;
-    if (part.read > 0) {
-      const retryFailed = !part.tried;
-      launch = () => engine.resume(id, { ...given, runnable, retryFailed, detach: !local });
-    } else {
-      const input = { ...this.#common, local, rows: this.#rows.prompts(part.keys) };
-      const stored = { ...given, id, fingerprint, meta };
-      launch = () =>
-        local ? engine.run(runnable, input, stored) : engine.start(runnable, input, stored);
-    }
-
-    part.tried = true;
-    if (local) this.#runHere(part, launch());
-    else await launch();
   }
 
   #runHere(part: Part, result: Promise<RunResult>): void {
     const running = result
       .catch((error) => {
         // A worker was quicker.
-        if (!isRunError(error) || error.code !== "conflict") this.#fault ??= error;
+        if (!isRunError(error) || error.code !== "conflict") this.#gatherer.fault ??= error;
       })
       .finally(() => {
         this.#own = undefined;
@@ -261,9 +182,10 @@ export class Split {
       const run = listed.get(part.id);
       if (!run && part !== this.#own?.part) await this.#follow(part, await engine.get(part.id));
       // A provider that is down should be found out before every part has failed every row.
-      else if (run?.status === "running" && !this.#outage.hasAnswered) await this.#read(part);
+      else if (run?.status === "running" && !this.#gatherer.outage.hasAnswered)
+        await this.#gatherer.read(part);
     }
-    if (this.#fault) throw this.#fault;
+    if (this.#gatherer.fault) throw this.#gatherer.fault;
 
     const free = [...this.#active].find(({ id }) => listed.get(id)?.status === "queued");
     if (free && !this.#own && !this.#waiting[0]?.local) {
@@ -310,59 +232,7 @@ export class Split {
   #settle(part: Part, { usage }: RunResult): Promise<void> {
     this.#active.delete(part);
     this.#shares.settle(part, spentOf(usage));
-    return this.#read(part);
-  }
-
-  /** Takes in what is new in the part's journal. */
-  async #read(part: Part): Promise<void> {
-    const [{ engine }, rows, common] = [this.#whole, this.#rows, this.#common];
-
-    for await (const entry of engine.events(part.id, { after: part.read, follow: false })) {
-      part.read = entry.seq;
-      if (entry.type === "run.started") {
-        const { rows: its, local, schema, terms } = entry.data.input as PartInput;
-        const outdated = shortHash([schema, terms]) !== shortHash([common.schema, common.terms]);
-        const isOtherQuestion =
-          outdated && asksAnew(JSON.stringify(schema), JSON.stringify(common.schema));
-        const keys = isOtherQuestion ? [] : its.map(({ key }) => key);
-        Object.assign(part, { keys, local, outdated });
-      }
-      if (entry.type === "run.started" || entry.type === "run.resumed") {
-        part.budget = entry.data.settings.budget;
-      }
-      if (entry.type === "step.started" && entry.data.reserved) {
-        this.#shares.noteReservation(entry.data.reserved);
-      }
-
-      const ended = rowEndedBy(entry, part.costs);
-      const key = ended && part.keys[ended.row];
-      if (!ended || !key || !rows.has(key)) continue;
-
-      const { row, value, error, report } = ended;
-      const cost = part.costs[row] as RowCost;
-      const origin = { ...cost, seconds: report?.seconds, run: part.id, isReused: !part.tried };
-      if (error && !part.tried) this.#failedBefore.add(key);
-      else if (error) {
-        rows.close(key, { error: { code: error.code, message: error.message } }, origin);
-        this.#noteFailure(fromErrorData(error), this.#failedBefore.has(key));
-      } else if (await rows.answer(key, value, report?.facts, origin)) {
-        if (part.tried) this.#outage.answered();
-      } else if (!part.outdated) {
-        if (part.local && part.tried) throw setupError(FICKLE_SCHEMA);
-
-        // If the code itself accepted it then, the code has changed since.
-        if (part.local) part.outdated = true;
-        part.misfits.push(key);
-      }
-    }
-  }
-
-  #noteFailure(error: RunError, isRepeat: boolean): void {
-    try {
-      this.#outage.failed(error, isRepeat);
-    } catch (outage) {
-      this.#fault ??= outage;
-    }
+    return this.#gatherer.read(part);
   }
 }
 

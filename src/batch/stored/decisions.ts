@@ -57,11 +57,9 @@ export class Decisions {
   /** One that does not fit the answers' `schema`, which may have changed since, no longer holds. */
   async read(schema?: JsonSchema): Promise<void> {
     const shape = schema && compile(schema);
+    const entries = this.#engine.events(this.#id, { after: this.position, follow: false });
     try {
-      for await (const entry of this.#engine.events(this.#id, {
-        after: this.position,
-        follow: false,
-      })) {
+      for await (const entry of entries) {
         this.position = Math.max(this.position, entry.seq);
         const value = entry.type === "note" && entry.data.value;
         if (!isRecord(value)) continue;
@@ -96,12 +94,8 @@ export class Decisions {
     const { output, evidence: found, by, at } = this.of(record) ?? {};
     if (at === undefined) return undefined;
 
-    const line: Line = {
-      status: "reviewed",
-      output,
-      by,
-      ...(own.audit === true && { audit: true }),
-    };
+    const line: Line = { status: "reviewed", output, by };
+    if (own.audit === true) line.audit = true;
     if (own.evidence || (own.error && found)) line.evidence = keptEvidence(own, output, found);
     return withWarnings(line, own.warnings);
   }

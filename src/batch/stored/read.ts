@@ -100,13 +100,8 @@ export async function readBatch(
     const { input, record } = row;
     const decision = record && decisions.of(record);
     if (!decision) return row;
-    return {
-      index,
-      input,
-      ...decisions.lineFor(record, row),
-      record,
-      decision: { ...decision, replaced: row },
-    };
+    const line = decisions.lineFor(record, row);
+    return { index, input, ...line, record, decision: { ...decision, replaced: row } };
   }
 
   const rows = () => listOf(heading().total, rowAt);
