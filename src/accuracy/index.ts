@@ -41,6 +41,7 @@ export {
 } from "./review/labelling.js";
 export { listReviews } from "./review/list.js";
 export type { ReviewTarget } from "./review/own-code.js";
+export { countWithoutEvidence } from "./review/reason.js";
 export { openReview, type ReviewOptions } from "./review/review.js";
 export type { Deciding, Review, Taking } from "./review/review-types.js";
 export type {

@@ -54,7 +54,8 @@ test("it scores each model, saves its reports, and gates on them with no databas
   expect(worse.code).toBe(1);
   expect(worse.stdout).toContain("better on 0, worse on 8: unlikely to be chance");
 
-  const [, id, step] = /surety show (\w+) --step.*?step (\S+)/s.exec(worse.stdout);
+  expect(worse.stdout).toMatch(/^Failed: .*significantly worse.* No answer is new.*--fresh/);
+  const [, id, step] = /surety show (\w+) --step.*?step (\/\S+)/s.exec(worse.stderr + worse.stdout);
   expect((await run("show", id, "--step", step)).stdout).toMatch(/order 0(?!.*order 1)/s);
   expect((await run(...weak, "--min-accuracy", "21%")).code).toBe(1);
   expect((await run(...weak, "--min-accuracy", "1", "--compare", "total=tolerance:1")).code).toBe(
@@ -75,6 +76,7 @@ test("it scores each model, saves its reports, and gates on them with no databas
     0,
     expect.stringContaining("openai/strong in base.json"),
   ]);
+  expect(inCi.stdout + inCi.stderr).not.toMatch(/No answer is new|surety show|Stored as/);
 });
 
 test("faulty labels, and a report that would replace its input, stop it before any call", async () => {

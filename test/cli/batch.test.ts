@@ -215,7 +215,8 @@ test.each(Object.entries(COMMANDS))(
 const SHOUT = `
 import { workflow } from "surety";
 const input = { type: "object", properties: { text: { type: "string" }, times: { type: "integer" } } };
-export default workflow({ name: "shout", input, async run(ctx, { text, times }) {
+const output = { type: "object", properties: { said: { type: "string" }, twice: { type: "integer" } } };
+export default workflow({ name: "shout", input, output, async run(ctx, { text, times }) {
   return { said: await ctx.ask({ prompt: text }), twice: times * 2 };
 } });`;
 
@@ -238,7 +239,8 @@ test("run takes a workflow, a .sr file or a crew for each row, and goes on after
   await untilRequests(2);
   first.child.kill("SIGKILL");
   await first;
-  await each("-o", "out.csv", "--evidence");
+  const { stderr } = await each("-o", "out.csv", "--evidence");
+  expect(stderr).toMatch(/In 2 rows, a value is not in its source.* surety review \w+/);
 
   expect(prompts()).toEqual(["a", "c", "c"]);
   expect(parse(readFileSync(join(cwd, "out.csv")), { columns: true, bom: true })).toMatchObject([

@@ -17,12 +17,15 @@ interface Answered {
   part: Part;
   model: string;
   reused: number;
+  /** It was asked nothing this time, so a change in the model cannot show. */
+  isOld: boolean;
   /** Answers for which a fallback stood in. */
   standIns: number;
   rows: ScoredAnswer[][];
 }
 
 const NO_MISTAKES = Object.freeze([]);
+const NOTHING_NEW = "No answer is new: all were on record. --fresh asks again.";
 const FOR_REVIEW = { code: "review", message: "It was marked for review." };
 
 /**
@@ -61,7 +64,9 @@ async function carryOut(engine: Engine, plan: Plan, options: EvalOptions): Promi
   let waiting: unknown;
   for (const part of parts) {
     try {
-      answered.push(answersOf(part, await run(part, plan.work), labels.rows.length, options));
+      const { calls } = part.usage;
+      const answers = answersOf(part, await run(part, plan.work), labels.rows.length, options);
+      answered.push({ ...answers, isOld: calls > 0 && calls === part.usage.calls });
     } catch (error) {
       // All the models' batches wait at once, unless one may need what another gives back.
       if (!isRunError(error) || error.code !== "waiting" || options.budget) throw error;
@@ -85,12 +90,15 @@ async function carryOut(engine: Engine, plan: Plan, options: EvalOptions): Promi
   const [first, ...later] = answered.map(sideOf) as [Side, ...Side[]];
   const earlier = baseline ? baselineSide(plan) : later.length > 0 ? first : undefined;
   const comparison = earlier && pairedTest(later.at(-1) ?? first, earlier);
-  const gates = [
-    ...(minAccuracy === undefined
-      ? []
-      : results.map((result) => accuracyGate(result, minAccuracy))),
-    ...(baseline && earlier && comparison ? [regressionGate(comparison, earlier)] : []),
-  ];
+  const gates = answered.flatMap((one, at) => {
+    const isCompared = baseline && earlier && comparison && one === answered.at(-1);
+    return [
+      ...(minAccuracy === undefined
+        ? []
+        : [accuracyGate(results[at] as Summary["results"][number], minAccuracy)]),
+      ...(isCompared ? [regressionGate(comparison, earlier)] : []),
+    ].map((gate) => (one.isOld ? { ...gate, message: `${gate.message} ${NOTHING_NEW}` } : gate));
+  });
 
   const summary: Summary = {
     ...(labels.path && { labels: labels.path }),
@@ -114,7 +122,7 @@ async function carryOut(engine: Engine, plan: Plan, options: EvalOptions): Promi
   return storeEvaluation(engine, summary, { rows, labels: plan.file }, options.meta);
 }
 
-function answersOf(part: Part, result: BatchResult, count: number, options: EvalOptions): Answered {
+function answersOf(part: Part, result: BatchResult, count: number, options: EvalOptions) {
   const rows = Array.from({ length: count }, (): ScoredAnswer[] => []);
   const models = new Set<string>();
   const fallbacks = [options.fallback ?? []].flat().map(nameOf);

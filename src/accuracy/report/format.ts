@@ -40,19 +40,20 @@ function linesOf(row: WrongRow): string[] {
   return [`${rowName(row)}: ${shown(row.input, 80)}`, ...faultsOf(row), `step ${row.step}`];
 }
 
-/** The figures come last, where a terminal leaves the eye. */
+/** The figures come last, where a terminal leaves the eye. A test runner shows the first line. */
 function text(report: EvalReport, most: number): string {
   const wrongRows = report.results.flatMap((result) => {
     const rows = result.wrong.slice(0, most).map((row) => linesOf(row).join("\n    "));
     if (rows.length === 0) return [];
-    const title = `Wrong for ${result.model} (see one with: surety show ${result.run} --step STEP)`;
-    return [title, ...rows, ...leftOut(result, rows.length)].join("\n  ");
+    return [`Wrong for ${result.model}`, ...rows, ...leftOut(result, rows.length)].join("\n  ");
   });
 
   const figures = sectionsOf(report).map(({ table: rows, lines = [] }) =>
     [...(rows ? [table(rows)] : []), ...lines].join("\n"),
   );
-  return `${[...wrongRows, headline(report), ...figures].join("\n\n")}\n`;
+  const failed = wrongRows.length > 0 ? report.gates.filter(({ passed }) => !passed) : [];
+  const verdicts = failed.map(({ message }) => `Failed: ${message}`);
+  return `${[...verdicts, ...wrongRows, headline(report), ...figures].join("\n\n")}\n`;
 }
 
 /** Beside its markup, a pull request makes links of addresses, `@names` and `#numbers`. */
@@ -108,12 +109,14 @@ function tag(name: string, attributes: Record<string, string | number>, inside?:
 
 interface Suite {
   name: string;
-  cases: { name: string; failure?: string[] }[];
+  cases: { name: string; failure?: string[]; remark?: string[] }[];
   summary?: string;
 }
 
 /** A suite for each model, with a case for each row, and one for the gates. */
-function junit({ results, gates }: EvalReport): string {
+function junit({ results, gates, passed }: EvalReport): string {
+  // Gates that pass allow for the wrong rows, which must then not turn CI red.
+  const kind = gates.length > 0 && passed ? "remark" : "failure";
   const suites: Suite[] = results.map(({ model, accuracy, answers, wrong, run }) => {
     const faults = new Map(wrong.map((row) => [row.key, row]));
     // A case is named by its input's key, which stays the same when lines move.
@@ -121,7 +124,7 @@ function junit({ results, gates }: EvalReport): string {
       const row = faults.get(key);
       const where =
         row && `${rowName(row)}: ${shown(row.input, 300)}\nRun ${run}, step ${row.step}`;
-      return { name: `row ${key}`, failure: row && [...faultsOf(row), `${where}`] };
+      return { name: `row ${key}`, [kind]: row && [...faultsOf(row), `${where}`] };
     });
     return { name: model, cases, summary: `Rows right: ${shareText(accuracy)}` };
   });
@@ -139,9 +142,10 @@ function junit({ results, gates }: EvalReport): string {
     errors: 0,
   });
   const written = suites.map(({ name: classname, cases, summary }) => {
-    const lines = cases.map(({ name, failure }) => {
-      const inside =
-        failure && tag("failure", { message: failure[0] ?? "" }, xml(failure.join("\n")));
+    const lines = cases.map(({ name, failure, remark }) => {
+      const inside = failure
+        ? tag("failure", { message: failure[0] ?? "" }, xml(failure.join("\n")))
+        : remark && tag("system-out", {}, xml(remark.join("\n")));
       return tag("testcase", { classname, name }, inside);
     });
     if (summary) lines.push(tag("system-out", {}, xml(summary)));

@@ -1,6 +1,7 @@
-import type { StoredRow } from "../../batch/index.js";
-import { valueAt } from "../../kit.js";
-import { isWritten } from "./form.js";
+import type { Schema } from "../../api.js";
+import type { Line, StoredRow } from "../../batch/index.js";
+import { compile, valueAt } from "../../kit.js";
+import { formOf, isWritten } from "./form.js";
 import type { FormField, Reason } from "./types.js";
 
 /** Why a batch's row needs a person. `other` means that it does not. */
@@ -10,10 +11,29 @@ export function reasonOf(stored: StoredRow, form: FormField): Reason {
   if (row.status === "review") return (row.reason as Reason | undefined) ?? "doubtful";
   if (row.status !== undefined) return row.audit ? "audit" : "other";
 
-  const isMadeUp = ([path, place]: [string, unknown]) =>
-    place === null &&
-    isWritten(form, path) &&
-    (valueAt(row.output, path.split(/[.[\]]+/).filter(Boolean)) ?? "") !== "";
-  const isWarned = row.warnings?.length || Object.entries(row.evidence ?? {}).some(isMadeUp);
-  return isWarned ? "warned" : "other";
+  return row.warnings?.length || lacksEvidence(row, form) ? "warned" : "other";
+}
+
+/**
+ * Counts the rows of a batch with a value that should stand in their source, and does not.
+ * A category, a yes or a no need not. `schema` is that of the answers.
+ *
+ * @example
+ * const rows = [{ output: { shop: "Nord" }, evidence: { shop: null } }];
+ * countWithoutEvidence(rows, z.object({ shop: z.string() })); // 1
+ */
+export function countWithoutEvidence(rows: Iterable<Line>, schema: Schema = {}): number {
+  const form = formOf(compile(schema).json);
+  let count = 0;
+  for (const row of rows) if (row.status === undefined && lacksEvidence(row, form)) count++;
+  return count;
+}
+
+function lacksEvidence({ output, evidence = {} }: Line, form: FormField): boolean {
+  return Object.entries(evidence).some(
+    ([path, place]) =>
+      place === null &&
+      isWritten(form, path) &&
+      (valueAt(output, path.split(/[.[\]]+/).filter(Boolean)) ?? "") !== "",
+  );
 }

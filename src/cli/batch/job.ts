@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import type { Engine, RunResult } from "../../api.js";
+import type { Engine, RunResult, Schema } from "../../api.js";
 import {
   type Batch,
   type BatchProgress,
@@ -72,6 +72,12 @@ export async function batchJob(
       for (const piece of text) screen.print(piece);
     }
 
+    if (options.evidence) {
+      const { countWithoutEvidence } = await import("../../accuracy/index.js");
+      const count = countWithoutEvidence(rows, (target as { output?: Schema }).output);
+      const found = `In ${plural(count, "row")}, a value is not in its source`;
+      if (count > 0) screen.note(`${found}. To check: surety review ${run.id}`, "yellow");
+    }
     if (counts.reused > 0) screen.note(describeReuse(result, settings));
     return run;
   }

@@ -11,7 +11,7 @@ import { EXIT } from "../exit.js";
 import { splitReference } from "../input/schema-file.js";
 import { printJson, printText, say } from "../output/print.js";
 import { withSeveralRuns } from "../run/several.js";
-import { refuseStoreAsOut } from "../store.js";
+import { refuseStoreAsOut, storeUrl } from "../store.js";
 import { type EvalFlags, evaluationOf } from "./flags.js";
 
 const FORMAT_BY_EXTENSION: Record<string, ReportFormat> = {
@@ -58,16 +58,17 @@ export async function runEval(flags: EvalFlags): Promise<void> {
 
   const failed = report.gates.filter(({ passed }) => !passed);
   if (json || flags.format === "junit") for (const { message } of failed) say(message, "red");
-  if (!quiet) say(closingWords(report), "dim");
+  if (!quiet) say(closingWords(report, !/^memory|:memory:$/.test(storeUrl(flags))), "dim");
   if (failed.length > 0) process.exitCode = EXIT.failed;
 }
 
-function closingWords({ run, rows, repeats, results }: EvalReport): string {
+function closingWords({ run, rows, repeats, results }: EvalReport, isKept: boolean): string {
   const lines = results.map(({ model, usage, reused }) => {
     const reuse = ` · reused ${formatCount(reused)} of ${plural(rows * repeats, "answer")}`;
     return `${model}: ${formatUsage(usage)}${reused > 0 ? `${reuse} (--fresh asks anew)` : ""}`;
   });
-  return [...lines, `Stored as ${run}. Compare a later evaluation with it: --against ${run}`].join(
-    "\n",
-  );
+  const [erring] = results.filter(({ wrong }) => wrong.length > 0);
+  if (isKept && erring) lines.push(`See a wrong row with: surety show ${erring.run} --step STEP`);
+  if (isKept) lines.push(`Stored as ${run}. Compare a later evaluation with it: --against ${run}`);
+  return lines.join("\n");
 }
