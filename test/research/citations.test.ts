@@ -77,14 +77,15 @@ test.each([
   expect(output.article.content.includes("dear")).toBe(counts);
 });
 
-test.each(["Heat pumps overview", "Heat pumps are an overview..."])(
-  "%j is not taken for a sentence",
-  async (text) => {
-    const section = writerAdding((passages) => [{ ...lastOf(passages), text }]);
-    const { output } = await investigate({ script: { section } });
-    expect(output.article.content).not.toContain("overview");
-  },
-);
+test.each([
+  "Heat pumps overview",
+  "Heat pumps are an overview...",
+  "The pumps in this overview are a blend of",
+])("%j is not taken for a sentence", async (text) => {
+  const section = writerAdding((passages) => [{ ...lastOf(passages), text }]);
+  const { output } = await investigate({ script: { section } });
+  expect(output.article.content).not.toContain("overview");
+});
 
 test("a sentence with no citation may link others, but not say anything new", async () => {
   const link = (text) => writerAdding(() => [{ passage: "none", quote: "", text }]);

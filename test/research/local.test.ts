@@ -20,7 +20,8 @@ async function locally(brief = {}) {
 }
 
 test("a local run says what it will do and how long that may take, and is short unless asked", async () => {
-  const { notes } = await locally();
+  const { notes, output } = await locally();
+  expect(output.notice.join(" ")).toMatch(/stand-in\. It copied \d+ sentences word for word/);
   expect(notes).toEqual([
     expect.stringMatching(
       /^Round 1: search your documents, write about 500 words, check them\. On local\/stand-in this may take \d+ to \d+ minutes/,

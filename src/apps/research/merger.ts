@@ -47,7 +47,11 @@ export async function merge(
   const status = isWhole && evaluation.gaps.length === 0 ? "completed" : "partial";
   const written_by = writerOf(session, draft);
   const warnings = [...new Set([...evaluation.gaps, ...session.warnings])];
-  const notice = noticeOf({ status, written_by, fact_check, warnings }, [...session.quoted]);
+  const copies = sentencesOf(proseOf(draft.sections)).filter(
+    (one) => one.text === one.citation?.quote,
+  );
+  const borrowed = { quoted: session.quoted.size, copied: copies.length };
+  const notice = noticeOf({ status, written_by, fact_check, warnings }, borrowed);
 
   const words = wordsIn(draft.sections);
   const summary = summaryOf(draft, brief.topic);

@@ -6,21 +6,25 @@ const MOST_LISTED = 8;
 
 type Facts = Pick<FinalOutput, "status" | "written_by" | "fact_check" | "warnings">;
 
-/** What stands above an article in every format. `quoted` are the sections that code put together. */
+/**
+ * What stands above an article in every format. `quoted` counts the sections that code put together,
+ * and `copied` the sentences that the model took over without quotation marks.
+ */
 export function noticeOf(
   { status, written_by, fact_check, warnings }: Facts,
-  quoted: string[],
+  { quoted, copied }: { quoted: number; copied: number },
 ): string[] {
-  const byCode =
-    quoted.length > 0
-      ? ` Code put ${plural(quoted.length, "section")} together from quotations.`
-      : "";
+  const writers = [
+    `Written by ${written_by}.`,
+    copied > 0 && `It copied ${plural(copied, "sentence")} word for word from the sources.`,
+    quoted > 0 && `Code put ${plural(quoted, "section")} together from quotations.`,
+  ];
   const more = warnings.length - MOST_LISTED;
 
   return [
     ...(status === "partial" ? ["This text is partial."] : []),
     written_by
-      ? `Written by ${written_by}.${byCode}`
+      ? writers.filter(Boolean).join(" ")
       : "No model wrote this text. Code put it together from quotations.",
     checkStatement(fact_check),
     ...warnings.slice(0, MOST_LISTED),

@@ -133,7 +133,9 @@ function byNumber(evidence: Evidence[], count: number): Form {
     .max(most);
   const output = z.object({ sentences: written }).transform((reply) => {
     const lines = reply.sentences.map(({ number, text }) => {
-      return { passage: passageLabel(0), quote: quotes[number - 1] ?? "", text };
+      const quote = quotes[number - 1] ?? "";
+      // A copy ends early where the sentence has a quotation mark, which closes the JSON string.
+      return { passage: passageLabel(0), quote, text: quote.startsWith(text) ? quote : text };
     });
     return { paragraphs: [{ sentences: lines }] };
   });
@@ -202,9 +204,10 @@ function wholeSentences(text: string): string[] {
   return sentencesIn(text).flatMap(asSentence);
 }
 
-/** A few words with no full stop are a label from a table or a menu, and "…" ends a stump. */
+/** A few words with no full stop are a label from a table or a menu. "…" or "of" ends a stump. */
 function asSentence(text: string): string[] {
   if (/(\.\.\.|…)$/.test(text)) return [];
   if (/[.!?:。！？]["'”’)]?$/.test(text)) return [text];
-  return wordCount(text) >= LEAST_UNSTOPPED_WORDS ? [`${text}.`] : [];
+  const isStump = /\b(?:of|the|an?|and|or|to|by|with|as|that)$/.test(text);
+  return wordCount(text) >= LEAST_UNSTOPPED_WORDS && !isStump ? [`${text}.`] : [];
 }
