@@ -10,7 +10,7 @@ interface Page {
 }
 
 /** With `light-dark`, a frame's owner can choose the theme by setting `color-scheme`. */
-const PALETTE = `
+const BASE = `
 :root {
   color-scheme: light dark;
   --page: light-dark(#f8f7f3, #15171b); --card: light-dark(#fff, #1f2228);
@@ -19,7 +19,12 @@ const PALETTE = `
   --link: light-dark(#1f55b5, #8fb6ff); --link-fill: light-dark(#e6eefc, #21304d);
   --warm: light-dark(#7d4a00, #f3c87a); --warm-fill: light-dark(#fdf0d5, #3a2f17);
   --hot: light-dark(#a8201a, #ffa59c); --hot-fill: light-dark(#fde7e4, #43211e);
-}`;
+}
+* { box-sizing: border-box; }
+body { margin: 0; background: var(--page); color: var(--ink); font: 1rem/1.5 system-ui, sans-serif; }
+main { overflow-wrap: anywhere; }
+a { color: var(--link); }
+.soft { color: var(--soft); font-size: 0.85rem; }`;
 
 /** One file that loads nothing and runs no script, whatever it holds. */
 export function page({ language, title, description, style, main }: Page): string {
@@ -33,7 +38,7 @@ export function page({ language, title, description, style, main }: Page): strin
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="referrer" content="no-referrer">
 ${summary ?? ""}<title>${escapeHtml(title)}</title>
-<style>${PALETTE}${style}</style>
+<style>${BASE}${style}</style>
 </head>
 <body>
 <main>

@@ -1,7 +1,7 @@
 import { type Context, isRunError } from "../../api.js";
 import { messageOf, stopsAllWork } from "../../kit.js";
 import type { Setting } from "./deadline/deadline.js";
-import { type Digest, digestMail, quoteCheck, readerFor } from "./digest.js";
+import { type Digest, digestMail, readerFor } from "./digest.js";
 import type { MailText } from "./prompt.js";
 import { missedRequests, tempered } from "./requests.js";
 
@@ -30,7 +30,7 @@ export async function analyse(
     if (!reader.isSmall) return digests;
 
     const taken = digests.flatMap(({ actions }) => actions);
-    const missed = missedRequests(mail.text, taken, mail.setting).filter(quoteCheck(mail.text));
+    const missed = missedRequests(mail.text, taken, mail.setting);
     digests[0]?.actions.push(...missed);
     return digests.map((digest) => tempered(digest, `${mail.subject}\n${mail.text}`));
   }

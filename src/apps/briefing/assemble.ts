@@ -5,10 +5,10 @@ import type { FoundDate } from "./dates.js";
 import type { Digest } from "./digest.js";
 import { keptOf } from "./memory.js";
 import { distinctDates, isAhead } from "./mentions.js";
-import { highest } from "./priority.js";
 import { type Post, skip } from "./read.js";
 import { labelsFor } from "./render/labels.js";
 import type { Action, Kept, Priority, Shown, Skipped, Summary } from "./schemas.js";
+import { highest } from "./schemas.js";
 import { threadIds } from "./threads.js";
 import { DAY_MS, endOf, isoInZone } from "./time-zone.js";
 
@@ -26,12 +26,8 @@ const DAYS_TO_ACT: Record<Priority, number> = { high: 1, medium: 7, low: 30 };
 
 /** The summaries and actions of the mail that was read today. */
 export function gather(mails: Worked[], zone: string) {
-  const found = {
-    summaries: [] as Summary[],
-    kept: [] as Kept[],
-    skipped: [] as Skipped[],
-    dropped: 0,
-  };
+  const [summaries, kept, skipped]: [Summary[], Kept[], Skipped[]] = [[], [], []];
+  const found = { summaries, kept, skipped, dropped: 0 };
 
   for (const mail of mails) {
     const { letter, text, outcome } = mail;
@@ -93,6 +89,7 @@ export function assemble(post: Post, findings: Findings): Shown {
 
   const skipped = [...post.skipped, ...findings.skipped];
   const summarised = email_summaries.length;
+  const found = summarised + skipped.length;
   return {
     total_count: summarised,
     email_summaries,
@@ -100,12 +97,7 @@ export function assemble(post: Post, findings: Findings): Shown {
     priority_assessment: assessment(email_summaries, skipped, language),
     actions,
     closed,
-    counts: {
-      found: summarised + skipped.length,
-      summarised,
-      skipped: skipped.length,
-      actions_dropped: dropped,
-    },
+    counts: { found, summarised, skipped: skipped.length, actions_dropped: dropped },
     skipped,
     notes: [...post.notes, ...droppedNote(dropped), ...findings.notes],
     generated_at: isoInZone(now, timeZone),

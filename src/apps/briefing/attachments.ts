@@ -1,5 +1,5 @@
 import { type Mail, readDocument } from "../../documents/index.js";
-import { messageOf } from "../../kit.js";
+import { formatCount, messageOf } from "../../kit.js";
 import { oneLine } from "../one-line.js";
 import { calendarText } from "./calendar.js";
 
@@ -41,15 +41,12 @@ export async function readAttachments({ attachments }: Mail, signal: AbortSignal
       notes.push(...warnings.slice(0, 3));
       if (text.length > MOST_CHARACTERS) {
         notes.push(
-          `Only the first ${MOST_CHARACTERS.toLocaleString("en")} characters of ${name} were read.`,
+          `Only the first ${formatCount(MOST_CHARACTERS)} characters of ${name} were read.`,
         );
       }
-      const starts = pages.map(({ number, start }) => ({ number, start }));
-      attached.push({
-        name,
-        text: text.slice(0, MOST_CHARACTERS),
-        pages: starts.filter(({ start }) => start < MOST_CHARACTERS),
-      });
+      const kept = pages.filter(({ start }) => start < MOST_CHARACTERS);
+      const starts = kept.map(({ number, start }) => ({ number, start }));
+      attached.push({ name, text: text.slice(0, MOST_CHARACTERS), pages: starts });
     } catch (error) {
       signal.throwIfAborted();
       notes.push(`The attachment ${name} was not read. ${messageOf(error)}`);

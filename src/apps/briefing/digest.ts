@@ -1,18 +1,11 @@
 import { z } from "zod";
-import { type Context, isRunError, type ModelInfo, quoted } from "../../api.js";
+import { type Context, isRunError, type ModelInfo } from "../../api.js";
 import { chunk } from "../../documents/index.js";
-import { stopsAllWork } from "../../kit.js";
+import { findQuote, stopsAllWork } from "../../kit.js";
 import type { Request } from "./actions.js";
 import { Said } from "./deadline/deadline.js";
-import {
-  complaint,
-  examples,
-  exchange,
-  instructionsIn,
-  type MailText,
-  marked,
-  type Turn,
-} from "./prompt.js";
+import type { MailText, Turn } from "./prompt.js";
+import { complaint, examples, exchange, instructionsIn, marked } from "./prompt.js";
 import { Priority } from "./schemas.js";
 
 /** What a model is asked for. Everything else in a briefing comes from code. */
@@ -84,7 +77,7 @@ async function digestPart(ctx: Context, mail: MailText, reader: Reader): Promise
   const { instructions, examples, output } = reader;
   const asked = { instructions, output, identity: mail.id };
   const prompt: Turn[] = [...examples, { role: "user", content: marked(mail) }];
-  const isQuoted = quoteCheck(`${mail.subject}\n\n${mail.text}`);
+  const isQuoted = ({ quote }: Request) => isQuoteOf(`${mail.subject}\n\n${mail.text}`, quote);
 
   // A quote is no check on this ask, since a failed one must not cost the summary.
   const answer = await ctx.ask({ ...asked, name: "summarise", prompt, attempts: 2 });
@@ -119,9 +112,7 @@ function distinct(actions: Request[], reworded = actions.length): Request[] {
   );
 }
 
-export function quoteCheck(source: string): (action: Pick<Request, "quote">) => boolean {
-  const check = quoted("quote");
-  return (action) =>
-    (action.quote.match(/[\p{L}\p{N}]/gu)?.length ?? 0) >= MIN_QUOTE_LETTERS &&
-    check(action, undefined, { source, reply: "" }) === undefined;
+export function isQuoteOf(source: string, quote: string): boolean {
+  const letters = quote.match(/[\p{L}\p{N}]/gu)?.length ?? 0;
+  return letters >= MIN_QUOTE_LETTERS && Boolean(findQuote(source, quote));
 }

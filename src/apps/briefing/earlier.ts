@@ -19,11 +19,8 @@ async function dataOf(engine: Engine, id: string) {
 
 /** Newest first. */
 async function* briefingsOf(engine: Engine, account: string | undefined) {
-  for (const { id, createdAt } of await engine.list({
-    ...COMPLETED,
-    runnable: "briefing",
-    account,
-  })) {
+  const runs = await engine.list({ ...COMPLETED, runnable: "briefing", account });
+  for (const { id, createdAt } of runs) {
     const { settings, meta } = await engine.started(id);
     if (settings.account === account) yield { id, createdAt, meta };
   }
@@ -70,16 +67,13 @@ export async function boxesOf(engine: Engine, briefingId: string) {
   const open = actions.flatMap(({ action, closed }) => (closed ? [] : action.id));
   const closed = actions.flatMap(({ action, closed }) => (closed ? action.id : []));
 
+  const tick = workflow({ name: TICK, run: () => null });
   async function set(id: string, isTicked: boolean): Promise<void> {
     if (!open.includes(id)) throw new RunError("not_found", `There is no open action ${id}.`);
 
     const unwanted = ticks.filter((one) => closed.includes(one) || (one === id && !isTicked));
     for (const one of unwanted) await engine.delete(prefix + one).catch(nothingIfMissing);
-    if (isTicked)
-      await engine.run(workflow({ name: TICK, run: () => null }), null, {
-        id: prefix + id,
-        account,
-      });
+    if (isTicked) await engine.run(tick, null, { id: prefix + id, account });
   }
   return { open, ticked: [...new Set([...ticks, ...closed])], set };
 }

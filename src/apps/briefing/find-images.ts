@@ -1,3 +1,4 @@
+import { imageMeta } from "image-meta";
 import { type DomNode, filePart, isImage, visibleDocument } from "../../documents/index.js";
 import type { SelectedMail } from "../../sources/index.js";
 
@@ -90,17 +91,12 @@ function isPixelTag(tag: DomNode): boolean {
   return isTiny("width") || isTiny("height") || PIXEL_STYLE.test(attribute(tag, "style"));
 }
 
-/** Trackers are PNGs or GIFs, which state their size in their first bytes. */
 export function isPixel(data: Uint8Array): boolean {
-  if (data.length < 24) return true;
-
-  const bytes = Buffer.from(data.subarray(0, 24));
-  const { mediaType } = filePart(data);
-  if (mediaType === "image/png") {
-    return Math.min(bytes.readUInt32BE(16), bytes.readUInt32BE(20)) <= PIXEL_SIDE;
+  try {
+    const { width = Number.NaN, height = Number.NaN } = imageMeta(data);
+    return Math.min(width, height) <= PIXEL_SIDE;
+  } catch {
+    // Too short to be a picture, or of a kind that is refused later, with its reason.
+    return data.length < 24;
   }
-  return (
-    mediaType === "image/gif" &&
-    Math.min(bytes.readUInt16LE(6), bytes.readUInt16LE(8)) <= PIXEL_SIDE
-  );
 }

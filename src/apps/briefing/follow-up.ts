@@ -6,7 +6,7 @@ import { messageOf, stopsAllWork } from "../../kit.js";
 import { actionOf, isSameRequest } from "./actions.js";
 import { cleanBody } from "./cleanup.js";
 import { Said } from "./deadline/deadline.js";
-import { quoteCheck } from "./digest.js";
+import { isQuoteOf } from "./digest.js";
 import type { Letter } from "./letter.js";
 import { FOLLOW_UP_EXAMPLES, FOLLOW_UP_INSTRUCTIONS, followUpPrompt } from "./prompt.js";
 import { plainWithdrawal } from "./requests.js";
@@ -18,6 +18,8 @@ const Change = z.object({
   change: z.enum(["none", "withdrawn", "moved", "done"]),
 });
 const DatedChange = Change.extend({ deadline: Said.nullish() }).meta({ title: "FollowUp" });
+
+const REQUOTE = "Copy the quote word for word from the later email.";
 
 /** A reply says what it changes at its top. */
 const MOST_CHARACTERS = 4000;
@@ -99,12 +101,7 @@ async function changeIn(ctx: Context, { action, heard }: Kept, letter: Letter, t
     ...(small && { examples: FOLLOW_UP_EXAMPLES }),
     prompt: followUpPrompt(action, { sender, subject: letter.subject, text }),
     output: small ? Change : DatedChange,
-    checks: [
-      ({ change, quote }) =>
-        change === "none" || quoteCheck(text)({ quote })
-          ? undefined
-          : "Copy the quote word for word from the later email.",
-    ],
+    checks: [({ change, quote }) => (change === "none" || isQuoteOf(text, quote) ? [] : [REQUOTE])],
     attempts: 2,
   });
 

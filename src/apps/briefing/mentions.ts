@@ -34,15 +34,12 @@ export async function datesOf(letter: Letter, text: string, readerZone: string) 
  * The library finds more forms of date than the reader of deadlines, and guesses more. So that reader
  * must agree, or else have no opinion on a window or a date that is written out with its year.
  */
-function isSound(
-  { start, end, text, sentence, due, guessed }: FoundDate,
-  setting: Setting,
-): boolean {
+function isSound(date: FoundDate, setting: Setting): boolean {
+  const { start, end, text, sentence, due, guessed } = date;
   const second = dateAt(oneLine(sentence), text, setting);
   if (second) return second === start || end !== null;
-  return (
-    !(due && (guessed || !isDay(start))) && (end !== null || /\d{4}|\d+[/.]\d+[/.]\d/.test(text))
-  );
+  const isWrittenOut = end !== null || /\d{4}|\d+[/.]\d+[/.]\d/.test(text);
+  return isWrittenOut && !(due && (guessed || !isDay(start)));
 }
 
 /** Each once, though a notice may give a window in five zones and its start in the subject. */

@@ -142,13 +142,11 @@ async function repliesTo(
     ...letters.flatMap(({ messageId }) => messageId ?? []),
     ...open.flatMap(({ ids }) => ids),
   ];
-  const threads = [...letters, ...open].flatMap(({ thread }) => thread ?? []);
+  const asking = [...letters, ...open];
+  const threads = asking.flatMap(({ thread }) => thread ?? []);
   if (ids.length + threads.length === 0) return [];
 
-  const since = [...letters, ...open].reduce(
-    (least, { time }) => Math.min(least, time),
-    Date.now(),
-  );
+  const since = asking.reduce((least, { time }) => Math.min(least, time), Date.now());
   const filter = { senders: [], since, unreadOnly: false, replies: { ids, threads, except } };
   const replies = new Map<string, Letter>();
   for await (const item of selectMail(mailbox, filter, signal)) {

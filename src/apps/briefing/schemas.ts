@@ -91,6 +91,12 @@ export const AnalysisTaskOutput = z.object({
 });
 
 export const Priority = z.enum(["low", "medium", "high"]);
+export const PRIORITIES = Priority.options.toReversed();
+
+export function highest(items: { priority: Priority }[]): Priority {
+  return PRIORITIES.find((level) => items.some(({ priority }) => priority === level)) ?? "low";
+}
+
 const MailKind = z.enum(["personal", "list", "automatic", "bounce"]);
 
 const MailDate = z.object({
@@ -163,6 +169,9 @@ const Memory = z.object({
   actions: z.array(Kept),
 });
 
+/** Callers only pass it on, so their forms and documents show it as any object. */
+const PassedMemory = z.record(z.string(), z.unknown()).pipe(Memory).optional();
+
 /**
  * What a briefing is asked for. It names no mailbox, path or server, so it is safe to serve.
  *
@@ -192,11 +201,7 @@ export const BriefingInput = z
       .describe("The language to write in, as an ISO 639-1 code."),
     all: z.boolean().default(false).meta({ title: "Also old and read mail" }),
     done: strings.describe("The ids of actions to tick off."),
-    earlier: z
-      .record(z.string(), z.unknown())
-      .pipe(Memory)
-      .optional()
-      .describe("The last briefing's memory, so that only new mail is read."),
+    earlier: PassedMemory.describe("The last briefing's memory, so that only new mail is read."),
     skip_ids: strings.describe("The ids of mails that earlier briefings have summarised."),
   })
   .meta({ "x-first": ["sender_emails", "days"] });
@@ -216,11 +221,7 @@ const StructuredBriefing = AnalysisTaskOutput.extend({
   generated_at: timestamp,
   time_zone: text,
   language: text,
-  memory: z
-    .record(z.string(), z.unknown())
-    .pipe(Memory)
-    .optional()
-    .describe("Give it to the next briefing as `earlier`."),
+  memory: PassedMemory.describe("Give it to the next briefing as `earlier`."),
 });
 
 /**

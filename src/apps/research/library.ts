@@ -53,10 +53,7 @@ export class Library {
 
       const title = shorten(oneLine(about.title), 300) || about.url;
       const distinct = new Map(splitPassages(text).map((piece) => [piece.text, piece]));
-      const pieces = [...distinct.values()].map((piece) => ({
-        ...piece,
-        terms: terms(piece.text),
-      }));
+      const pieces = [...distinct.values()].map((one) => ({ ...one, terms: terms(one.text) }));
       return [{ ...about, title, pieces, relevance: this.#relevance(title, pieces) }];
     });
 
@@ -69,11 +66,7 @@ export class Library {
       if (fresh.length === 0) continue;
 
       const id = `source_${this.sources.length + 1}`;
-      const passages = fresh.map((piece, at) => ({
-        ...piece,
-        id: `${id}.${at + 1}`,
-        sourceId: id,
-      }));
+      const passages = fresh.map((one, at) => ({ ...one, id: `${id}.${at + 1}`, sourceId: id }));
       this.sources = [...this.sources, { ...about, id, type: about.type ?? "web", passages }];
     }
   }

@@ -166,15 +166,10 @@ async function allowanceFor(
   });
 }
 
-function canAfford(
-  session: Session,
-  { design }: Fitted,
-  worker: ResearchWorker,
-  allowance: Budget,
-) {
+function canAfford(session: Session, { design }: Fitted, worker: ResearchWorker, left: Budget) {
   if (worker.priority === "high" || worker.phase !== "quality") return true;
   const estimate = estimateOf(worker, design, session.opening.models);
-  return UNITS.every((unit) => estimate[unit] <= (allowance[unit] ?? Number.POSITIVE_INFINITY));
+  return UNITS.every((unit) => estimate[unit] <= (left[unit] ?? Number.POSITIVE_INFINITY));
 }
 
 function taskFor(session: Session, { plan }: Fitted, step: PlanStep, worker: ResearchWorker): Task {

@@ -10,8 +10,8 @@ export const DESCRIPTION_LENGTH = 160;
 /** A text is short below this share of its target. */
 export const LONG_ENOUGH = 0.9;
 
-/** In the checker's measurement, about this share of what it passed was supported in whole or part. */
-const UNSURE_HOLDS = 0.7;
+/** In the checker's measurement, about 0.7 of what it was unsure of was supported in whole or part. */
+const HOLDS = { supported: 1, unsure: 0.7, doubtful: 0, unchecked: 0 };
 
 const WEIGHTS = {
   accuracy: 0.35,
@@ -30,12 +30,8 @@ const EASY_ENOUGH: Record<Tone, number> = {
   casual: 60,
 };
 
-export type Scores = Record<
-  "overall" | "completeness" | "citations" | "readability" | "seo",
-  number
-> & {
-  accuracy: number | null;
-};
+type Counted = "overall" | "completeness" | "citations" | "readability" | "seo";
+export type Scores = Record<Counted, number> & { accuracy: number | null };
 
 export function scoresOf(knowledge: Knowledge, draft: Draft): Scores {
   const { brief, sources } = knowledge;
@@ -76,11 +72,7 @@ function shareOf<Item>(items: Item[], test: (item: Item) => unknown): number {
 function accuracy(draft: Draft): number | null {
   const cited = sentencesOf(draft.sections).filter(({ citation }) => citation);
   if (cited.some(({ verdict }) => verdict === "unchecked")) return null;
-  return mean(
-    cited.map(({ verdict }) =>
-      verdict === "unsure" ? UNSURE_HOLDS : Number(verdict === "supported"),
-    ),
-  );
+  return mean(cited.map(({ verdict }) => HOLDS[verdict]));
 }
 
 export function missingPoints({ key_points }: Brief, draft: Draft): string[] {

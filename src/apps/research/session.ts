@@ -106,16 +106,10 @@ export class Session {
 
   async enter(phase: Phase): Promise<void> {
     // Execution is metered step by step, and the moment before its first step counts as planning.
-    const spent = await this.meter(
-      phase === "evaluating" || phase === "merging" ? phase : "planning",
-    );
-    this.record({
-      agent_name: "controller",
-      action: "enter_phase",
-      phase,
-      details: { phase },
-      ...totals(spent),
-    });
+    const isOwn = phase === "evaluating" || phase === "merging";
+    const spent = await this.meter(isOwn ? phase : "planning");
+    const action = { agent_name: "controller", action: "enter_phase", phase, details: { phase } };
+    this.record({ ...action, ...totals(spent) });
   }
 
   /** What the brief's limits and the run's own budget leave, less the moment that merging takes. */

@@ -1,4 +1,5 @@
 import type { Entry } from "../../api.js";
+import type { DataOf } from "../../journal.js";
 import { isRecord } from "../../kit.js";
 import { AgentState, Plan, type PlanStep, Task, TaskBatch, WorkerOutput } from "./schemas/work.js";
 import type { Action } from "./session.js";
@@ -27,11 +28,7 @@ export function researchState(entries: Iterable<Entry>): AgentState | undefined 
   return state;
 }
 
-function end(
-  state: AgentState,
-  { status, error }: Extract<Entry, { type: "run.ended" }>["data"],
-  at: string,
-) {
+function end(state: AgentState, { status, error }: DataOf<"run.ended">, at: string): void {
   state.current_phase = status === "completed" ? "completed" : "failed";
   state.should_continue = false;
   state.completed_at = at;

@@ -68,12 +68,8 @@ async function byRedirect(
     tell(`To let Surety read your mail, open:\n\n${auth_uri}?${query}\n`);
 
     const code = await redirectedCode(server, state, signal);
-    const fields = {
-      grant_type: "authorization_code",
-      code,
-      code_verifier: verifier,
-      redirect_uri,
-    };
+    const grant = { grant_type: "authorization_code", code };
+    const fields = { ...grant, code_verifier: verifier, redirect_uri };
     return await postForm(account, client, token_uri, fields, signal);
   } finally {
     server.close();

@@ -117,14 +117,10 @@ function brave(settings: Settings): SearchEngine {
     }),
     async read(body) {
       const reply = JSON.parse(body);
-      const found = rows(reply.web?.results ?? reply.results).map(async (row) =>
-        result(
-          await plain(row.title),
-          row.url,
-          await plain(row.description),
-          row.page_age ?? row.age,
-        ),
-      );
+      const found = rows(reply.web?.results ?? reply.results).map(async (row) => {
+        const date = row.page_age ?? row.age;
+        return result(await plain(row.title), row.url, await plain(row.description), date);
+      });
       return Promise.all(found);
     },
   };

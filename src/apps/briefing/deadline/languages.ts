@@ -5,23 +5,9 @@
  * hour: tells the time in words, which are not read.
  * anchor: counts from something else, or makes it vague. not: takes a date back, until `but`.
  */
-export type Role =
-  | "by"
-  | "within"
-  | "latest"
-  | "glue"
-  | "end"
-  | "close"
-  | "this"
-  | "next"
-  | "business"
-  | "noon"
-  | "midnight"
-  | "evening"
-  | "hour"
-  | "anchor"
-  | "not"
-  | "but";
+export type Role = Due | Saying | "glue" | "hour" | "anchor" | "not" | "but";
+type Due = "by" | "within" | "latest";
+type Saying = "end" | "close" | "this" | "next" | "business" | "noon" | "midnight" | "evening";
 
 type Words = Partial<Record<Role | "numbers", string>>;
 

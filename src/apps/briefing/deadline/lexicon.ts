@@ -20,11 +20,7 @@ export const PIECE =
 
 export const part = (part: Meaning, isLoose?: boolean): Sense => ({ role: "part", part, isLoose });
 const keyOf = (phrase: string) =>
-  phrase
-    .toLowerCase()
-    .match(PIECE)
-    ?.filter((one) => one !== ".")
-    .join(" ") ?? "";
+  (phrase.toLowerCase().replaceAll(".", " ").match(PIECE) ?? []).join(" ");
 
 /** The language that knows most of a text's words. A request is too short to tell it otherwise. */
 export function languageOf(text: string): string {

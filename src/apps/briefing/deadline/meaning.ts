@@ -134,10 +134,8 @@ function after(today: number, count: number, unit: Meaning["unit"]): number | un
   if (unit !== "month" && unit !== "year") return undefined;
 
   const now = new Date(today);
-  const [year, month] = [
-    now.getUTCFullYear(),
-    now.getUTCMonth() + count * (unit === "year" ? 12 : 1),
-  ];
+  const year = now.getUTCFullYear();
+  const month = now.getUTCMonth() + count * (unit === "year" ? 12 : 1);
   return Math.min(Date.UTC(year, month, now.getUTCDate()), Date.UTC(year, month + 1, 0));
 }
 

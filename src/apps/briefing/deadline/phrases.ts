@@ -122,19 +122,14 @@ function isAnchored(before: Token[], own: Token[], after: Token[], text: string)
 export function meaningOf(all: Token[]): Meaning | undefined {
   const tokens = all.filter(({ role }) => SAYS.has(role) || role === "this" || role === "next");
   const parts: (Meaning | undefined)[] = tokens.map((token, at) => {
-    const [previous, next] = [tokens[at - 1], tokens[at + 1]];
-    const [left, right] = [previous, next].map((one) => (one?.role === "part" ? one.part : {})) as [
-      Meaning,
-      Meaning,
-    ];
+    const next = tokens[at + 1];
+    const [left = {}] = partsOf(tokens.slice(0, at).slice(-1));
+    const [right = {}] = partsOf(tokens.slice(at + 1, at + 2));
+    const isUnit = next?.role === "business" || (right.unit && !right.which && right.count == null);
 
     switch (token.role) {
       case "number":
-        if (
-          !token.isDay &&
-          (next?.role === "business" || (right.unit && !right.which && right.count == null))
-        )
-          return { count: token.value };
+        if (!token.isDay && isUnit) return { count: token.value };
         return token.isDay || (!token.isWord && (right.month || left.month))
           ? { day: token.value }
           : undefined;
@@ -175,11 +170,7 @@ export function meaningOf(all: Token[]): Meaning | undefined {
   return has(tokens, "close") && isBare ? { unit: "day", end: true } : meaning;
 }
 
-function timeOf(
-  time: string,
-  isLoose: boolean | undefined,
-  isEvening: boolean,
-): Meaning | undefined {
+function timeOf(time: string, isLoose = false, isEvening = false): Meaning | undefined {
   const hours = Number.parseInt(time, 10);
   if (isEvening && hours < 12)
     return isLoose ? { time: time.replace(/\d+/, `${hours + 12}`) } : undefined;

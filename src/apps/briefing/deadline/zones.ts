@@ -38,12 +38,8 @@ function zoneNamed(name: string): Zone | undefined {
   const [, sign, hours, minutes = 0] = /^([+-])(\d\d?):?(\d\d)?$/.exec(name) ?? [];
   if (sign) return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
 
-  cities ??= new Map(
-    Intl.supportedValuesOf("timeZone").map((zone) => [
-      zone.replace(/.*\//, "").replaceAll("_", " "),
-      zone,
-    ]),
-  );
+  const cityOf = (zone: string) => zone.replace(/.*\//, "").replaceAll("_", " ");
+  cities ??= new Map(Intl.supportedValuesOf("timeZone").map((zone) => [cityOf(zone), zone]));
   return WHOLE_NAMES.find(([pattern]) => pattern.test(name))?.[1] ?? cities.get(name);
 }
 

@@ -1,7 +1,8 @@
 import { oneLine } from "../../one-line.js";
-import { highest, PRIORITIES } from "../priority.js";
+import { isAhead } from "../mentions.js";
 import type { Action, MailDate, Shown, Skipped, Summary } from "../schemas.js";
-import { endOf, isDay } from "../time-zone.js";
+import { highest, PRIORITIES } from "../schemas.js";
+import { isDay } from "../time-zone.js";
 import { type Labels, labelsFor } from "./labels.js";
 
 /** A briefing as every format shows it. Each string is one line of plain, unescaped text. */
@@ -197,8 +198,7 @@ function dateWriter({ language, time_zone, generated_at }: Shown) {
     return `${moment(start)}${until}${guessed ? ` (“${oneLine(text)}”?)` : ""}`;
   }
 
-  const hasPassed = ({ start, end }: MailDate) =>
-    endOf(end ?? start, time_zone) < Date.parse(generated_at);
+  const hasPassed = (date: MailDate) => !isAhead(date, Date.parse(generated_at), time_zone);
 
   return { moment, span, hasPassed };
 }

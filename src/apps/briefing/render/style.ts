@@ -1,9 +1,5 @@
 export const STYLE = `
-* { box-sizing: border-box; margin: 0; }
-body {
-  background: var(--page); color: var(--ink); overflow-wrap: anywhere;
-  font: 1rem/1.45 system-ui, sans-serif;
-}
+* { margin: 0; }
 main { max-width: 42rem; margin: 0 auto; padding: 1.5rem 1rem 3rem; }
 h1 { font-size: 1.75rem; line-height: 1.2; letter-spacing: -0.02em; margin-bottom: 0.3rem; }
 h2 {
@@ -11,7 +7,7 @@ h2 {
   font-size: 0.8rem; letter-spacing: 0.08em; text-transform: uppercase;
 }
 h3 { font-size: 1.05rem; line-height: 1.3; }
-a { color: var(--link); text-decoration: none; }
+a { text-decoration: none; }
 a:hover { text-decoration: underline; }
 article, pre, .empty {
   margin-top: 0.6rem; padding: 0.9rem 1rem;
@@ -27,7 +23,6 @@ blockquote {
 }
 pre { white-space: pre-wrap; font-size: 0.85rem; }
 footer { margin-top: 1.5rem; }
-.soft { color: var(--soft); font-size: 0.85rem; }
 .empty { margin-top: 1.5rem; padding: 2rem 1rem; text-align: center; }
 .tags { display: flex; flex-wrap: wrap; gap: 0.35rem; }
 .tag {

@@ -97,13 +97,9 @@ export function stridesOf(staff: Staff, design: Design): Stride[] {
   // The fact checker comes after everything that changes the text.
   const revisers = of("quality").filter(({ id }) => ![...FINISHERS, "fact_checker"].includes(id));
 
+  const searchers = design.sources > 0 ? of("research") : [];
   const strides: [Stage, string, boolean, ResearchWorker[]][] = [
-    [
-      "research",
-      `Find and read up to ${design.sources} sources`,
-      true,
-      design.sources > 0 ? of("research") : [],
-    ],
+    ["research", `Find and read up to ${design.sources} sources`, true, searchers],
     ["analysis", "Outline the text", false, design.outlines ? of("analysis") : []],
     ["writing", `Write about ${design.words} words`, false, of("writing")],
     ["quality", "Check the text", false, [...revisers, ...byId("fact_checker")]],
@@ -118,12 +114,8 @@ export function stridesOf(staff: Staff, design: Design): Stride[] {
 }
 
 /** What a worker is told, beside what the run knows. */
-export function parametersOf(
-  { brief, entails }: Staff,
-  design: Design,
-  stride: Stride,
-  id: string,
-) {
+export function parametersOf(staff: Staff, design: Design, stride: Stride, id: string) {
+  const { brief, entails } = staff;
   const { depth, angles, words, orders, sources } = design;
   const model = design.cheap.includes(id) ? { cheap_model: true } : {};
 

@@ -3,7 +3,7 @@ import { findQuote, formatCount, formatDuration, formatUsd, plural } from "../..
 import { page } from "../../page.js";
 import { checkStatement } from "../notice.js";
 import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
-import { citationFinder, MARKS } from "./markdown.js";
+import { type Cited, citationFinder, MARKS } from "./markdown.js";
 import { STYLE } from "./style.js";
 
 const BANDS = [
@@ -95,11 +95,7 @@ function body(output: FinalOutput): string {
   return [...sections, ...popovers].join("\n");
 }
 
-function popover(
-  id: string,
-  sentence: Sentence,
-  { passage, page, source }: { passage: string; page?: number; source: Source },
-) {
+function popover(id: string, sentence: Sentence, { passage, page, source }: Cited): string {
   const { start, end } = findQuote(passage, sentence.citation?.quote ?? "") ?? { start: 0, end: 0 };
   const verdict = {
     supported: "Supported",

@@ -3,14 +3,13 @@ import { oneLine } from "../../one-line.js";
 import type { FinalOutput, Paragraph, Sentence, Source } from "../schemas/output.js";
 
 type Apparatus = Pick<FinalOutput, "sources" | "passages" | "notice">;
+export type Cited = { passage: string; page?: number; source: Source };
 
 /** Looks up the passage and the source that a sentence cites. */
 export function citationFinder({ sources, passages }: Apparatus) {
   const byId = new Map(passages.map((passage) => [passage.passage_id, passage]));
 
-  return ({
-    citation,
-  }: Sentence): { passage: string; page?: number; source: Source } | undefined => {
+  return ({ citation }: Sentence): Cited | undefined => {
     const passage = byId.get(citation?.passage_id ?? "");
     const source = sources.find(({ source_id }) => source_id === passage?.source_id);
     return passage && source && { passage: passage.text, page: passage.page, source };

@@ -1,19 +1,15 @@
 export const STYLE = `
-* { box-sizing: border-box; }
-body { margin: 0; background: var(--page); color: var(--ink); font: 1rem/1.5 system-ui, sans-serif; }
 main {
   display: grid; grid-template-columns: minmax(0, 42rem) 19rem; gap: 3.5rem; justify-content: center;
-  padding: 2.5rem 1.25rem 4rem; overflow-wrap: anywhere;
+  padding: 2.5rem 1.25rem 4rem;
 }
 @media (max-width: 62rem) { main { grid-template-columns: minmax(0, 42rem); gap: 1.5rem; } }
-a { color: var(--link); }
 h1 { margin: 0; font-size: 2.1rem; line-height: 1.15; letter-spacing: -0.02em; }
 article > h2 { margin: 2.2rem 0 0.5rem; font-size: 1.3rem; line-height: 1.25; }
 article > :is(p, ul, ol) { font: 1.1rem/1.65 Charter, Georgia, serif; }
 article > .facts, article > .references { font: 0.9rem/1.5 system-ui, sans-serif; color: var(--soft); }
 .references li { margin-bottom: 0.5rem; }
 pre { padding: 0.8rem; border-radius: 0.5rem; background: var(--card); border: 1px solid var(--line); overflow-x: auto; }
-.soft { color: var(--soft); font-size: 0.85rem; }
 .notice { padding: 0.6rem 0.9rem; border-radius: 0.5rem; border: 1px solid var(--line); font-size: 0.9rem; }
 .notice p { margin: 0.25rem 0; }
 .notice.flawed { background: var(--warm-fill); }

@@ -61,18 +61,11 @@ export function factChecker(judgeModel: ModelSpec | undefined): ResearchWorker {
 
       // All rewrites come before their verdicts, since a local model rereads whenever the task changes.
       const failed = cases.filter(({ finding }) => finding && !holds(finding));
-      const rewrites = await asManyAsFit(
-        ctx,
-        "rewrite",
-        failed,
-        (ctx, one) => rewrite(ctx, one, model),
-        atOnce,
-      );
+      const reword = (ctx: Context, one: Case) => rewrite(ctx, one, model);
+      const rewrites = await asManyAsFit(ctx, "rewrite", failed, reword, atOnce);
       const retrials = failed.flatMap((one, index) => {
         const text = rewrites.results[index];
-        return text && text !== one.sentence.text
-          ? [{ one, claim: { ...claimOf(one), text } }]
-          : [];
+        return text && text !== one.sentence.text ? { one, claim: { ...claimOf(one), text } } : [];
       });
 
       const again = await judgeAll(retrials.map(({ claim }) => claim));
@@ -84,12 +77,10 @@ export function factChecker(judgeModel: ModelSpec | undefined): ResearchWorker {
       const verified = cases.filter(
         (one) => (one.rewritten ?? one).finding?.verdict === "supported",
       );
-      const errors = [...judged.errors, ...rewrites.errors, ...again.errors].map(messageOf);
+      const [error] = [...judged.errors, ...rewrites.errors, ...again.errors].map(messageOf);
       return {
         draft: withFindings(draft, cases),
-        warnings: errors
-          .slice(0, 1)
-          .map((error) => `Not every sentence could be checked: ${error}`),
+        warnings: error ? [`Not every sentence could be checked: ${error}`] : [],
         cutShort: judged.cutShort || rewrites.cutShort || again.cutShort,
         ...(judged.results.some(Boolean) && {
           judge: data.entailment ? ENTAILMENT_MODEL : facts.id,
