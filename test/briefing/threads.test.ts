@@ -79,6 +79,15 @@ test.each([
   expect(data.action_items).toEqual(open);
 });
 
+test("a key point does not bring back a request that was withdrawn", async () => {
+  const key_points = ["A fair is planned.", QUOTE];
+  const mailbox = folder([request, reply("ann@example.com", "It is withdrawn.")]);
+  const { data } = await brief(mailbox, {
+    answer: (prompt) => ({ ...answer(prompt), key_points }),
+  });
+  expect(data.email_summaries[0].key_points).toEqual(["A fair is planned."]);
+});
+
 test("the reader's own reply answers a request, and cannot move it", async () => {
   const withReply = (body) =>
     brief(folder({ INBOX: mbox([request]), Sent: mbox([reply("alias@example.org", body)]) }), {
