@@ -42,7 +42,7 @@ function content(view: Outline, ticks: string | undefined): string {
 
 function taskCard(task: Task, hasBox: boolean): string {
   const { id, isClosed, text, due, overdue, quote, source, threadId } = task;
-  const box = hasBox ? `<input type="checkbox" value="${safe(id)}" disabled> ` : "";
+  const box = hasBox ? `<input type="checkbox" value="${safe(id)}" disabled>` : "";
   const parts = [
     `<h3 dir="auto"><label>${box}${safe(text)}</label></h3>`,
     tagRow([due && tag(due, overdue ? "hot" : "warm"), id && tag(id, "id")]),

@@ -33,7 +33,7 @@ footer { margin-top: 1.5rem; }
 .tag.hot { background: var(--hot-fill); color: var(--hot); }
 .tag.date { color: var(--link); }
 .tag.id { margin-inline-start: auto; font-family: monospace; font-weight: 400; }
-input { width: 1.1rem; height: 1.1rem; margin-inline-end: 0.3rem; vertical-align: -0.15rem; }
+input { width: 1.1rem; height: 1.1rem; margin-inline-end: 0.55rem; vertical-align: -0.15rem; }
 .closed h3, h3:has(:checked) { color: var(--soft); text-decoration: line-through; }
 @media print { article { break-inside: avoid; } }
 `;
