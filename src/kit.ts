@@ -49,7 +49,7 @@ export { plannedStart } from "./engine/planned-start.js";
 export { exportedStart, replay } from "./engine/replay.js";
 export { idIsTaken, newRunId, noSuchRun, partsMark } from "./engine/runs.js";
 export { checkSettings, MODEL_SETTINGS, modelSettingsOf } from "./engine/settings.js";
-export { isPostgresUrl } from "./engine/stores/open.js";
+export { isMemoryUrl, isPostgresUrl, sqlitePath } from "./engine/stores/open.js";
 export { postgresTables, type Sql, type Statement, sqliteTables } from "./engine/stores/sql.js";
 export { defaultUser } from "./engine/threads/names.js";
 export { PROVIDER_BATCH } from "./models/batches/wait-name.js";

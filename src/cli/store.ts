@@ -1,17 +1,16 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { createEngine, type Engine, type EngineOptions } from "../api.js";
-import { invalidInput } from "../kit.js";
+import { invalidInput, sqlitePath } from "../kit.js";
 import type { SessionFlags, StoreFlags } from "./flags.js";
 
-const SQLITE = "sqlite:";
 const DEFAULT_STORE = "sqlite:.surety/runs.db";
 
 /** The store that the flags name, with its path made absolute. */
 export function storeUrl({ store }: StoreFlags): string {
   const url = store || process.env.SURETY_STORE || DEFAULT_STORE;
   const path = sqlitePath(url);
-  return path ? SQLITE + resolve(path) : url;
+  return path ? `sqlite:${resolve(path)}` : url;
 }
 
 /** The store may not exist yet, so it is told by its path. */
@@ -67,8 +66,4 @@ export async function withStore<T>(
   } finally {
     await engine.close();
   }
-}
-
-function sqlitePath(url: string): string | undefined {
-  return url.startsWith(SQLITE) ? url.slice(SQLITE.length) : undefined;
 }

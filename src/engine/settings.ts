@@ -1,6 +1,7 @@
 import { setupError } from "../core/base/errors.js";
 import { checkAmount, checkCount } from "../core/base/numbers.js";
 import { checkOptions, type OptionNames } from "../core/base/options.js";
+import { storable } from "../core/base/storable.js";
 import { checkBudget } from "../core/budget/balance.js";
 import type { GivenPrices } from "../core/budget/cost.js";
 import type { RunSettings } from "../core/journal/entries.js";
@@ -29,7 +30,8 @@ export function modelSettingsOf(options: ModelSettings): ModelSettings {
 }
 
 /** Refuses a faulty budget, price or model setting, before a run is made with it. */
-export function checkSettings(options: SessionOptions): void {
+export function checkSettings(options: SessionOptions & { meta?: unknown }): void {
+  storable(options.meta, "meta");
   const { budget, price, prices = {}, maxOutputTokens } = options;
   checkBudget(budget);
   checkCount("maxOutputTokens", maxOutputTokens);

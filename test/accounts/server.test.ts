@@ -92,6 +92,13 @@ test("a token that is tied to an account sees only that account's runs, threads 
   expect((await bob.get("/api/accounts")).body.accounts).toMatchObject([{ name: "bob" }]);
   expect((await bob.get("/plain")).body).toEqual([]);
 
+  async function estimate(api, id) {
+    await api.raw(`/api/batches/${id}/files?name=a.txt`, { method: "PUT", body: "Hi" });
+    return (await api.post(`/api/batches/${id}/estimate`, { runnable: "asking" })).body;
+  }
+  expect(await estimate(ann, "anns")).toMatchObject({ earlierItems: 1 });
+  expect(await estimate(bob, "bobs")).toMatchObject({ usd: { expected: null } });
+
   await (await chat(ann)).text();
   expect([
     (await ann.get("/api/threads/t")).status,

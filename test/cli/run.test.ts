@@ -111,6 +111,8 @@ test("the printed line names a store that was given by its full path", async () 
   const { cli, cwd } = await setUp({ "review.mjs": REVIEW });
   const { stderr } = await cli(["run", "review.mjs", "--store", `sqlite:${cwd}/other.db`]);
   expect(stderr).toContain(`--store sqlite:${cwd}/other.db`);
+  const listed = await cli(["runs", "--json", "--store", "sqlite://other.db"]);
+  expect(JSON.parse(listed.stdout)).toHaveLength(1);
 });
 
 test("a run can be forked, exported, replayed, deleted and imported", async () => {

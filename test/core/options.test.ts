@@ -105,3 +105,12 @@ test("a spelling that is none is refused by name", () => {
   expect(() => readNumber("1,234", { decimal: "comma" })).toThrow('is "." or ","');
   expect(() => readDate("03/04/2027", { first: "DD" })).toThrow('is "day" or "month"');
 });
+
+test("a run's meta that the journal could not hold is refused", async () => {
+  const starting = testEngine().run(
+    flow(() => 1),
+    null,
+    { meta: { at: new Date() } },
+  );
+  await expect(starting).rejects.toThrow('meta holds a Date at "at"');
+});

@@ -1,5 +1,13 @@
 import { dirname, join, resolve } from "node:path";
-import { isPostgresUrl, postgresTables, type Sql, setupError, sqliteTables } from "../../kit.js";
+import {
+  isMemoryUrl,
+  isPostgresUrl,
+  postgresTables,
+  type Sql,
+  setupError,
+  sqlitePath,
+  sqliteTables,
+} from "../../kit.js";
 
 /** The run store's own schema takes no other tables. */
 export const SCHEMA = "surety_knowledge";
@@ -8,9 +16,9 @@ export const SCHEMA = "surety_knowledge";
 export function placeOf(store: string | undefined, fileName: string): string {
   const url = store ?? (process.env.SURETY_STORE || "sqlite:.surety/runs.db");
   if (isPostgresUrl(url)) return url;
-  if (/^(?:memory:?|sqlite::memory:)$/.test(url)) return "memory";
+  if (isMemoryUrl(url)) return "memory";
 
-  const path = /^sqlite:(?:\/\/)?(.+)/.exec(url)?.[1];
+  const path = sqlitePath(url);
   // The URL may hold a password, so it is not repeated.
   if (!path) throw setupError("A store is sqlite:PATH, postgres://… or memory.");
   return resolve(store ? path : join(dirname(path), fileName));

@@ -66,12 +66,16 @@ export class BatchRunner {
   }
 
   /** What code will ask cannot be foreseen, but its latest runs and batches show what it tends to cost. */
-  async #pastCost({ runnable }: Order): Promise<{ usd: number; items: number } | undefined> {
+  async #pastCost({
+    runnable,
+    account,
+  }: Order): Promise<{ usd: number; items: number } | undefined> {
     const { engine } = this.#service;
     const past = { usd: 0, items: 0 };
     for (const name of [runnable, `${runnable}-each`]) {
       for (const { id, usage } of await engine.list({
         runnable: name,
+        account,
         status: "completed",
         limit: PAST_RUNS,
       })) {

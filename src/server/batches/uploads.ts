@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { RunError } from "../../api.js";
-import { invalidInput } from "../../kit.js";
+import { invalidInput, isMemoryUrl, sqlitePath } from "../../kit.js";
 import type { HandlerOptions } from "../types.js";
 
 const MOST_FILE_BYTES = 256_000_000;
@@ -39,8 +39,9 @@ export class Uploads {
 
   constructor({ uploads, store, engine }: HandlerOptions) {
     const url = store ?? (engine ? "" : process.env.SURETY_STORE || "memory");
-    const beside = url.startsWith("sqlite:") ? `${url.slice("sqlite:".length)}-uploads` : undefined;
-    this.#isTemporary = !uploads && url === "memory";
+    const path = sqlitePath(url);
+    const beside = path && `${path}-uploads`;
+    this.#isTemporary = !uploads && isMemoryUrl(url);
     this.isOfOneStore = !uploads && beside !== undefined;
 
     const usual = this.#isTemporary ? join(tmpdir(), `surety-${randomUUID()}`) : ".surety/uploads";

@@ -71,8 +71,9 @@ export function batchRoutes(service: Service, users: Users): Route[] {
       summary: "What the batch would cost, and the items that it would refuse. No model is called",
       body: Wanted,
       responses: { 200: ["The estimate, with the first 100 refused items", JSON_TYPE] },
-      async handle({ id, body }) {
-        const { refused, ...estimate } = await batches.estimate(id, body);
+      async handle({ id, body, request }) {
+        const wanted = { ...body, account: users.accountOf(request) };
+        const { refused, ...estimate } = await batches.estimate(id, wanted);
         return {
           ...estimate,
           refusedCount: refused.length,
