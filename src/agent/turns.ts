@@ -137,9 +137,7 @@ export class ModelTurns {
     const { scope } = open;
     const { session } = scope;
     const before = this.#sent;
-    const models = await session.whileBusy(this.#models(scope));
-    const sighted = models.filter(({ abilities }) => abilities.vision);
-    const choice = await session.whileBusy(this.#choice(scope, messages, models));
+    const { choice, sighted } = await session.whileBusy(this.#choose(scope, messages));
     const isBatched = session.settings.providerBatch || scope.recorded?.held;
     const pay = isBatched ? (await session.whileBusy(batches())).batchedCall : paidCall;
     try {
@@ -156,17 +154,17 @@ export class ModelTurns {
     }
   }
 
-  async #models(scope: Scope): Promise<Model[]> {
+  /** `sighted` are the models that are taken to see pictures. */
+  async #choose(scope: Scope, messages: Message[]) {
     const { services } = scope.session;
     const first = await services.model(this.#settings.model, scope.signal);
     const others = services.fallbacks(this.#settings.controls?.fallback, scope.signal);
-    return others ? [...new Set([first, ...(await others)])] : [first];
-  }
+    const models = others ? [...new Set([first, ...(await others)])] : [first];
+    const sighted = models.filter(({ abilities }) => abilities.vision);
 
-  async #choice(scope: Scope, messages: Message[], models: Model[]): Promise<Choice<Model>> {
     checkSupported(models, this.#controls);
     await recogniseFor(scope, messages, models);
-    return Choice.among(scope, models, this.#controls.providerOptions);
+    return { choice: await Choice.among(scope, models, this.#controls.providerOptions), sighted };
   }
 
   /** `before` is the last request of the turn before this one. */

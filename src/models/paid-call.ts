@@ -48,7 +48,7 @@ export async function paidCall<M extends Payee, Reply extends Billed>(
   for (;;) {
     const priced = await session.whileBusy(choice.next());
     const request = requestFor(priced.model);
-    await session.whileBusy(priced.model.prepare?.(signal));
+    if (priced.model.prepare) await session.whileBusy(priced.model.prepare(signal));
 
     const reservation = await reserve(scope, priced, request);
     try {

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { Allowance, type Line } from "../../core/budget/allowance.js";
 import { type RunRow, type Store, takenOver } from "../../core/journal/store.js";
 import type { Session } from "../../core/steps/session.js";
@@ -40,7 +40,7 @@ export async function openAllowance(store: Store, name: string, session: Session
 
 /** `spent` is what the run had spent before this session. */
 function lineTo(store: Store, name: string, run: string, spent: number): Line {
-  const id = randomBytes(6).toString("hex");
+  const id = randomUUID().slice(-12);
   let draws = 0;
   let lookedForDead = 0;
 

@@ -52,10 +52,10 @@ export class Connection {
   }
 
   /** For work that is one statement, and so is a transaction by itself. */
-  oneStatement(work: () => void): Promise<void> {
+  oneStatement<T>(work: () => T, sync = false): Promise<T> {
     return this.guarded(() => {
-      this.#setSync(false);
-      work();
+      this.#setSync(sync);
+      return work();
     });
   }
 

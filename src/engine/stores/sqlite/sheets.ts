@@ -33,6 +33,6 @@ export function sheetTable(db: Connection): SheetTable {
     get: async (kind, name) => (await select("AND name = ?", kind, name))[0],
     all: (kind) => select("ORDER BY name", kind),
     put: (kind, { name, version, text }, sync = false) =>
-      db.transaction(sync, () => db.sql(PUT).run(kind, name, version, text).changes > 0),
+      db.oneStatement(() => db.sql(PUT).run(kind, name, version, text).changes > 0, sync),
   };
 }
