@@ -49,42 +49,45 @@ const CLOSES_A_BLOCK = /end(?![\w-])/y;
  * all alive at once, which would make the garbage collector copy them.
  */
 export function* lex(source: Source): Generator<Lexed> {
-  let unclosed = new Set<number>();
-  const names = new Map<string, string>();
-
-  for (let at = source.text.startsWith("\uFEFF") ? 1 : 0; at < source.text.length; ) {
-    let lexer = new Lexer(source, at, unclosed, names).run();
-    if (lexer.brackets.length > 0) {
-      // A bracket that never closes would hide every later line break, and so every later fault.
-      unclosed = new Set(lexer.brackets);
-      lexer = new Lexer(source, at, unclosed, names).run();
-    }
-    yield lexer;
-    at = lexer.at;
-  }
+  const lexer = new Lexer(source);
+  while (lexer.at < source.text.length) yield lexer.declaration();
 }
 
 class Lexer {
-  readonly tokens: Token[] = [];
-  readonly badDedents: Span[] = [];
-  readonly brackets: number[] = [];
+  at: number;
+  private tokens: Token[] = [];
+  private badDedents: Span[] = [];
+  private brackets: number[] = [];
+  private unclosed = new Set<number>();
   private readonly widths = [0];
+  /** One string for each name, however often it is written, keeps the tree smaller. */
+  private readonly names = new Map<string, string>();
   private readonly text: string;
   private comment = "";
 
-  constructor(
-    private readonly source: Source,
-    public at: number,
-    private readonly unclosed: Set<number>,
-    /** One string for each name, however often it is written, keeps the tree smaller. */
-    private readonly names: Map<string, string>,
-  ) {
+  constructor(private readonly source: Source) {
     this.text = source.text;
+    this.at = source.text.startsWith("\uFEFF") ? 1 : 0;
   }
 
-  run(): this {
+  declaration(): Lexed {
+    const start = this.at;
+    const lexed = this.read(start);
+    if (this.brackets.length === 0) return lexed;
+
+    // A bracket that never closes would hide every later line break, and so every later fault.
+    this.unclosed = new Set(this.brackets);
+    return this.read(start);
+  }
+
+  private read(start: number): Lexed {
     const { text } = this;
-    let lineStart = this.at;
+    let lineStart = start;
+    this.at = start;
+    this.tokens = [];
+    this.badDedents = [];
+    this.comment = "";
+    if (this.brackets.length > 0) this.brackets = [];
 
     while (this.at < text.length) {
       const char = text[this.at];
@@ -107,9 +110,9 @@ class Lexer {
     }
 
     this.endLine();
-    for (let open = this.widths.length; open > 1; open--) this.push("dedent", "", 0);
+    for (; this.widths.length > 1; this.widths.pop()) this.push("dedent", "", 0);
     this.push("end", "", 0);
-    return this;
+    return { tokens: this.tokens, badDedents: this.badDedents };
   }
 
   private endLine(): void {

@@ -72,7 +72,9 @@ export function parseFile(source: Source, findings: Findings): ParsedFile {
 /** Mostly one declaration, but several may share a line. */
 function topLevel(cursor: Cursor, declarations: Declaration[]): void {
   while (!cursor.has("end")) {
-    const [first, faults, count] = [cursor.peek(), cursor.faults, declarations.length];
+    const first = cursor.peek();
+    const { faults } = cursor;
+    const count = declarations.length;
     const holdsStatements = cursor.is("flow") || cursor.is("on") || cursor.is("after");
     cursor.recovering(
       () => declaration(cursor, declarations),
@@ -80,7 +82,8 @@ function topLevel(cursor: Cursor, declarations: Declaration[]): void {
     );
 
     const added = declarations[count];
-    if (added) Object.assign(added, { at: cursor.since(first), broken: cursor.faults > faults });
+    if (added) added.at = cursor.since(first);
+    if (added && cursor.faults > faults) added.broken = true;
     if (cursor.has("newline") || cursor.has("dedent")) cursor.next();
   }
 }
@@ -112,35 +115,34 @@ function declaration(cursor: Cursor, declarations: Declaration[]): void {
 
   const isUnnamed = kind === "agent" && cursor.is(":");
   const name = isUnnamed ? { ...at, text: "default" } : cursor.name(`a name for the ${kind}`);
-  const head = { at, name };
 
   switch (kind) {
     case "model":
-      parseModel(cursor, add({ kind, ...head }));
+      parseModel(cursor, add({ kind, at, name }));
       break;
     case "schema":
-      schema(cursor, add({ kind, ...head, fields: new Map(), repeated: [] }));
+      schema(cursor, add({ kind, at, name, fields: new Map(), repeated: [] }));
       break;
     case "prompt":
-      prompt(cursor, add({ kind, ...head }));
+      prompt(cursor, add({ kind, at, name }));
       break;
     case "policy":
-      parsePolicy(cursor, add({ kind, ...head, keep: [], ignored: [] }));
+      parsePolicy(cursor, add({ kind, at, name, keep: [], ignored: [] }));
       break;
     case "retry":
-      parseRetry(cursor, add({ kind, ...head, times: 1, backoff: "fixed" }));
+      parseRetry(cursor, add({ kind, at, name, times: 1, backoff: "fixed" }));
       break;
     case "timeout":
-      parseTimeout(cursor, add({ kind, ...head, seconds: 0 }));
+      parseTimeout(cursor, add({ kind, at, name, seconds: 0 }));
       break;
     case "tool":
-      parseTool(cursor, add({ kind, ...head, type: "mcp", headers: new Map(), ignored: [] }));
+      parseTool(cursor, add({ kind, at, name, type: "mcp", headers: new Map(), ignored: [] }));
       break;
     case "agent":
-      agent(cursor, add({ kind, ...head, tools: [], use: [], delegate: [], handlers: [] }));
+      agent(cursor, add({ kind, at, name, tools: [], use: [], delegate: [], handlers: [] }));
       break;
     case "flow":
-      flow(cursor, add({ kind, ...head, body: [] }));
+      flow(cursor, add({ kind, at, name, body: [] }));
   }
 }
 

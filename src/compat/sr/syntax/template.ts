@@ -5,7 +5,7 @@ import type { Span } from "./source.js";
 
 const WORD = "[A-Za-z_][\\w-]*";
 const PATH = `\\$?(${WORD}(?:\\.${WORD})*)`;
-const PLACEHOLDER = new RegExp(`^\\s*(?:${PATH}|(${WORD})\\(\\s*${PATH}\\s*\\))\\s*$`, "d");
+const PLACEHOLDER = new RegExp(`^\\s*(?:${PATH}|(${WORD})\\(\\s*${PATH}\\s*\\))\\s*$`);
 
 const NO_FIELDS: Name[] = [];
 
@@ -59,7 +59,7 @@ function placeholder(inside: string, at: Span): Placeholder {
 
   const group = (index: number): Name => {
     const text = match[index] as string;
-    const start = at.start + 2 + (match.indices?.[index]?.[0] ?? 0);
+    const start = at.start + 2 + (index === 3 ? inside.lastIndexOf(text) : inside.indexOf(text));
     return { source: at.source, start, end: start + text.length, text };
   };
   return match[1] ? { at, path: toPath(group(1)) } : { at, call: group(2), path: toPath(group(3)) };
