@@ -3,7 +3,7 @@ import { type Batch, type BatchResult, batch } from "../../batch/index.js";
 import { fromErrorData, shortHash } from "../../kit.js";
 import type { Label } from "../labels/types.js";
 import { isJudged } from "../score/comparison.js";
-import { allFields, type Field } from "../score/fields.js";
+import { allFields } from "../score/fields.js";
 import type { Scorer, Verdict, Verdicts } from "../score/scorer.js";
 import { type JudgeInput, judge } from "./judge.js";
 import { nameOf } from "./parts.js";
@@ -30,12 +30,7 @@ export function judging({ root, score }: Scorer, usual: ModelSpec | undefined) {
   const questions = new Map<string, Question>();
   const verdicts = new Map<string, Verdict>();
 
-  function questionOf(
-    { input }: Label,
-    { name }: Field,
-    expected: unknown,
-    got: unknown,
-  ): Question {
+  function questionOf({ input }: Label, ...[{ name }, expected, got]: Parameters<Verdicts>) {
     const { rubric = "", model } = judges.get(name) ?? {};
     return { field: name, rubric, model: model && nameOf(model), input, expected, got };
   }
@@ -52,8 +47,8 @@ export function judging({ root, score }: Scorer, usual: ModelSpec | undefined) {
     models: [...new Set([...judges.values()].map(({ model }) => model))],
 
     collect(label: Label, output: unknown): void {
-      score(label.expected, output, (field, expected, got) => {
-        const question = questionOf(label, field, expected, got);
+      score(label.expected, output, (...compared) => {
+        const question = questionOf(label, ...compared);
         questions.set(shortHash(question), question);
         return { right: true };
       });

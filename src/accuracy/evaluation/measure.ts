@@ -44,7 +44,8 @@ export function measurer(labels: Label[], { root }: Scorer, by: string[]) {
   const tally = () => new Tally(labels.length);
   const [accuracy, values, filled] = [tally(), tally(), tally()];
   const fields = new Map<string, Tally>();
-  const lists = new Map<string, { got: Tally; expected: Tally; missing: number; extra: number }>();
+  const newList = () => ({ got: tally(), expected: tally(), missing: 0, extra: 0 });
+  const lists = new Map<string, ReturnType<typeof newList>>();
   const confusions = new Map<string, Confusion>();
 
   const known = allFields(root);
@@ -60,12 +61,7 @@ export function measurer(labels: Label[], { root }: Scorer, by: string[]) {
     for (const [name, count] of score.fields) entry(fields, name, tally).add(row, count);
 
     for (const [name, { expected, got, paired, right }] of score.lists ?? []) {
-      const list = entry(lists, name, () => ({
-        got: tally(),
-        expected: tally(),
-        missing: 0,
-        extra: 0,
-      }));
+      const list = entry(lists, name, newList);
       list.got.add(row, { right, of: got });
       list.expected.add(row, { right, of: expected });
       list.missing += expected - paired;

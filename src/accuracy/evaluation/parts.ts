@@ -42,10 +42,8 @@ export async function partFor(
   const run = fresh ? undefined : earlier.find(({ id }) => id === (wanted.id ?? id));
 
   if (run?.status === "running") {
-    throw new RunError(
-      "conflict",
-      `${name} is being evaluated now, as run ${run.id}. Wait for it.`,
-    );
+    const message = `${name} is being evaluated now, as run ${run.id}. Wait for it.`;
+    throw new RunError("conflict", message);
   }
   if (wanted.id !== undefined && !run && (await engine.get(wanted.id).then(Boolean, () => false))) {
     throw invalidInput(`Run ${wanted.id} exists already. Choose another id.`);

@@ -59,11 +59,7 @@ export async function evaluationsOf(engine: Engine, id: string): Promise<string[
   if ((await engine.started(id)).runnable === EVALUATION) return [id];
 
   const found: string[] = [];
-  const query = {
-    runnable: EVALUATION,
-    status: "completed",
-    limit: Number.POSITIVE_INFINITY,
-  } as const;
+  const query = { runnable: EVALUATION, status: "completed", limit: Infinity } as const;
   for (const stored of await engine.list(query)) {
     const { results } = await summaryOf(engine, stored.id);
     if (results?.some(({ run }) => run === id)) found.push(stored.id);

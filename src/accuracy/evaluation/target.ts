@@ -79,9 +79,8 @@ export function batchOf(
     if (typeof examples === "function") asked.examples = (row) => examples(row, { heldOut: true });
     const inputs = all.map(({ input }) => input);
     if (!hasFiles || typeof prompt === "function") {
-      return batch(asked, hasFiles ? all.map((row) => inputWithPath(row, column)) : inputs, {
-        concurrency,
-      });
+      const items = hasFiles ? all.map((row) => inputWithPath(row, column)) : inputs;
+      return batch(asked, items, { concurrency });
     }
 
     const fill = promptTemplate(prompt, labels.columns, labels.path);

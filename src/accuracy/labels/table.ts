@@ -25,10 +25,8 @@ export async function draftsOfTable(
 
   for (const { input, line = 0, numbers, fault } of table) {
     if (fault || !isRecord(input)) {
-      complain(
-        line,
-        fault?.replace(/^.*? (?=has \d+ cells|is not JSON)/, "it ") ?? "it is no object",
-      );
+      const said = fault?.replace(/^.*? (?=has \d+ cells|is not JSON)/, "it ");
+      complain(line, said ?? "it is no object");
       continue;
     }
 
@@ -155,10 +153,8 @@ async function itemSheets(path: string, layout: Layout) {
     const byIndex = new Map<unknown, unknown[]>();
     for (const { input, numbers } of sheet) {
       const { index } = input as Cells;
-      byIndex.set(index, [
-        ...(byIndex.get(index) ?? []),
-        answerIn(input as Cells, answers, numbers),
-      ]);
+      if (!byIndex.has(index)) byIndex.set(index, []);
+      byIndex.get(index)?.push(answerIn(input as Cells, answers, numbers));
     }
     layout.absent.splice(layout.absent.indexOf(absent), 1);
     layout.hasItemSheets = true;
