@@ -115,6 +115,7 @@ test.each([
   ["index,text,kind,status,by,error\n0,a,bill,reviewed,Ana,", ["text"]],
   ["index,status,by,text,kind,error\n0,reviewed,Ana,a,bill,", ["text"]],
   ["index,text,kind,status,by\n0,a,bill,reviewed,Ana", ["text"]],
+  ["Index,Text,Kind,Status,By,Error\n0,a,bill,reviewed,Ana,", ["Text"]],
   [
     "index,text,reason,kind,status,confidence,by,error\n0,a,b,bill,accepted,1,m,",
     ["text", "reason"],

@@ -3,15 +3,18 @@ import { valueAt } from "../../kit.js";
 
 const STATUSES = new Set<unknown>(["accepted", "review", "reviewed"]);
 const ALWAYS = /^(?:index|error)$|^(?:output|evidence|suggestion|fields|choices)\./;
-const INPUT = /^(?:file|input|text)$|^input\./i;
+const INPUT = /^(?:file|input|text)$|^input\./;
 /** A user's own column may have one of these names too. */
 const SOMETIMES =
-  /^(?:status|confidence|by|reason|audit|agreesWith|reviewed|suggestion|warnings|evidence)$/;
+  /^(?:status|confidence|by|reason|audit|agreeswith|reviewed|suggestion|warnings|evidence)$/;
+
+const lower = (name: string) => name.toLowerCase();
 
 /** Whether a batch wrote this table. A person may have deleted its empty `error` column. */
 export function isBatchOutput(table: InputRows): boolean {
   const isTelling = (column: string) => /^(?:error|evidence\..*quote)$/.test(column);
-  return table.columns.includes("index") && (table.columns.some(isTelling) || hasStatuses(table));
+  const columns = table.columns.map(lower);
+  return columns.includes("index") && (columns.some(isTelling) || hasStatuses(table));
 }
 
 /**
@@ -25,10 +28,12 @@ export type Role = "input" | "unsure" | "aside" | "own";
 export function batchRoles(
   table: InputRows,
   answers: string[],
-  isUsed: (column: string) => boolean,
+  isInPrompt: (column: string) => boolean,
 ): (column: string) => Role {
-  const { columns } = table;
-  const first = columns.findIndex((column) => answers.includes(column));
+  const columns = table.columns.map(lower);
+  const used = new Set(table.columns.filter(isInPrompt).map(lower));
+  const isUsed = (column: string) => used.has(column);
+  const first = table.columns.findIndex((column) => answers.includes(column));
   const end = columns.includes("error") ? columns.indexOf("error") : columns.length;
   // The columns have been moved, or every answer is on another sheet.
   const isOrderLost = first < 0 || (columns.indexOf("status") < first && hasStatuses(table));
@@ -43,7 +48,8 @@ export function batchRoles(
     ? leading.length
     : Math.max(columns.indexOf("index") + 1, leading.findLastIndex(isNamedInput));
 
-  return (column) => {
+  return (name) => {
+    const column = lower(name);
     if (ALWAYS.test(column) || columns.includes(`input.${column}`)) return "own";
     if (isUsed(column) || columns.includes(`output.${column}`)) return "input";
     if (hasEvidence(column)) return "own";
@@ -58,7 +64,10 @@ export function batchRoles(
 }
 
 function hasStatuses(table: InputRows): boolean {
-  if (!table.columns.includes("status") || !table.columns.includes("by")) return false;
-  const said = Array.from(table, ({ input }) => valueAt(input, ["status"])).filter(Boolean);
+  const [status, by] = ["status", "by"].map((name) =>
+    table.columns.find((one) => lower(one) === name),
+  );
+  if (!status || !by) return false;
+  const said = Array.from(table, ({ input }) => valueAt(input, [status])).filter(Boolean);
   return said.length > 0 && said.every((status) => STATUSES.has(status));
 }

@@ -80,7 +80,7 @@ export function layoutOf(table: InputRows, root: Field, used: string[]): Layout 
     const role = roleOf?.(column) ?? "input";
     if (role === "aside" || role === "unsure") layout[role].push(column);
     if (role === "input" || role === "unsure") {
-      inputs.set(column, isBatch ? column.replace(/^input\./, "") : column);
+      inputs.set(column, isBatch ? column.replace(/^input\./i, "") : column);
     }
   }
   return layout;
