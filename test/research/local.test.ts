@@ -35,18 +35,22 @@ test("a local run says what it will do and how long that may take, and is short 
   expect(asked.output.warnings).toContain("The text cites 3 of the 4 sources asked for.");
 });
 
-test("a small model cites by number, and code supplies the quote", async () => {
+test("a small model cites by number, and code supplies the quote that fits", async () => {
   function section(request) {
     const count = Number(/in (\d+) sentences/.exec(promptOf(request))[1]);
     const shown = [...promptOf(request).matchAll(/^\[(\d+)\] (.*)\.$/gm)].slice(0, count - 1);
-    const sentences = shown.map(([, n, text]) => ({ number: +n, text: `${text}, as a rule.` }));
+    const sentences = shown.map(([, , text]) => ({ number: 1, text: `${text}, as a rule.` }));
     return { sentences: [...sentences, { number: 999, text: "Pumps never fail in any frost." }] };
   }
-  const { output } = await investigate({
+  const { output, model } = await investigate({
     script: { section },
     model: { abilities: { small: true } },
   });
 
+  // It would loop in any text that has no limit.
+  const schemas = JSON.stringify(model.requests.map(({ schema }) => schema));
+  expect(schemas).toMatch(/"focus":\{"type":"string","maxLength"/);
+  expect(schemas).not.toMatch(/"type":"string"(,"minLength":1)?\}/);
   expect(output.fact_check).toMatchObject({ removed: 3, supported: 21 });
   for (const { text, citation } of sentencesOf(output)) {
     expect(text).toBe(citation.quote.replace(/\.$/, ", as a rule."));

@@ -1,5 +1,5 @@
 import { type Budget, type Context, isRunError } from "../../api.js";
-import { stopsAllWork } from "../../kit.js";
+import { messageOf, stopsAllWork } from "../../kit.js";
 
 export const UNITS = ["usd", "tokens", "seconds"] as const;
 
@@ -79,6 +79,11 @@ export async function asManyAsFit<Item, Output>(
 /** Fails a task in which nothing worked, so that it is tried again. */
 export function requireSome({ results, errors }: Partly<unknown>): void {
   if (errors.length > 0 && results.every((result) => result === undefined)) throw errors[0];
+}
+
+/** Warnings stand above the article, and a complaint may quote what the model made up. */
+export function reasonOf(error: unknown): string {
+  return isBadReply(error) ? "The model's answer was not usable." : messageOf(error);
 }
 
 const BAD_REPLY =

@@ -4,7 +4,7 @@ import { vet } from "./check/quotes.js";
 import { withinDocuments } from "./defaults.js";
 import { sentencesOf } from "./draft.js";
 import { evidenceById } from "./library.js";
-import { eachLimit, isLimit, UNITS } from "./limits.js";
+import { eachLimit, isLimit, reasonOf, UNITS } from "./limits.js";
 import type { Stride } from "./plan/design.js";
 import { estimateOf, total } from "./plan/estimate.js";
 import type { Fitted } from "./plan/strategy.js";
@@ -193,7 +193,7 @@ function takeIn(session: Session, { output, result, error }: TaskResult): void {
     session.limitReached = true;
     session.warn(`${id} was stopped by a limit on money or time.`);
   } else if (!result) {
-    session.warn(`${id} failed: ${output.error}`);
+    session.warn(`${id} failed: ${reasonOf(error)}`);
   }
   if (!result) return;
 

@@ -3,7 +3,7 @@ import type { Context, ModelSpec } from "../../../api.js";
 import { oneLine } from "../../one-line.js";
 import type { Brief } from "../schemas/brief.js";
 import { shorten } from "../text/words.js";
-import { commission } from "../workers/prompts.js";
+import { commission, Phrase } from "../workers/prompts.js";
 
 /** One side of the topic, and how to search for it. */
 export interface Angle {
@@ -44,7 +44,7 @@ export async function askAngles(
   { model, lacking, tried = [], objection }: Wishes,
 ): Promise<Angle[]> {
   const count = ANGLES[brief.research_depth] + Number(complexity(brief) > 0.7);
-  const angles = z.array(z.object({ sub_topic: z.string().min(1), query: z.string().min(1) }));
+  const angles = z.array(z.object({ sub_topic: Phrase.min(1), query: Phrase.min(1) }));
   const lines = [
     `Name ${count} different sub-topics to look up for ${commission(brief)}`,
     objection &&

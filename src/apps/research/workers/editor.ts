@@ -9,7 +9,7 @@ import type { Brief } from "../schemas/brief.js";
 import type { Sentence } from "../schemas/output.js";
 import { coverage, terms } from "../text/words.js";
 import type { ResearchWorker } from "../types.js";
-import { VOICES } from "./prompts.js";
+import { OneSentence, VOICES } from "./prompts.js";
 
 const TOKENS_A_SENTENCE = 100;
 const MOST_SENTENCES = 30;
@@ -71,7 +71,7 @@ async function editBatch(
       `in the sentences. The tone to keep: ${VOICES[brief.tone_style]}`,
     prompt: batch.map(({ text }, index) => `${index + 1}. ${text}`).join("\n"),
     output: z.object({
-      edits: z.array(z.object({ number: z.int(), fault, text: z.string() })).max(most),
+      edits: z.array(z.object({ number: z.int(), fault, text: OneSentence })).max(most),
     }),
     attempts: 2,
   });

@@ -18,7 +18,7 @@ import { asManyAsFit, requireSome } from "../limits.js";
 import { callsAtOnce } from "../models.js";
 import type { Sentence } from "../schemas/output.js";
 import type { Draft, ResearchWorker, StoredSource } from "../types.js";
-import { showPassages, UNTRUSTED } from "./prompts.js";
+import { OneSentence, showPassages, UNTRUSTED } from "./prompts.js";
 
 interface Case {
   sentence: Sentence;
@@ -137,7 +137,7 @@ async function rewrite(ctx: Context, { sentence, evidence }: Case, model?: Model
       `${showPassages([evidence], (text) => excerpt(text, quote, SHORT_EXCERPT))}\n\n` +
       `This sentence goes beyond the passage: ${JSON.stringify(sentence.text)}\n` +
       "Write one correct sentence in its place.",
-    output: z.object({ sentence: z.string() }),
+    output: z.object({ sentence: OneSentence }),
     attempts: 1,
   });
   return oneLine(reply.sentence);

@@ -5,6 +5,7 @@ import { textOf } from "../draft.js";
 import { DESCRIPTION_LENGTH, mentions, seoScore } from "../scores.js";
 import { shorten } from "../text/words.js";
 import type { ResearchWorker } from "../types.js";
+import { OneSentence, Phrase } from "./prompts.js";
 
 const OPENING = 700;
 const MOST_KEYWORDS = 8;
@@ -32,7 +33,7 @@ export const seoOptimizer: ResearchWorker = {
         ...(brief.keywords.length > 0 ? [`Keywords to use: ${brief.keywords.join(", ")}`] : []),
         `Opening: ${shorten(text, OPENING)}`,
       ].join("\n"),
-      output: z.object({ description: z.string(), keywords: z.array(z.string()).max(20) }),
+      output: z.object({ description: OneSentence, keywords: z.array(Phrase).max(20) }),
       attempts: 2,
     });
 

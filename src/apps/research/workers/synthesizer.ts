@@ -7,7 +7,7 @@ import { contextOf, runsHere } from "../models.js";
 import type { Brief } from "../schemas/brief.js";
 import { coverage, shorten, terms } from "../text/words.js";
 import type { Outline, ResearchWorker } from "../types.js";
-import { commission, FORMS, sectionCount, showPassages, UNTRUSTED } from "./prompts.js";
+import { commission, FORMS, Phrase, sectionCount, showPassages, UNTRUSTED } from "./prompts.js";
 
 const GLIMPSE = 250;
 
@@ -41,9 +41,9 @@ export const synthesizer: ResearchWorker = {
           "A section has a short heading, and as its focus a few keywords from the passages.",
       ].join("\n\n"),
       output: z.object({
-        title: z.string().min(1),
+        title: Phrase.min(1),
         sections: z
-          .array(z.object({ heading: z.string().min(1), focus: z.string() }))
+          .array(z.object({ heading: Phrase.min(1), focus: Phrase }))
           .min(1)
           .max(runsHere(facts) ? count : count + 2),
       }),

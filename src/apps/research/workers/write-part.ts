@@ -6,7 +6,7 @@ import { cite } from "../check/quotes.js";
 import type { Evidence } from "../library.js";
 import type { Brief } from "../schemas/brief.js";
 import type { Paragraph, Section, Sentence } from "../schemas/output.js";
-import { wordCount } from "../text/words.js";
+import { coverage, terms, wordCount } from "../text/words.js";
 import type { Outline } from "../types.js";
 import { commission, FORMS, passageLabel, showPassages, UNTRUSTED, VOICES } from "./prompts.js";
 
@@ -133,7 +133,8 @@ function byNumber(evidence: Evidence[], count: number): Form {
     .max(most);
   const output = z.object({ sentences: written }).transform((reply) => {
     const lines = reply.sentences.map(({ number, text }) => {
-      const quote = quotes[number - 1] ?? "";
+      const named = quotes[number - 1];
+      const quote = named ? nearest(text, [named, ...quotes]) : "";
       // A copy ends early where the sentence has a quotation mark, which closes the JSON string.
       return { passage: passageLabel(0), quote, text: quote.startsWith(text) ? quote : text };
     });
@@ -143,6 +144,12 @@ function byNumber(evidence: Evidence[], count: number): Form {
     'For each sentence, give the "number" of a sentence in the passages, and then as "text" a complete sentence that says the same. Use no number twice.',
   ];
   return { shown, how, output };
+}
+
+/** A small model also mixes its numbers up. Among equals, the first is taken. */
+function nearest(text: string, quotes: string[]): string {
+  const shares = quotes.map((quote) => coverage(terms(text), new Set(terms(quote))));
+  return quotes[shares.indexOf(Math.max(...shares))] as string;
 }
 
 function claimsOf({ paragraphs }: Reply): Line[] {

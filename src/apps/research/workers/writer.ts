@@ -1,8 +1,7 @@
 import type { Context } from "../../../api.js";
-import { messageOf } from "../../../kit.js";
 import { sentencesOf, withSections } from "../draft.js";
 import { dealEvidence } from "../evidence.js";
-import { asManyAsFit, isBadReply, requireSome } from "../limits.js";
+import { asManyAsFit, isBadReply, reasonOf, requireSome } from "../limits.js";
 import { callsAtOnce, contextOf, type ModelFacts, runsHere } from "../models.js";
 import type { Depth } from "../schemas/brief.js";
 import type { Knowledge, Outline, ResearchWorker } from "../types.js";
@@ -43,11 +42,7 @@ export const writer: ResearchWorker = {
     const headings = outline.sections.map(({ heading }) => heading);
     return {
       draft: withSections(draft, sections, headings),
-      // A complaint may quote what the model made up, and warnings stand above the article.
-      warnings: done.errors.map((error) => {
-        const reason = isBadReply(error) ? "The model's answer was not usable." : messageOf(error);
-        return `Part of a section was not written. ${reason}`;
-      }),
+      warnings: done.errors.map((error) => `Part of a section was not written. ${reasonOf(error)}`),
       cutShort: done.cutShort,
       writer: facts.id,
       citations_used: sentencesOf(sections).filter(({ citation }) => citation).length,
