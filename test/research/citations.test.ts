@@ -223,6 +223,26 @@ test("an added worker can neither forge a quote nor vouch for its own sentence",
   );
 });
 
+test("good form does not lift the score of a text that is half made up", async () => {
+  function run(_ctx, { context }) {
+    const draft = structuredClone(context.draft);
+    const all = draft.sections.flatMap(({ paragraphs }) =>
+      paragraphs.flatMap((one) => one.sentences),
+    );
+    for (const [at, sentence] of all.entries()) {
+      const madeUp = [..."aeiou"].map((vowel) => `${"bcdfghjklmnpqrstvwxz"[at]}${vowel}zzk`);
+      if (at % 2 === 0) sentence.text = `The ${madeUp.join(" ")}.`;
+    }
+    return { draft };
+  }
+  const workers = [shelf(), { id: "inventor", phase: "quality", run }];
+  const { output } = await investigate({ options: { workers }, brief: { max_iterations: 1 } });
+
+  expect(output.fact_check.doubtful).toBeGreaterThan(sentencesOf(output).length * 0.45);
+  expect(output.quality.overall).toBeLessThan(50);
+  expect(output.status).toBe("partial");
+});
+
 test("a model that cites nothing gets no word into the text", async () => {
   const section = () => ({
     paragraphs: [{ sentences: [{ passage: "none", quote: "", text: "From memory." }] }],

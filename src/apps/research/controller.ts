@@ -134,7 +134,7 @@ async function failUntilResumed(ctx: Context, error: RunError): Promise<void> {
 
 async function assess(session: Session): Promise<Evaluation> {
   await session.enter("evaluating");
-  const evaluation = evaluate(session.knowledge, session.draft as Draft);
+  const evaluation = evaluate(session.knowledge, session.draft as Draft, session.opening.isFormat1);
   const { scores, gaps } = evaluation;
 
   const details = {

@@ -33,7 +33,8 @@ const EASY_ENOUGH: Record<Tone, number> = {
 type Counted = "overall" | "completeness" | "citations" | "readability" | "seo";
 export type Scores = Record<Counted, number> & { accuracy: number | null };
 
-export function scoresOf(knowledge: Knowledge, draft: Draft): Scores {
+/** A run of format 1 keeps the scores by which it chose its rounds. */
+export function scoresOf(knowledge: Knowledge, draft: Draft, isFormat1: boolean): Scores {
   const { brief, sources } = knowledge;
   const parts = {
     accuracy: accuracy(draft),
@@ -51,7 +52,9 @@ export function scoresOf(knowledge: Knowledge, draft: Draft): Scores {
     sum += score * weight;
     weights += weight;
   }
-  return { ...parts, overall: sum / weights };
+  // Good form must not make up for sentences that their sources do not bear out.
+  const inDoubt = shareOf(sentencesOf(draft.sections), ({ verdict }) => verdict === "doubtful");
+  return { ...parts, overall: (sum / weights) * (isFormat1 ? 1 : 1 - inDoubt) };
 }
 
 /** Reports, manuals and summaries are not written for search engines, unless given keywords. */

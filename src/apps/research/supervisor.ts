@@ -18,9 +18,9 @@ const LEAST_ORDER = 40;
 /** A section with a larger share of doubtful sentences has those written anew. */
 const MOST_DOUBT = 0.25;
 
-export function evaluate(knowledge: Knowledge, draft: Draft): Evaluation {
+export function evaluate(knowledge: Knowledge, draft: Draft, isFormat1: boolean): Evaluation {
   const { brief, sources, outline } = knowledge;
-  const scores = scoresOf(knowledge, draft);
+  const scores = scoresOf(knowledge, draft, isFormat1);
   const words = wordsIn(draft.sections);
   const cited = new Set(citedSources(draft, sources)).size;
   const sourcesLacking = Math.max(0, brief.min_sources - cited);
