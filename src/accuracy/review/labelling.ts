@@ -18,6 +18,7 @@ import { Log } from "./log.js";
 import { drawRows, LABELLING, type Labelling } from "./sample.js";
 import { suggestionInput } from "./sample-pile.js";
 
+/** The question, the rows to draw from, and where their labels go. */
 export interface LabellingOptions {
   prompt?: string;
   output: Schema;
@@ -39,6 +40,7 @@ export interface LabellingOptions {
   encoder?: EncoderName;
 }
 
+/** A sample that has been drawn, and waits for people. */
 export interface StartedLabelling {
   /** For `openReview`. The same labels file always gives the same. */
   id: string;

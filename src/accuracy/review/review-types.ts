@@ -1,6 +1,7 @@
 import type { renderPage } from "../../documents/index.js";
 import type { Checked, ReviewRow, ReviewSummary } from "./types.js";
 
+/** One page's request for rows. */
 export interface Taking {
   /** Any text that stands for one person's open page. */
   seat: string;
@@ -18,6 +19,7 @@ export interface Taking {
   index?: number;
 }
 
+/** A person's answer for a row, or the undoing of one. */
 export interface Deciding {
   /** The answer, in which text may stand for a number or a date. Without it, this is an undo. */
   value?: unknown;
@@ -32,6 +34,7 @@ export interface Deciding {
   seat?: string;
 }
 
+/** An open labelling, batch or waiting workflow, whose rows people decide on. */
 export interface Review {
   summary(): Promise<ReviewSummary>;
   /** Gives rows that nobody else has, for 90 seconds. `lost` are kept ones that someone has. */

@@ -30,6 +30,7 @@ const PAGE_PIXELS = 1800;
 const DELIVER_AFTER_MS = 250;
 const DELIVER_SHARE = 0.1;
 
+/** The options of `openReview`. */
 export interface ReviewOptions {
   /** Where a batch's decisions go as labels, from now on. */
   labels?: string;

@@ -119,6 +119,7 @@ export interface ReviewRow extends Pick<Item, "id" | "name" | "reason" | "by" | 
   decision?: Required<Pick<Decision, "at" | "stamp">> & Pick<Decision, "by">;
 }
 
+/** How far a review is, and where its decisions go. */
 export interface ReviewSummary {
   id: string;
   kind: "label" | "batch" | "workflow";

@@ -8,6 +8,7 @@ export interface Budget {
   seconds?: number;
 }
 
+/** What a run or a step has used. */
 export interface Usage {
   /** Null where a model has no known price. */
   usd: number | null;
