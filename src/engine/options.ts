@@ -1,4 +1,5 @@
 import { checkOptions, MISPLACED_BUDGET, type OptionNames } from "../core/base/options.js";
+import { storable } from "../core/base/storable.js";
 import { MODEL_SETTINGS } from "./settings.js";
 import type { Engine, EngineOptions, SessionOptions } from "./types.js";
 
@@ -60,19 +61,23 @@ export function withOptionsChecked(engine: Engine): Engine {
     ...engine,
     async run(runnable, input, options) {
       checkOptions("engine.run()", options, RUN);
+      storable(options?.meta, "meta");
       return engine.run(runnable, input, options);
     },
     async start(runnable, input, options) {
       const { signal: _signal, onQuestion: _onQuestion, ...names } = RUN;
       checkOptions("engine.start()", options, names);
+      storable(options?.meta, "meta");
       return engine.start(runnable, input, options);
     },
     async resume(id, options) {
       checkOptions("engine.resume()", options, RESUME);
+      storable(options?.meta, "meta");
       return engine.resume(id, options);
     },
     async fork(id, options) {
       checkOptions("engine.fork()", options, { ...RESUME, at: true, id: true });
+      storable(options?.meta, "meta");
       return engine.fork(id, options);
     },
     async work(options) {

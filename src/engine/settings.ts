@@ -1,7 +1,6 @@
 import { setupError } from "../core/base/errors.js";
 import { checkAmount, checkCount } from "../core/base/numbers.js";
 import { checkOptions, type OptionNames } from "../core/base/options.js";
-import { storable } from "../core/base/storable.js";
 import { checkBudget } from "../core/budget/balance.js";
 import type { GivenPrices } from "../core/budget/cost.js";
 import type { RunSettings } from "../core/journal/entries.js";
@@ -30,8 +29,7 @@ export function modelSettingsOf(options: ModelSettings): ModelSettings {
 }
 
 /** Refuses a faulty budget, price or model setting, before a run is made with it. */
-export function checkSettings(options: SessionOptions & { meta?: unknown }): void {
-  storable(options.meta, "meta");
+export function checkSettings(options: SessionOptions): void {
   const { budget, price, prices = {}, maxOutputTokens } = options;
   checkBudget(budget);
   checkCount("maxOutputTokens", maxOutputTokens);
