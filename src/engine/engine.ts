@@ -185,12 +185,17 @@ export function buildEngine(options: EngineOptions): Engine {
 
   async function take(id: string, { builders, budget, onResult }: WorkerHooks): Promise<void> {
     const open = await store();
-    const lease = await open.claim(id);
+    const unfinished = async () => {
+      const found = await open.get(id);
+      return found?.status === "queued" || found?.status === "running" ? found : undefined;
+    };
+    // An offer can outlive its run. To hold that even for a moment would turn a resume away.
+    const lease = (await unfinished()) && (await open.claim(id));
     if (!lease) return;
 
     try {
-      const found = await open.get(id);
-      if (found?.status !== "queued" && found?.status !== "running") return;
+      const found = await unfinished();
+      if (!found) return;
 
       const runnable = runnableFor(found, await builders?.get(found.runnable)?.(id));
       const opening = { byWorker: true, budget: await budget?.(id) };

@@ -78,14 +78,20 @@ describe.skipIf(noPostgres)("a large --each on Postgres", { timeout: 180_000 }, 
     const perCall = flag === "--budget-usd" ? 30e-6 : 30;
 
     for (const budget of budgets) {
-      const { code, stdout } = await ask(flag, `${budget}`, "--max-output-tokens", "50", "--json");
+      const { code, stdout, stderr } = await ask(
+        flag,
+        `${budget}`,
+        "--max-output-tokens",
+        "50",
+        "--json",
+      );
       const lines = linesOf(stdout);
       expect(lines.pop().usage.calls).toBe(asked().length);
       expect(lines.filter(({ output }) => output)).toHaveLength(asked().length);
       expect(asked().length * perCall).toBeLessThanOrEqual(budget);
 
       // It stops only when what is left cannot cover one call's worst case.
-      expect(code).toBe(budget === budgets.at(-1) ? 0 : 3);
+      expect(code, stderr).toBe(budget === budgets.at(-1) ? 0 : 3);
       if (code === 3) expect((asked().length + 20) * perCall).toBeGreaterThan(budget);
     }
     expect(asked().toSorted((a, b) => a - b)).toEqual(ROWS.map((_row, n) => n));
