@@ -176,7 +176,7 @@ async function receipts() {
 /** Most labels are marked as chosen, so that they teach and the slow model is asked about fewer. */
 async function local() {
   const rows = rowsOf("banking77");
-  const labels = rows.slice(0, 2000).map((row, at) => ({ ...row, chosen: at >= 250 }));
+  const labels = rows.slice(0, 2000).map((row, at) => ({ ...row, chosen: at >= 500 }));
   const target = { prompt: "Which intent?", output: schemaOf("banking77") };
   const result = await certify(target, labels, {
     maxError: 0.05,
@@ -184,6 +184,7 @@ async function local() {
     concurrency: 1,
   });
   console.log(formatCertification(result));
+  if (!result.policy) return;
   report(
     "banking77, learned and then SmolLM2-360M",
     (await tried(result.policy, rows.slice(2000, 2300))).words,
