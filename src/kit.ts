@@ -1,5 +1,6 @@
 // `surety/kit`: small parts for those who build a tool, a loader or an app on the core.
 
+export { complaintsOf } from "./agent/contract.js";
 export { transcriptOf } from "./agent/messages.js";
 export { isInstalled } from "./agent/sandbox/installed.js";
 export { SHORTEN_AT } from "./agent/shorten.js";

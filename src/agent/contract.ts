@@ -105,7 +105,9 @@ export async function judge(
       current = await replacement(contract.schema, verdict.replace, repairs, turn);
       if (!current.ok) return current;
     } else {
-      errors.push(...complaints(verdict).map((message) => ({ path: "", rule: "check", message })));
+      errors.push(
+        ...complaintsOf(verdict).map((message) => ({ path: "", rule: "check", message })),
+      );
     }
   }
 
@@ -163,7 +165,9 @@ async function replacement(
   return { ok: false, error: new SchemaValidationError(details) };
 }
 
-function complaints(verdict: Verdict): string[] {
+/** What a check has objected to. It throws if the check returned something that is no verdict. */
+export function complaintsOf(verdict: Verdict): string[] {
+  if (isRecord(verdict) && "replace" in verdict) return [];
   const list = [verdict ?? []].flat();
   // `false` could mean "failed" or "no complaint", and a guess would let bad values through.
   if (list.some((complaint) => typeof complaint !== "string")) {

@@ -48,6 +48,18 @@ test("a batch's checks and refinements run on a correction, and none of them spe
   expect((await later.check(row, { net: 10, total: 11 })).problems).toEqual([]);
 });
 
+test("a check that returns false is refused in a review, as it is in an ask", async () => {
+  const { at, engine } = place({ "in.csv": table(["net 10"]) });
+  const model = scripted(() => '{"net": 10, "total": 12}');
+  const target = { prompt: "{text}", output, checks: [({ total }) => (total > 10 ? null : false)] };
+  await batch(target, at("in.csv")).run(engine, { id: "bills", model });
+
+  const review = await opened(engine, "bills", { target });
+  const [row] = (await review.take({ seat: "a", count: 1, more: true })).rows;
+  const decided = review.decide(row, { value: { net: 10, total: 8 }, by: "A" });
+  await expect(decided).rejects.toThrow("A check returned false");
+});
+
 test("a server checks corrections with the agent that it serves", async () => {
   const { at, engine, store } = place({ "in.csv": "text\nnet 10\n" });
   const model = scripted(() => '{"net": 10, "total": 12}');

@@ -36,14 +36,13 @@ export function crowding(tested: Mix[], found: Mix[], falseAlarm: number): strin
       const [was, is] = [counts[at] as number, later[at] as number];
       // If nothing has changed, the rows with this choice fall on each side as all rows do.
       const chance = is === 0 ? 1 : binomialAtMost(was, was + is, rows / (rows + laterRows));
-      const what = `${keys.length > 0 ? `${name} ` : ""}${JSON.stringify(choice)}`;
-      const shares = [is / laterRows, was / rows].map((share) => percent(share));
-      return {
-        chance,
-        words: `${shares[0]} of its accepted rows have ${what}, against ${shares[1]} in the test`,
-      };
+      return { chance, name, keys, choice, now: is / laterRows, before: was / rows };
     });
   });
   const [surest] = all.sort((a, b) => a.chance - b.chance);
-  return surest && surest.chance * all.length < falseAlarm ? surest.words : undefined;
+  if (!surest || surest.chance * all.length >= falseAlarm) return undefined;
+
+  const { name, keys, choice, now, before } = surest;
+  const what = `${keys.length > 0 ? `${name} ` : ""}${JSON.stringify(choice)}`;
+  return `${percent(now)} of its accepted rows have ${what}, against ${percent(before)} in the test`;
 }

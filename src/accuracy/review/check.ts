@@ -1,6 +1,7 @@
 import { findEvidence, type Issue, quoted, readDate, readNumber } from "../../api.js";
 import type { Document } from "../../documents/index.js";
 import { compile, formatPath, isRecord, setOwn, sumRule } from "../../kit.js";
+import { beside } from "./own-code.js";
 import type { Checked, FormField, Problem, Question } from "./types.js";
 
 type Keys = (string | number)[];
@@ -32,8 +33,10 @@ export async function checkDraft(
     const text = typeof source === "string" ? source : source.text;
     const attempt = { source: text, reply: "" };
     for (const complaint of (fields.length > 0 && quoted(fields)(value, null, attempt)) || []) {
-      const path = /^(\S+): /.exec(complaint)?.[1] ?? "";
-      problems.push({ path, message: "This should be a quote from the source.", canStand: true });
+      problems.push({
+        ...beside(complaint, value),
+        message: "This should be a quote from the source.",
+      });
     }
     problems.push(...(await more(value, text)));
   }

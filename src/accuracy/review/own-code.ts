@@ -1,5 +1,12 @@
-import type { Check, Context, JsonSchema, Runnable, Schema } from "../../api.js";
-import { compile, isRecord, shortHash } from "../../kit.js";
+import {
+  type Check,
+  type Context,
+  isRunError,
+  type JsonSchema,
+  type Runnable,
+  type Schema,
+} from "../../api.js";
+import { compile, complaintsOf, isRecord, shortHash } from "../../kit.js";
 import type { Problem } from "./types.js";
 
 /** What a batch was made of. No store holds its functions, so a review must be given them. */
@@ -20,18 +27,15 @@ const NO_RUN = new Proxy({} as Context, {
   },
 });
 
-/** Undefined if there is none, or if the schema is no longer the one that the form is made of. */
-export function ownCodeOf(
-  target: ReviewTarget | undefined,
-  asked: JsonSchema,
-): OwnCode | undefined {
-  if (!target) return undefined;
+/** Gives the target's code for a form, unless it has none or its schema is no longer the form's. */
+export function ownCodeOf(target: ReviewTarget = {}): (asked: JsonSchema) => OwnCode | undefined {
   const { output } = target;
-  if (output && shortHash(compile(output).json) !== shortHash(asked)) return undefined;
-
   const all = ("invoke" in target ? target.outputChecks : target.checks) ?? [];
   const checks = all.filter((check) => typeof check !== "string");
-  return checks.length > 0 || (output && "~standard" in output) ? { output, checks } : undefined;
+  if (checks.length === 0 && !(output && "~standard" in output)) return () => undefined;
+
+  const own = output && shortHash(compile(output).json);
+  return (asked) => (!own || own === shortHash(asked) ? { output, checks } : undefined);
 }
 
 /** A check's complaint can be overruled, since the document may really be so. The schema's cannot. */
@@ -49,13 +53,11 @@ export async function problemsInCode(
   const problems: Problem[] = [];
   for (const check of checks) {
     try {
-      const verdict = await check(result.value as never, ctx, attempt);
       // A check that mends a model's answer does not get to change a person's.
-      const complaints = [verdict].flat().filter((one) => typeof one === "string" && one !== "");
-      problems.push(...complaints.map((complaint) => beside(complaint as string, json)));
+      const complaints = complaintsOf(await check(result.value as never, ctx, attempt));
+      problems.push(...complaints.map((complaint) => beside(complaint, json)));
     } catch (error) {
-      if (isRecord(error) && error.code === "check")
-        problems.push(beside(`${error.message}`, json));
+      if (isRunError(error) && error.code === "check") problems.push(beside(error.message, json));
       else if (error !== NEEDS_A_RUN) throw error;
     }
   }
@@ -63,10 +65,11 @@ export async function problemsInCode(
 }
 
 /** A complaint stands at the path that it begins with, or else at the first field that it names. */
-function beside(complaint: string, value: unknown): Problem {
+export function beside(complaint: string, value: unknown): Problem {
   const names = isRecord(value) ? Object.keys(value) : [];
-  const [, path, name = "", rest] = /^(([^\s.[:]+)\S*): (.+)$/s.exec(complaint) ?? [];
-  if (path && rest && names.includes(name)) return { path, message: rest, canStand: true };
+  const [, path, name = "", rest] = /^(([^\s.[:]*)\S*): (.+)$/s.exec(complaint) ?? [];
+  const isPath = name === "" || names.includes(name);
+  if (path && rest && isPath) return { path, message: rest, canStand: true };
 
   const words = complaint.toLowerCase().split(/[^\p{L}\p{N}_]+/u);
   const named = words.map((word) => names.find((one) => one.toLowerCase() === word)).find(Boolean);

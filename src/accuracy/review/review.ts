@@ -16,7 +16,7 @@ import { formOf, withNulls } from "./form.js";
 import { Holds, overtaken } from "./holds.js";
 import { doubtsOf, guesser } from "./likeliest.js";
 import { Log } from "./log.js";
-import { type OwnCode, ownCodeOf, problemsInCode, type ReviewTarget } from "./own-code.js";
+import { ownCodeOf, problemsInCode, type ReviewTarget } from "./own-code.js";
 import type { Review } from "./review-types.js";
 import { LABELLING } from "./sample.js";
 import { samplePile } from "./sample-pile.js";
@@ -58,6 +58,7 @@ export async function openReview(
   const { log, pile } = await pileOf(engine, id);
   const holds = new Holds(log);
   const guess = guesser(pile);
+  const codeFor = ownCodeOf(options.target);
   const sources = new Map<string, Promise<Source>>();
 
   async function refresh(): Promise<void> {
@@ -74,12 +75,9 @@ export async function openReview(
     return found;
   }
 
-  const codeFor = ({ question }: Item): OwnCode | undefined =>
-    ownCodeOf(options.target, question.schema);
-
   async function check(item: Item, draft: unknown): Promise<Checked> {
     const { question, problems = [], suggestion } = item;
-    const code = codeFor(item);
+    const code = codeFor(question.schema);
     function more(value: unknown, text: string) {
       if (code) return problemsInCode(value, code, text);
       return problems.length > 0 && shortHash(value) === shortHash(suggestion) ? problems : [];
@@ -151,7 +149,7 @@ export async function openReview(
       const { shown, warnings } = await source(item);
       const { prompt, schema, checks = [], quoted = [] } = question;
       const rules = checks.filter((rule) => !sumRule(rule, schema));
-      const hasCode = codeFor(item) !== undefined || item.problems !== undefined;
+      const hasCode = codeFor(item.question.schema) !== undefined || item.problems !== undefined;
       const form = formOf(schema);
       const start = decision ? decision.output : item.suggestion;
       return {

@@ -81,10 +81,11 @@ export async function askReview<S extends Schema>(
 
     const isAsShown = shown !== undefined && shortHash(value) === shortHash(shown);
     if (!isAsShown) [shown, problems] = [value, await problemsOf(value)];
+    if (!isAsShown && problems.length > 0) continue;
+
+    // Sent again as it was shown, a value overrules the checks, but never the schema.
     const result = await schema.validate(value);
-    if (result.ok && (isAsShown || problems.length === 0)) {
-      return { output: result.value as Infer<S>, by, at };
-    }
+    if (result.ok) return { output: result.value as Infer<S>, by, at };
   }
 }
 
