@@ -23,8 +23,17 @@ function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-function answerText(output: unknown, hasSchema: boolean): string {
-  return hasSchema ? JSON.stringify(output) : asText(output);
+const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|[\d.e+-]+/g;
+
+/** A number keeps the zeros that its input has: shown 9 for `9.00`, a small model drops the cents. */
+function answerText({ input, output }: Example, hasSchema: boolean): string {
+  if (!hasSchema) return asText(output);
+
+  const padded = asText(input).match(/(?<![\d.,])(?:0|[1-9]\d*)\.\d*0(?![.,]?\d)/g) ?? [];
+  return JSON.stringify(output).replaceAll(
+    STRING_OR_NUMBER,
+    (token) => padded.find((written) => `${Number(written)}` === token) ?? token,
+  );
 }
 
 /** As earlier turns, after the instructions: what every call shares stays first, for caches. */
@@ -35,9 +44,9 @@ export function withExampleTurns(
 ): Message[] {
   if (!examples) return messages;
 
-  const turns = examples.flatMap(({ input, output }): Message[] => [
-    user(asText(input)),
-    { role: "assistant", text: answerText(output, hasSchema) },
+  const turns = examples.flatMap((example): Message[] => [
+    user(asText(example.input)),
+    { role: "assistant", text: answerText(example, hasSchema) },
   ]);
   return messages.toSpliced(messages[0]?.role === "system" ? 1 : 0, 0, ...turns);
 }
@@ -51,8 +60,8 @@ export function withExampleText(
   if (!examples) return instructions;
 
   const shown = examples.map(
-    ({ input, output }) =>
-      `<example>\n<input>\n${asText(input)}\n</input>\n<answer>\n${answerText(output, hasSchema)}\n</answer>\n</example>`,
+    (example) =>
+      `<example>\n<input>\n${asText(example.input)}\n</input>\n<answer>\n${answerText(example, hasSchema)}\n</answer>\n</example>`,
   );
   const lead = "These examples show other inputs, each with its final answer.";
   return [instructions, lead, ...shown].filter(Boolean).join("\n\n");

@@ -51,3 +51,13 @@ test("a pair with another shape is refused", async () => {
   });
   await expect(asked).rejects.toThrow("{ input, output }");
 });
+
+test("an example's numbers keep the zeros that its input has, and its texts stay as they are", async () => {
+  const model = scripted([{}]);
+  const input = "Bill 9: 2 teas, 15.90. Total 9.00, of 1,200.00 and 12.05";
+  const output = { bill: "9", count: 2, price: 15.9, total: 9, limit: 200, refund: -9, other: 12 };
+  await ask({ model, prompt: "Go", output: { type: "object" }, examples: [{ input, output }] });
+  expect(model.requests[0].messages[1].content).toBe(
+    '{"bill":"9","count":2,"price":15.90,"total":9.00,"limit":200,"refund":-9,"other":12}',
+  );
+});
