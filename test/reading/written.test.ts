@@ -74,6 +74,7 @@ describe("dates as people write them", () => {
   test.each([
     ...["2027-03-31", "2027/3/31", "31.03.2027", "31/03/27", "3/31/2027", "20270331", "31-Mar-27"],
     ...["31st of March, 2027", "March 31st, 2027", "Wed, 31 Mar 2027", "31MAR2027", "31. 3. 2027"],
+    "March 31 , 2027",
     ...["31 de marzo de 2027", "31 марта 2027 г.", "2027年3月31日", "Mittwoch, den 31. März 2027"],
   ])("%s", (text) => expect(readDate(text)).toEqual({ ok: true, value: "2027-03-31" }));
 

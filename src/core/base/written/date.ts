@@ -17,7 +17,8 @@ export interface DateAt {
 
 const LONGEST = 80;
 const GAP = String.raw`(?:[ \u00a0\u202f]{1,2}|\r?\n)`;
-const LINK = `[.,/-]?${GAP}?(?:(?:of|del?|day of)${GAP})?`;
+// A PDF often has a space before the comma, where an ordinal's ending would stand.
+const LINK = `(?: ?,|[./-])?${GAP}?(?:(?:of|del?|day of)${GAP})?`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th|er|º|°)?`;
 const NAME = String.raw`(?<![\p{L}\p{M}](?<!\dst|\dnd|\drd|\dth))(?<name>\p{L}[\p{L}\p{M}]{2,13})(?![\p{L}\p{M}])`;
 const YEAR = String.raw`(?<year>\d{4}|'?\d\d(?![:.,]\d))`;
