@@ -13,6 +13,7 @@ const assistant = handbook.assistant({
   description: "Answers questions about time off, travel and equipment",
   instructions: "You help our staff with the handbook. Be brief and friendly.",
   otherwise: "The handbook does not say. Please ask the people team.",
+  unproven: "I could not back an answer with a quote. Please ask in other words.",
 });
 
 // What someone says about themselves is recalled in their later conversations.

@@ -146,8 +146,9 @@ export function knowledge(options: KnowledgeOptions): Knowledge {
         name: true,
         description: true,
         otherwise: true,
+        unproven: true,
       });
-      const { name, description, otherwise, ...asked } = given ?? {};
+      const { name, description, otherwise, unproven = otherwise, ...asked } = given ?? {};
       async function run(ctx: Context, prompt: unknown): Promise<string> {
         try {
           const answer = await askDocuments(ctx, library, prompt as Prompt, asked as never);
@@ -155,9 +156,7 @@ export function knowledge(options: KnowledgeOptions): Knowledge {
         } catch (error) {
           if (!isUnquoted(error)) throw error;
           // The documents may hold the answer all the same, so the usual text would be untrue.
-          return (
-            otherwise ?? "I found no answer that I could back with a quote from the documents."
-          );
+          return unproven ?? "I found no answer that I could back with a quote from the documents.";
         }
       }
       return { ...workflow({ name, description, run }), kind: "agent" };

@@ -108,8 +108,10 @@ export type CitedAnswer<Value = string> =
 export interface AssistantOptions extends Omit<AnswerOptions, "output"> {
   name: string;
   description?: string;
-  /** What it says when the documents do not hold the answer, or the model gives no true quote. */
+  /** What it says when the documents do not hold the answer. */
   otherwise?: string;
+  /** What it says when the model answers, but gives no true quote. Default: `otherwise`. */
+  unproven?: string;
 }
 
 /** What `knowledge()` gives: an index of documents, with the ways to use it. */

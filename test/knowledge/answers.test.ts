@@ -85,6 +85,21 @@ test("invented quotes give the assistant's own text, and other faults stay error
   expect((await ask()).error.code).toBe("check");
 });
 
+test("an assistant can tell an answer with no true quote from no answer", async () => {
+  const texts = { otherwise: "Ask HR.", unproven: "Try other words." };
+  const assistant = library()
+    .open()
+    .assistant({ name: "handbook", attempts: 1, ...texts });
+  const model = scripted([
+    { quotes: ["Dogs are welcome."], answer: "Yes." },
+    { quotes: [], answer: null },
+  ]);
+  const engine = createEngine({ model });
+  const ask = async () => (await engine.run(assistant, "Who approves travel?")).output;
+
+  expect([await ask(), await ask()]).toEqual(["Try other words.", "Ask HR."]);
+});
+
 test("ask gives a typed answer with citations", async () => {
   const handbook = library().open();
   const output = z.object({ days: z.number().refine((days) => days % 1 === 0, "whole days") });
