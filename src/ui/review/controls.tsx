@@ -61,7 +61,7 @@ export function Radios({ field, value, onChange, attributes }: ControlProps) {
   const choices = choicesOf(field);
   const lit = Math.max(0, choices.indexOf(value));
   return (
-    <div class="radios" role="radiogroup" aria-labelledby={`${id}-label`} {...aria}>
+    <div class="choices" role="radiogroup" aria-labelledby={`${id}-label`} {...aria}>
       {choices.map((choice, at) => (
         <label key={choiceText(choice)}>
           <input
