@@ -49,16 +49,28 @@ export async function commandsPage() {
   const groupOf = (option) =>
     [...shared].find(([, options]) => options.some((one) => keyOf(one) === keyOf(option)))?.[0];
 
+  const firstWith = (option) =>
+    commands.find(([, command]) => shown(command).some((one) => keyOf(one) === keyOf(option)))[0];
+  const listed = (options) => options.map(({ long }) => `\`${long}\``);
+
   const sections = commands.map(([name, command]) => {
-    const own = shown(command).filter((option) => !groupOf(option));
+    const byCommand = new Map();
+    for (const option of shown(command).filter((option) => !groupOf(option))) {
+      byCommand.set(firstWith(option), [...(byCommand.get(firstWith(option)) ?? []), option]);
+    }
+    const own = byCommand.get(name) ?? [];
+    const borrowed = [...byCommand]
+      .filter(([other]) => other !== name)
+      .map(([other, options]) => ` As for \`${other}\`: ${listed(options).join(", ")}.`);
     const taken = [...shared].flatMap(([heading, options]) => {
       const mine = shown(command).filter((option) => groupOf(option) === heading);
-      const isWhole = mine.length === options.length && mine.length > 2;
-      return isWhole ? `*${heading}*` : mine.map(({ long }) => `\`${long}\``);
+      const lacked = options.filter((one) => !mine.some((option) => keyOf(option) === keyOf(one)));
+      if (mine.length <= 2 + 2 * lacked.length) return listed(mine);
+      return `*${heading}*${lacked.length > 0 ? ` (but not ${listed(lacked).join(", ")})` : ""}`;
     });
     return [
       `## \`${usageOf(name, command)}\``,
-      `${command.description()}.${taken.length > 0 ? ` Shared flags: ${taken.join(", ")}.` : ""}`,
+      `${command.description()}.${taken.length > 0 ? ` Shared flags: ${taken.join(", ")}.` : ""}${borrowed.join("")}`,
       ...(own.length > 0 ? [table(["Flag", "Meaning"], own.map(flagRow))] : []),
     ];
   });

@@ -4,6 +4,20 @@ import { positionOf, type Span } from "./source.js";
 /** The shape that StreetRace's `check --format json` prints. Lines and columns start at 1. */
 export interface Diagnostic {
   severity: "error" | "warning";
+  /**
+   * Those below W0101 are StreetRace's. What it would accept is at most a warning, whatever the code.
+   *
+   * - E0001 to E0004: an undefined name, a variable not yet set, a duplicate, a wrong type.
+   * - E0005, E0006: a missing import, an import cycle. Even as warnings, these prevent a run.
+   * - E0007, E0008: syntax, indentation.
+   * - E0009, E0012: a guardrail's action outside a handler, `continue` outside a loop.
+   * - E0010, E0013, E0014: no instruction or address, no body, conflicting modifiers.
+   * - E0011: a cycle of agents, prompts or required fields.
+   * - E0015, E0016: a placeholder that names nothing, a variable in an instruction.
+   * - W0002: both `use` and `delegate`.
+   * - W0101, W0102: an unknown field, `on escalate return` of the escalating reply.
+   * - W0103 to W0105: a malformed placeholder or model id, no effect, not implemented.
+   */
   code: string;
   message: string;
   help?: string;
