@@ -328,3 +328,29 @@ test("a workflow waits, with no process, until a batch's review is done", async 
   }
   expect((await engine.resume("book")).output).toEqual({ reviewed: 2 });
 });
+
+test.each(["jsonl", "csv", "xlsx"])(
+  "another batch keeps a copy of a reviewed %s file, and the same batch needs none",
+  async (format) => {
+    const { at, folder, engine } = place({ "in.csv": table(["fine", "unsure"]) });
+    const out = at(`out.${format}`);
+    const copies = () => readdirSync(folder).filter((name) => name.includes("reviewed"));
+    await sorting(engine, at("in.csv"), out);
+    const review = await openReview(engine, "moods");
+    const { rows } = await review.take({ seat: "a", count: 1 });
+    await review.decide(rows[0], { value: BAD, by: "Ana" });
+    await review.close();
+
+    await sorting(engine, at("in.csv"), out);
+    expect(copies()).toEqual([]);
+
+    const [before, notes] = [readFileSync(out), []];
+    const other = batch({ prompt: "Mood? {text}", output: Mood }, at("in.csv"), { out });
+    const model = scripted(() => ({ mood: "good" }));
+    await other.run(engine, { model, onNote: ({ warning }) => notes.push(warning) });
+    await other.run(engine, { model });
+    expect(copies()).toEqual([`out.reviewed.${format}`]);
+    expect(readFileSync(at(`out.reviewed.${format}`))).toEqual(before);
+    expect(notes).toContainEqual(expect.stringContaining("held rows that people reviewed"));
+  },
+);

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { invalidInput, isRecord } from "../../kit.js";
 import { listOf } from "../list.js";
-import { countAnswers, namesFor } from "../output/deliver.js";
+import { namesFor } from "../output/deliver.js";
+import { countAnswers } from "../output/held.js";
 import { isSameFile } from "../output/out-file.js";
 import type { BatchOptions } from "../types.js";
 import { columnsOf, fileRows, type InputRow, type InputRows, readRows } from "./rows.js";

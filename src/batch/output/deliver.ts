@@ -1,10 +1,9 @@
-import { copyFileSync, createReadStream, statSync } from "node:fs";
-import { createInterface } from "node:readline";
-import { isRecord, plural } from "../../kit.js";
-import { readRowsAs } from "../input/rows.js";
+import { copyFileSync } from "node:fs";
+import { plural } from "../../kit.js";
 import type { List } from "../list.js";
-import type { BatchRunOptions, Counts, Format, Row } from "../types.js";
-import { contentOf, formatOf, type Layout } from "./layout.js";
+import type { BatchRunOptions, Counts, Row } from "../types.js";
+import { copyIfReviewed, countAnswers, reviewedCopies } from "./held.js";
+import { contentOf, type Layout } from "./layout.js";
 import { nameBeside, writeOutFile } from "./out-file.js";
 
 /**
@@ -40,6 +39,12 @@ export async function deliver(
     }
   }
 
+  // Another run, as of a new policy, does not have what people decided on this file's rows.
+  if (wanted === out && layout.takenBack === undefined) {
+    const copy = await copyIfReviewed(out, rows, layout);
+    if (copy) onNote({ warning: `${out} held rows that people reviewed. It is kept as ${copy}.` });
+  }
+
   const path = writeOutFile(wanted, await contentOf(rows, layout));
   if (path !== wanted) {
     onNote({ warning: `Another program has ${wanted} open, so it stays as it was.` });
@@ -50,47 +55,6 @@ export async function deliver(
 
 /** The files that a batch may write for one `out`. */
 export function namesFor(out: string): string[] {
-  return [out, ...["partial", "earlier", "new"].map((word) => nameBeside(out, word))];
-}
-
-/** The answers in a file of results. Undefined if the file holds something else. */
-export async function countAnswers(
-  path: string,
-  { format = formatOf(path) }: Partial<Layout> = {},
-): Promise<number | undefined> {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isFile() || stats.size === 0) return 0;
-
-  const answered = new Set<unknown>();
-  try {
-    for await (const row of rowsIn(path, format)) {
-      const isResult = isRecord(row) && "index" in row && ("error" in row || "input" in row);
-      if (!isResult) return undefined;
-      if (!row.error) answered.add(row.index);
-    }
-  } catch {
-    return undefined;
-  }
-  return answered.size;
-}
-
-/** JSONL is read a line at a time, since that of a million rows would not fit in memory. */
-async function* rowsIn(path: string, format: Format): AsyncIterable<unknown> {
-  let isJsonl = false;
-  if (format === "jsonl") {
-    const input = createReadStream(path);
-    try {
-      for await (const line of createInterface(input)) {
-        isJsonl ||= line.startsWith('{"');
-        if (!isJsonl) break;
-        if (line.trim() !== "") yield JSON.parse(line);
-      }
-    } finally {
-      input.destroy();
-    }
-  }
-  if (isJsonl) return;
-
-  const extension = format === "jsonl" ? "" : `.${format}`;
-  for (const { input } of await readRowsAs(extension, path, { maxBytes: Infinity })) yield input;
+  const beside = ["partial", "earlier", "new"].map((word) => nameBeside(out, word));
+  return [out, ...beside, ...reviewedCopies(out)];
 }
