@@ -67,6 +67,7 @@ test.each(["jsonl", "csv"])(
     const { rows } = await textsOf(review);
     await review.decide(rows[0], { value, by: "Ana", stamp: "1" });
     expect((await review.decide(rows[0], { by: "Ana", replacing: "1" })).done).toBe(0);
+    expect(readFileSync(out, "utf8")).not.toMatch(/^,+$/m);
     for (const row of rows) await review.decide(row, { value, by: "Ana" });
     expect((await labels()).map(({ expected }) => expected)).toEqual(
       Array(2).fill({ ...value, due: null }),

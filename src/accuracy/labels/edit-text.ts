@@ -38,6 +38,8 @@ export async function editedTable(path: string, delimiter = ",", edits: CellEdit
     for (const [place, value] of values) cells[place] = value;
     rows[line - 1] = { cells, source: tableLine(Array.from(cells), delimiter).slice(0, -1) };
   }
+  // A row that was added and then taken back leaves nothing behind.
+  while (edits.has(rows.length) && rows.at(-1)?.cells.every((cell) => cell === "")) rows.pop();
   return BYTE_ORDER_MARK + rows.map(({ source }) => source + newline).join("");
 }
 
