@@ -46,6 +46,14 @@ test("a module's app is served with its routes, and `run` takes the same file", 
   expect(JSON.parse(stdout)).toEqual(minutes);
 });
 
+test("--no-research serves only what is named", async () => {
+  const { env } = await modelServer(() => "one");
+  const args = ["pair.mjs", "--no-research", "--model", "openai/mock"];
+  const api = await serve(args, { cwd: project(files), env });
+  expect(api.running.output.stderr).toContain("Serving pair at http");
+  expect((await api.post("/v1/research", { topic: "tides" })).status).toBe(404);
+});
+
 test("a killed server's run goes on after a restart, and SIGTERM drains", {
   timeout: 120_000,
 }, async () => {

@@ -33,7 +33,7 @@ test("run --thread, chat and the server share a thread, whose turn outlasts a ki
   const words = messages.map(({ parts }) => parts.at(-1).text);
   expect(words).toEqual(["One", "Reply to 1", "Two", "Reply to 3", "Three", "Reply to 5"]);
 
-  expect((await cli(["chat", "helper.mjs", "--delete"])).code).toBe(0);
+  expect((await cli(["chat", "--delete"])).code).toBe(0);
   expect((await api.get("/api/runs")).body.runs).toEqual([]);
 });
 

@@ -28,10 +28,11 @@ Ctrl-C stops a reply. Each line of piped input is one message. The budget is for
 Examples:
   surety chat helper.ts
   surety chat helper.ts --thread trip --budget-usd 0.05
-  surety chat helper.ts --thread trip --delete`;
+  surety chat --list
+  surety chat --thread trip --delete`;
 
 export function define(command: Command): void {
-  command.argument("<target>", "a module whose default export is an agent, or a .sr file");
+  command.argument("[target]", "a module whose default export is an agent, or a .sr file");
   addThreadFlags(command, "the conversation to go on with or begin (default: a new one)")
     .option("--list", "list the stored conversations")
     .option("--delete", "remove the thread with all its content")
@@ -39,19 +40,21 @@ export function define(command: Command): void {
   addModelFlags(addTargetFlags(command)).addHelpText("after", EXAMPLES).action(chat);
 }
 
-async function chat(path: string, flags: Flags): Promise<void> {
+async function chat(path: string | undefined, flags: Flags): Promise<void> {
+  const thread = { id: flags.thread ?? newRunId(), user: userOf(flags) };
   if (flags.delete && flags.thread === undefined) throw invalidInput("--delete needs --thread ID.");
+  if (flags.list || flags.delete) {
+    const engine = openEngine(flags);
+    const work = flags.list ? list(engine, thread.user) : remove(engine, thread);
+    return work.finally(() => engine.close());
+  }
+
+  if (path === undefined) throw invalidInput("Name the agent, as in: surety chat helper.ts");
   const options = { ...targetOptions(flags), target: relative(".", path) || "." };
   const runnable = await loadTarget(path, { ...options, hasModel: flags.model !== undefined });
 
   const engine = openEngine(flags, { runnables: [runnable] });
-  const thread = { id: flags.thread ?? newRunId(), user: userOf(flags) };
   try {
-    if (flags.list) return await list(engine, thread.user);
-    if (flags.delete) {
-      await engine.threads.delete(thread);
-      return say(`Deleted the thread ${thread.id}.`);
-    }
     // With this, `surety resume` and `replay` find the code of a turn.
     const meta: Meta = { command: "run", options, folder: process.cwd() };
     await converse(engine, runnable, thread, JSON.parse(JSON.stringify(meta)), flags);
@@ -64,6 +67,11 @@ async function list(engine: Engine, user: string): Promise<void> {
   const threads = await engine.threads.list({ user, limit: 1000 });
   for (const { id, runnable, title } of threads) printText([id, runnable, title].join("\t"));
   say(`${plural(threads.length, "thread")}.`, "dim");
+}
+
+async function remove(engine: Engine, thread: { id: string; user: string }): Promise<void> {
+  await engine.threads.delete(thread);
+  say(`Deleted the thread ${thread.id}.`);
 }
 
 async function converse(

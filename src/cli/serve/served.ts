@@ -20,6 +20,7 @@ import { loadTargets, targetBuilder } from "./targets.js";
 export interface ServedFlags extends SessionFlags, TargetOptions {
   mail?: string;
   timeZone?: string;
+  research?: boolean;
   docs?: string[];
   sources?: string[];
   feed?: string[];
@@ -32,6 +33,7 @@ export function addServedFlags(command: Command): Command {
     .optionsGroup("For the built-in apps:")
     .option("--mail <mailbox>", "serve the briefing over this mailbox, named as for `briefing`")
     .option("--time-zone <name>", "the briefing's, such as Europe/Berlin")
+    .option("--no-research", "leave out the research writer")
     .option("--docs <folder>", "documents for the research writer (repeatable)", repeated)
     .option(
       "--sources <list>",
@@ -59,7 +61,8 @@ export async function servedOptions(paths: string[], flags: ServedFlags): Promis
 
   // A user's own "research" takes the place of the built-in one, unless that was asked for.
   const isAskedFor = [flags.docs, flags.sources, flags.feed].some(Boolean);
-  const research = isAskedFor || !meta.has("research") ? researchOptions(flags) : undefined;
+  const isServed = flags.research !== false && (isAskedFor || !meta.has("research"));
+  const research = isServed ? researchOptions(flags) : undefined;
   if (research) remember("research", "research", research);
 
   const engine = openEngine(flags);
