@@ -1,5 +1,4 @@
-import http from "node:http";
-import https from "node:https";
+import type { IncomingMessage } from "node:http";
 import { isIP, type Socket } from "node:net";
 import { Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
@@ -71,7 +70,8 @@ function basicAuth(base: URL): Record<string, string> {
 }
 
 function direct(base: URL, silenceMs: number): Post {
-  const client = base.protocol === "https:" ? https : http;
+  // To import `node:http` would load all of `fetch` with it, which takes 50 ms from Node 22 on.
+  const client = process.getBuiltinModule(base.protocol === "https:" ? "node:https" : "node:http");
   const agent = new client.Agent({ keepAlive: true, timeout: IDLE_MS });
   const { hostname: host, port } = urlToHttpOptions(base);
   const servername = isIP(host ?? "") ? "" : (host ?? "");
@@ -90,7 +90,7 @@ function direct(base: URL, silenceMs: number): Post {
 
       const method = methodFor(body);
       const request = client.request({ host, port, servername, agent, path, headers, method });
-      let response: http.IncomingMessage | undefined;
+      let response: IncomingMessage | undefined;
       const end = (error: Error) => (response ?? request).destroy(error);
 
       if (!request.reusedSocket) request.on("socket", limitConnecting);

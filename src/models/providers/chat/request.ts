@@ -12,7 +12,9 @@ export function chatBody(provider: string, name: string, call: Call, stream: boo
   const id = `${provider}/${name}`;
   const body: Record<string, unknown> = {
     model: name,
-    [call.newCapName ? "max_completion_tokens" : "max_tokens"]: call.maxOutputTokens,
+    // With a computed key, V8 builds the object field by field at every call.
+    max_tokens: call.newCapName ? undefined : call.maxOutputTokens,
+    max_completion_tokens: call.newCapName ? call.maxOutputTokens : undefined,
     temperature: call.temperature,
     response_format: format && responseFormat(format),
     messages: call.messages.flatMap((message) => toChat(message, id, call.cacheAfter)),
