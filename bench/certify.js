@@ -161,10 +161,10 @@ function draws() {
 
 async function receipts() {
   const [rows, output, prompt] = [rowsOf("receipts"), schemaOf("receipts"), "Read this receipt."];
-  const examples = await nearestExamples(rows.slice(40), { prompt, output });
+  const examples = await nearestExamples(rows.toSpliced(40, 40), { prompt, output });
   const options = { models: [LOCAL], concurrency: 1 };
   const [{ values, accuracy }] = (
-    await evaluate({ prompt, output, examples }, rows.slice(0, 40), options)
+    await evaluate({ prompt, output, examples }, rows.slice(40, 80), options)
   ).results;
   const figure = `${percent(values.value)} of fields, ${percent(accuracy.value)} of rows`;
   report("40 receipts, SmolLM2-360M, with examples", figure, {

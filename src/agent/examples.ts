@@ -23,16 +23,20 @@ function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|[\d.e+-]+/g;
+const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|[\d.e+-]+|[,:]/g;
 
-/** A number keeps the zeros that its input has: shown 9 for `9.00`, a small model drops the cents. */
+/**
+ * A small model copies best from an answer that is spelt as its own will be: with the spaces that
+ * its grammar demands, and with the zeros of the input. Shown 9 for `9.00`, it drops the cents.
+ */
 function answerText({ input, output }: Example, hasSchema: boolean): string {
   if (!hasSchema) return asText(output);
 
-  const padded = asText(input).match(/(?<![\d.,])(?:0|[1-9]\d*)\.\d*0(?![.,]?\d)/g) ?? [];
-  return JSON.stringify(output).replaceAll(
-    STRING_OR_NUMBER,
-    (token) => padded.find((written) => `${Number(written)}` === token) ?? token,
+  const padded = asText(input).match(/(?<![\d.,])(?:0|[1-9]\d*)\.\d?0(?![.,]?\d)/g) ?? [];
+  return JSON.stringify(output).replaceAll(JSON_TOKEN, (token) =>
+    token === "," || token === ":"
+      ? `${token} `
+      : (padded.find((written) => `${Number(written)}` === token) ?? token),
   );
 }
 

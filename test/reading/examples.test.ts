@@ -17,7 +17,7 @@ test("an ask shows examples as turns after the instructions, and they are no sou
   expect(model.requests[0].messages).toEqual([
     { role: "system", content: "Find the deadline" },
     { role: "user", content: "Pay by Monday." },
-    { role: "assistant", content: '{"quote":"by Monday"}' },
+    { role: "assistant", content: '{"quote": "by Monday"}' },
     { role: "user", content: "Reply by Friday." },
   ]);
 });
@@ -55,9 +55,17 @@ test("a pair with another shape is refused", async () => {
 test("an example's numbers keep the zeros that its input has, and its texts stay as they are", async () => {
   const model = scripted([{}]);
   const input = "Bill 9: 2 teas, 15.90. Total 9.00, of 1,200.00 and 12.05";
-  const output = { bill: "9", count: 2, price: 15.9, total: 9, limit: 200, refund: -9, other: 12 };
+  const output = {
+    bill: "9,a:b",
+    count: 2,
+    price: 15.9,
+    total: 9,
+    limit: 200,
+    refund: -9,
+    other: 12,
+  };
   await ask({ model, prompt: "Go", output: { type: "object" }, examples: [{ input, output }] });
   expect(model.requests[0].messages[1].content).toBe(
-    '{"bill":"9","count":2,"price":15.90,"total":9.00,"limit":200,"refund":-9,"other":12}',
+    '{"bill": "9,a:b", "count": 2, "price": 15.90, "total": 9.00, "limit": 200, "refund": -9, "other": 12}',
   );
 });
