@@ -97,6 +97,14 @@ test("results are typed cells, with a sheet for each list, and no formula", asyn
   expect(xml).toContain("<v>46450</v>");
   expect(xml).not.toContain("<f>");
 
+  const named = join(project(), "named.xlsx");
+  const items = workflow({ name: "items", run: () => ({ lines: [{ item: "Lamp" }] }) });
+  await batch(items, ["a"], { out: named }).run(testEngine());
+  expect((await readSheets(named))[1].rows.map(({ values }) => values)).toEqual([
+    ["index", "position", "item"],
+    [0, 1, "Lamp"],
+  ]);
+
   const good = readFileSync(out);
   isDown = true;
   expect(await notesOf(job, testEngine())).toContain("it holds 1 answer");

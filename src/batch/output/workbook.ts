@@ -41,6 +41,13 @@ export async function workbookOf(
       }
       return rest;
     });
+    // The user's own field keeps its name.
+    if (items.some(({ output }) => isRecord(output) && "item" in output)) {
+      for (const row of items) {
+        const { item, ...others } = row.input as { item: number };
+        row.input = { ...others, position: item };
+      }
+    }
     const columns = columnsFor(items, "").slice(0, -1);
     sheets.push(...sheetsOf(list, items, columns, isDate(list === WHOLE ? "" : `${list}.`), names));
   }
