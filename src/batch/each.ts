@@ -74,6 +74,7 @@ export async function eachItem(ctx: Context, work: Work): Promise<void> {
       done = { line: { error: { code: failure.code, message: failure.message } } };
     }
 
+    const rejected = failure && (await task.rejectedIn?.(failure));
     const activity = activities?.take(step);
     const isNew = activity !== undefined || !activities;
     const noted = failure || done.seconds === undefined ? earlier?.(step) : undefined;
@@ -85,6 +86,7 @@ export async function eachItem(ctx: Context, work: Work): Promise<void> {
     const warnings = activity?.warnings ?? (line.error ? undefined : before?.warnings);
     const { models, assumedCalls, ...usage } = ctx.spent();
     const record = { step, usage, assumedCalls, models: Object.keys(models), seconds, digest };
+    if (rejected !== undefined) Object.assign(record, { rejected });
     results.set(index, withWarnings(line, warnings), record, !isNew);
 
     if (failure && isNew) outage.failed(failure, before?.error !== undefined);

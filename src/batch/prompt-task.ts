@@ -1,4 +1,11 @@
-import { type ContractOptions, type Estimate, type Prompt, quoted, type Schema } from "../api.js";
+import {
+  type ContractOptions,
+  type Estimate,
+  type Prompt,
+  parse,
+  quoted,
+  type Schema,
+} from "../api.js";
 import { compile, invalidInput, shortHash, whileWorking } from "../kit.js";
 import { withFilePaths } from "./evidence.js";
 import { cellsOf } from "./input/items.js";
@@ -62,6 +69,11 @@ export function promptTask(
       if (isFile) return row.input as string;
       const parts = promptOf(row).prompt;
       return parts.length === 1 && typeof parts[0] === "string" ? parts[0] : shortHash(parts);
+    },
+    async rejectedIn({ code, details: { rawResponse } }) {
+      if (code !== "check" || !contract.output || typeof rawResponse !== "string") return undefined;
+      const read = await parse(compile(contract.output).json, rawResponse);
+      return read.ok ? read.value : undefined;
     },
     async estimate(row, estimator, shared) {
       const { prompt: parts, source } = promptOf(row);

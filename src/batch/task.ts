@@ -1,4 +1,4 @@
-import type { Context, Estimate, FilePart, Schema } from "../api.js";
+import type { Context, Estimate, FilePart, RunError, Schema } from "../api.js";
 import type { InputRow } from "./input/rows.js";
 import type { BatchRunnable, Estimator, Line, PromptTarget, RowRecord } from "./types.js";
 
@@ -10,6 +10,8 @@ export interface Task {
   key(row: InputRow): string;
   /** `shared` is the run's input: the documents that every item gets. */
   run(ctx: Context, row: InputRow, shared: FilePart[]): Promise<Done>;
+  /** The answer that a check turned down, if that is what the item failed of. */
+  rejectedIn?(failure: RunError): Promise<unknown>;
   /** Throws what `run` would before any call. Undefined where the cost cannot be foreseen. */
   estimate(row: InputRow, estimator: Estimator, shared: FilePart[]): Promise<Estimate | undefined>;
 }

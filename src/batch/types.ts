@@ -99,6 +99,8 @@ export interface RowRecord {
   run?: string;
   /** The hash of its file, where it is one. */
   digest?: string;
+  /** The model's last answer, where it fit the schema and failed a check. A review starts from it. */
+  rejected?: unknown;
   /** Set on a stored row whose values JSON has changed, as it does a date. */
   wasTyped?: true;
 }

@@ -5,7 +5,7 @@ import { scripted } from "surety/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { server } from "../server/support.js";
-import { opened, place, table } from "./support.js";
+import { linesOf, opened, place, table } from "./support.js";
 
 const output = z.object({
   net: z.number(),
@@ -95,4 +95,20 @@ test("a workflow sends back a value that fails in its code, until it is mended o
   expect(await round(8)).toMatchObject([[THIRTEEN], { status: "waiting" }]);
   await expect(round(8)).rejects.toThrow("below the net");
   expect(await round(8, true)).toMatchObject([[LOSS], { output: { output: { total: 8 } } }]);
+});
+
+test("a row that failed a check starts from the answer that was turned down", async () => {
+  const { at, engine } = place({ "in.csv": table(["net 10"]) });
+  const model = scripted(() => 'Here: {"net": "10", "total": 8}');
+  const target = { prompt: "{text}", output, checks: [noLoss] };
+  await batch(target, at("in.csv"), { out: at("out.jsonl") }).run(engine, { id: "bills", model });
+  expect(Object.keys(linesOf(at("out.jsonl"))[0])).toEqual(["index", "input", "error"]);
+
+  const review = await opened(engine, "bills", { target });
+  const [row] = (await review.take({ seat: "a", count: 1 })).rows;
+  expect(await review.row(row)).toMatchObject({
+    reason: "failed",
+    warnings: [expect.stringMatching(/^This was turned down.*below the net/)],
+    start: { value: { net: 10, total: 8 }, problems: [LOSS] },
+  });
 });

@@ -76,16 +76,18 @@ export async function batchPile(
     // A request's own input must not choose a file of this machine.
     const named = asked?.policy && !isServed ? fileOf(input) : undefined;
     const path = areFiles ? String(input) : named;
+    const lack =
+      record?.rejected === undefined ? "This row has no answer." : "This was turned down.";
     return {
       id: idOf({ index, record: record as RowRecord }),
       name: path === undefined ? `Row ${index + 1}` : basename(path),
       reason: reasonOf(current, formOf(question.schema)),
       ...{ question, input, confidence, digest: record?.digest },
       file: path && resolve(folder, path),
-      suggestion: row.output ?? row.suggestion,
+      suggestion: row.output ?? row.suggestion ?? record?.rejected,
       by: by ?? record?.models.at(-1),
       ...({ fields, choices } as Pick<Item, "fields" | "choices">),
-      warnings: [...(error ? [`This row has no answer. ${error.message}`] : []), ...warnings],
+      warnings: [...(error ? [`${lack} ${error.message}`] : []), ...warnings],
       isUnreadable: error?.code === "invalid_input",
       decision: current.decision,
     };
@@ -138,7 +140,7 @@ export async function batchPile(
         if (now?.at !== item.decision?.at) throw overtaken(now);
         // It is kept for a later run that asks for it, but a failed row would show it at once.
         const evidence =
-          hasEvidence || item.suggestion !== undefined
+          hasEvidence || (item.suggestion !== undefined && item.reason !== "failed")
             ? asInBatch(item, decision?.output, found)
             : undefined;
         await stored.decide(index, decision && { ...decision, evidence });
