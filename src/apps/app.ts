@@ -44,6 +44,10 @@ export interface App {
 
 /** The server, as a route uses it. */
 export interface Host {
+  /**
+   * For a token that is tied to an account, it knows only that account's runs. Its `threads`,
+   * `accounts` and `import` reach the whole store, so a route must not hand those to a caller.
+   */
   engine: Engine;
   /** Queues a run of a served runnable, within the server's queue and cap. */
   start(

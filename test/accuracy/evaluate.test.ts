@@ -122,6 +122,7 @@ describe("comparing", () => {
     const corrected = labelsFor(20).with(0, { ...labelsFor(1)[0], expected: wrongBelow(1)(0) });
     const unclear = await evaluate(target, corrected, options);
     expect(unclear).toMatchObject({ passed: true, comparison: { better: 1, worse: 6 } });
+    expect(unclear.gates[0].message).toContain("Its loss of 5 rows may be chance.");
     const junit = formatEvaluation(unclear, "junit");
     expect([junit.includes("<failure"), junit.match(/Line \d/g).length]).toEqual([false, 6]);
     expect(formatEvaluation(worse)).not.toContain("surety show");

@@ -50,7 +50,8 @@ export function accuracyGate(result: Pick<EvalResult, "model" | "accuracy">, lea
   return { name: `min-accuracy ${model}`, passed, message };
 }
 
-export function regressionGate({ model, against, verdict }: PairedTest, before: Side): Gate {
+export function regressionGate(test: PairedTest, before: Side): Gate {
+  const { model, against, verdict, better, worse } = test;
   // Only a row that was right can get worse. That is known late, since a judge may score it.
   const losable = before.rights.filter(Boolean).length;
   if (losable < FEWEST_TO_TELL && verdict !== "better") {
@@ -62,5 +63,9 @@ export function regressionGate({ model, against, verdict }: PairedTest, before: 
 
   const passed = verdict !== "worse";
   const message = `${model} is ${passed ? "not " : ""}significantly worse than ${against}.`;
-  return { name: "against", passed, message };
+  const unseen =
+    passed && worse > better
+      ? ` Its loss of ${plural(worse - better, "row")} may be chance. To catch one so small, add labels or a minimum accuracy.`
+      : "";
+  return { name: "against", passed, message: message + unseen };
 }

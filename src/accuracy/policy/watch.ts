@@ -88,7 +88,9 @@ export function batchSummary(certificate: Certificate, rows: Iterable<Row>): str
     audit > 0
       ? ` ${formatCount(audit)} of the accepted, drawn at random, ${audit > 1 ? "are" : "is"} marked for audit.`
       : "";
-  const counts = `Accepted ${formatCount(accepted)} of ${plural(all, "row")} (${percent(accepted / all)}); ${formatCount(review)} for review${strange}.${drawn}`;
+  const reviewed = all - accepted - review;
+  const decided = reviewed > 0 ? ` People have decided on ${formatCount(reviewed)} more.` : "";
+  const counts = `Accepted ${formatCount(accepted)} of ${plural(all, "row")} (${percent(accepted / all)}); ${formatCount(review)} for review${strange}.${drawn}${decided}`;
   if (doubts.length === 0) return [counts, promiseOf(certificate)];
 
   const promise = certificate.teacher ? ` of agreement with ${certificate.teacher}` : "";
