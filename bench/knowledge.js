@@ -1,4 +1,5 @@
 // How often the search finds the answer, and how it fares at 100,000 passages beside LanceDB.
+// There both get 384-number vectors from a cheap stand-in, and LanceDB has an IVF index.
 // Each index is made once and kept outside the project; each is searched by a fresh process.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";

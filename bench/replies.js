@@ -252,7 +252,6 @@ async function score(title, cases, isRight) {
   }
 }
 
-/** The replies that name "answer" once, with a plain string or number after it. */
 /**
  * At commit 8c1485e, every reply of GSM8K, CRUXEval and MATH that names "answer" once, with a plain
  * string or number after it. Only that field is compared, and a peer's value must pass the schema.

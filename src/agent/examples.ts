@@ -26,8 +26,8 @@ function asText(value: unknown): string {
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|[\d.e+-]+|[,:]/g;
 
 /**
- * A small model copies best from an answer that is spelt as its own will be: with the spaces that
- * its grammar demands, and with the zeros of the input. Shown 9 for `9.00`, it drops the cents.
+ * Spelt as a local model's own answer will be: with the spaces that its grammar demands, and with
+ * the zeros of the input. Shown 9 for `9.00`, a small model can drop the cents.
  */
 function answerText({ input, output }: Example, hasSchema: boolean): string {
   if (!hasSchema) return asText(output);

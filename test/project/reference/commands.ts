@@ -64,7 +64,8 @@ export async function commandsPage() {
       .map(([other, options]) => ` As for \`${other}\`: ${listed(options).join(", ")}.`);
     const taken = [...shared].flatMap(([heading, options]) => {
       const mine = shown(command).filter((option) => groupOf(option) === heading);
-      const lacked = options.filter((one) => !mine.some((option) => keyOf(option) === keyOf(one)));
+      // A flag of its own with the same name stands in its table.
+      const lacked = options.filter((one) => !shown(command).some(({ long }) => long === one.long));
       if (mine.length <= 2 + 2 * lacked.length) return listed(mine);
       return `*${heading}*${lacked.length > 0 ? ` (but not ${listed(lacked).join(", ")})` : ""}`;
     });
