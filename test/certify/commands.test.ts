@@ -83,10 +83,10 @@ test("--examples shows the nearest labels after a stable start, and an evaluatio
   const [paypal, password] = turns();
   expect(paypal).toHaveLength(18);
   expect(paypal[0]).toBe(password[0]);
-  expect(paypal.slice(-3, -1)).toEqual(["Which team? Do you take PayPal?", '{"team":"billing"}']);
+  expect(paypal.slice(-3, -1)).toEqual(["Which team? Do you take PayPal?", '{"team": "billing"}']);
   expect(password.slice(-3, -1)).toEqual([
     expect.stringContaining("password"),
-    '{"team":"account"}',
+    '{"team": "account"}',
   ]);
 
   await surety(["eval", ...question, ...flags, "--labels", "labels.csv"], { cwd, env: server.env });
@@ -98,6 +98,6 @@ test("--examples shows the nearest labels after a stable start, and an evaluatio
   });
   expect(turns()[0].slice(-3, -1)).toEqual([
     "Where is my parcel? It was due on Monday.",
-    '{"team":"delivery"}',
+    '{"team": "delivery"}',
   ]);
 }, 120_000);
