@@ -90,8 +90,8 @@ function nameOf({ list, path }: Term): string {
 
 /**
  * For a rule that is an equation over the answer's numbers, such as "the lines sum to the total"
- * or "opening + sum(lines.amount) = closing", gives a test that does the arithmetic. For any rule
- * with a word that it cannot place, it gives nothing.
+ * or "opening + sum(lines.amount) = closing", gives a test that does the arithmetic. Of several
+ * that are joined by "or", one must hold. For a rule with a word that it cannot place, it gives nothing.
  *
  * @example
  * const properties = { net: { type: "number" }, tax: { type: "number" }, total: { type: "number" } };
@@ -101,22 +101,34 @@ export function sumRule(
   rule: string,
   schema: JsonSchema,
 ): ((answer: unknown) => string | undefined) | undefined {
+  if (!/[=+]|\b(?:sums?|adds?|plus|minus)\b/i.test(rule)) return undefined;
+
   const terms = termsIn(shapeOf(schema));
-  const sides = rule
+  const equations = rule
     .trim()
     .replace(/\s+/g, " ")
     .replace(/\.$/, "")
-    .split(EQUALS)
-    .map((side) =>
-      side.split(/(?= (?:\+|-|plus|minus|less|and) )/).map((phrase) => ({
-        sign: /^ (?:-|minus|less) /.test(phrase) ? -1 : 1,
-        term: termOf(phrase.replace(/^ \S+ /, ""), terms) as Term,
-      })),
-    );
-  const all = sides.flat();
-  const isArithmetic = /[=+]|\b(?:sums?|adds?|plus|minus)\b/i.test(rule);
-  if (!isArithmetic || sides.length !== 2 || all.some(({ term }) => term === undefined))
-    return undefined;
+    .split(/,? or /);
+  const tests = equations.flatMap((equation) => testOf(equation, terms) ?? []);
+  if (tests.length < equations.length) return undefined;
+
+  return (answer) => {
+    const faults = tests.map((test) => test(answer));
+    return faults.includes(undefined) ? undefined : faults.join("; and ");
+  };
+}
+
+function testOf(
+  equation: string,
+  terms: Term[],
+): ((answer: unknown) => string | undefined) | undefined {
+  const sides = equation.split(EQUALS).map((side) =>
+    side.split(/(?= (?:\+|-|plus|minus|less|and) )/).map((phrase) => ({
+      sign: /^ (?:-|minus|less) /.test(phrase) ? -1 : 1,
+      term: termOf(phrase.replace(/^ \S+ /, ""), terms) as Term,
+    })),
+  );
+  if (sides.length !== 2 || sides.flat().some(({ term }) => term === undefined)) return undefined;
 
   return (answer) => {
     // An absent tax or discount is none, but a total that is absent proves nothing.

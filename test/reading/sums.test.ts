@@ -29,6 +29,8 @@ test.each([
   ["sum(lines[].amount) + tax = total", "passes"],
   ["total minus tax is the sum of the amounts", "passes"],
   ["The lines and the tax add up to the total", "passes"],
+  ["The lines equal the total, or the lines plus the tax equal the total", "passes"],
+  ["The lines equal the total or subtotal - tax = total", "check"],
   ["The lines sum to the total", "check"],
   ["The sum of lines[].amount must equal total", "check"],
   ["subtotal - tax == total", "check"],
@@ -40,6 +42,8 @@ test.each([
   "The lines sum to the total unless there is tax",
   "sum(quantity * unit_price) = subtotal",
   "The lines sum to 12",
+  "The lines sum to the total, or there is a discount",
+  "The lines sum to the total or less",
   "The total is the amount",
 ])("a model judges %j, and is given the sums", async (rule) => {
   expect(await verdictOn(rule)).toContain("lines[].amount: 2 values, which sum to 0.3\n".trim());
