@@ -90,7 +90,8 @@ function nextStep(id: string, error: ErrorData, flags: StoreFlags): string {
     case "items_failed": {
       // A split batch has its steps in its parts.
       const show = commandLine("show", String(error.details?.part ?? id), flags);
-      return `See what went wrong: ${show} --failed\nRetry only those:    ${resume}`;
+      const review = commandLine("review", id, flags);
+      return `See what went wrong: ${show} --failed\nRetry only those:    ${resume}\nOr answer them:      ${review}`;
     }
     default:
       return `See each step: ${commandLine("show", id, flags)}\nTry again:     ${resume}`;
