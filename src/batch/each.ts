@@ -85,8 +85,8 @@ export async function eachItem(ctx: Context, work: Work): Promise<void> {
     const { line, digest, seconds = elapsed } = done;
     const warnings = activity?.warnings ?? (line.error ? undefined : before?.warnings);
     const { models, assumedCalls, ...usage } = ctx.spent();
-    const record = { step, usage, assumedCalls, models: Object.keys(models), seconds, digest };
-    if (rejected !== undefined) Object.assign(record, { rejected });
+    const called = Object.keys(models);
+    const record = { step, usage, assumedCalls, models: called, seconds, digest, rejected };
     results.set(index, withWarnings(line, warnings), record, !isNew);
 
     if (failure && isNew) outage.failed(failure, before?.error !== undefined);

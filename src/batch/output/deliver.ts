@@ -2,9 +2,9 @@ import { copyFileSync } from "node:fs";
 import { plural } from "../../kit.js";
 import type { List } from "../list.js";
 import type { BatchRunOptions, Counts, Row } from "../types.js";
-import { copyIfReviewed, countAnswers, reviewedCopies } from "./held.js";
+import { copyIfReviewed, countAnswers } from "./held.js";
 import { contentOf, type Layout } from "./layout.js";
-import { nameBeside, writeOutFile } from "./out-file.js";
+import { nameBeside, numberedBeside, writeOutFile } from "./out-file.js";
 
 /**
  * Writes the output file, but never so that answers in it are lost to a run that has fewer.
@@ -40,6 +40,7 @@ export async function deliver(
   }
 
   // Another run, as of a new policy, does not have what people decided on this file's rows.
+  // A review, which gives `takenBack`, writes every few decisions and is spared the reading.
   if (wanted === out && layout.takenBack === undefined) {
     const copy = await copyIfReviewed(out, rows, layout);
     if (copy) onNote({ warning: `${out} held rows that people reviewed. It is kept as ${copy}.` });
@@ -56,5 +57,5 @@ export async function deliver(
 /** The files that a batch may write for one `out`. */
 export function namesFor(out: string): string[] {
   const beside = ["partial", "earlier", "new"].map((word) => nameBeside(out, word));
-  return [out, ...beside, ...reviewedCopies(out)];
+  return [out, ...beside, ...numberedBeside(out, "reviewed")];
 }

@@ -1,11 +1,11 @@
-import { copyFileSync, createReadStream, existsSync, statSync } from "node:fs";
+import { copyFileSync, createReadStream, statSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { isRecord } from "../../kit.js";
 import { readRowsAs } from "../input/rows.js";
 import type { List } from "../list.js";
 import type { Format, Row } from "../types.js";
 import { formatOf, type Layout } from "./layout.js";
-import { nameBeside } from "./out-file.js";
+import { numberedBeside } from "./out-file.js";
 
 // What an output file holds already, which a run must not destroy.
 
@@ -28,15 +28,6 @@ export async function countAnswers(
     return undefined;
   }
   return answered.size;
-}
-
-/** The copies of a reviewed file that there are, and last the name of the next. */
-export function reviewedCopies(out: string): string[] {
-  const names = [nameBeside(out, "reviewed")];
-  while (existsSync(names.at(-1) as string)) {
-    names.push(nameBeside(out, `reviewed${names.length + 1}`));
-  }
-  return names;
 }
 
 /** Copies the file if it has more reviewed rows than these, and gives the copy's path. */
@@ -64,7 +55,7 @@ export async function copyIfReviewed(
     if (rows.at(at)?.status === "reviewed") lost--;
   if (lost === 0) return undefined;
 
-  const copy = reviewedCopies(out).at(-1) as string;
+  const copy = numberedBeside(out, "reviewed").at(-1) as string;
   copyFileSync(out, copy);
   return copy;
 }

@@ -76,6 +76,15 @@ export function nameBeside(path: string, word: string): string {
   return path.replace(/(?<=[^/\\])(\.[^./\\]+)?$/, `.${word}$1`);
 }
 
+/** `x.word.csv`, `x.word2.csv` and so on: those that exist, and last the first free name. */
+export function numberedBeside(path: string, word: string): string[] {
+  const names = [nameBeside(path, word)];
+  while (fs.existsSync(names.at(-1) as string)) {
+    names.push(nameBeside(path, `${word}${names.length + 1}`));
+  }
+  return names;
+}
+
 /** Short texts joined, since each write is a call to the system. */
 function* gathered<T>(pieces: Iterable<string | T>): Iterable<string | T> {
   let text = "";
@@ -100,8 +109,7 @@ function moved(from: string, to: string): boolean {
 }
 
 function moveBeside(draft: string, path: string): string {
-  let beside = nameBeside(path, "new");
-  for (let count = 2; fs.existsSync(beside); count++) beside = nameBeside(path, `new${count}`);
+  const beside = numberedBeside(path, "new").at(-1) as string;
   fs.renameSync(draft, beside);
   return beside;
 }

@@ -30,24 +30,21 @@ export async function workbookOf(
   const sheets = [];
   const names = new Set(["results", "history"]);
   for (const list of listsOfObjects(rows)) {
-    const items: Row[] = [];
-    rows = rows.map((row) => {
-      if (row.output === undefined) return row;
+    const taken = rows.map((row) => {
       const output = list === WHOLE && isRecord(row.output) ? row.output[WHOLE] : row.output;
-      const { rest, items: own } = takeList({ ...row, output }, list, "");
-      for (const [at, item] of own.entries()) {
-        const input = { ...(files && { file: row.input }), item: at + 1 };
-        items.push({ index: row.index, input, ...item });
-      }
-      return rest;
+      return takeList(row.output === undefined ? row : { ...row, output }, list, "");
     });
+    rows = taken.map(({ rest }) => rest);
+
     // The user's own field keeps its name.
-    if (items.some(({ output }) => isRecord(output) && "item" in output)) {
-      for (const row of items) {
-        const { item, ...others } = row.input as { item: number };
-        row.input = { ...others, position: item };
-      }
-    }
+    const isUsed = taken.some(({ items }) => items.some(({ output }) => "item" in output));
+    const counter = isUsed ? "position" : "item";
+    const items = taken.flatMap(({ rest, items }) =>
+      items.map((item, at): Row => {
+        const input = { ...(files && { file: rest.input }), [counter]: at + 1 };
+        return { index: rest.index, input, ...item };
+      }),
+    );
     const columns = columnsFor(items, "").slice(0, -1);
     sheets.push(...sheetsOf(list, items, columns, isDate(list === WHOLE ? "" : `${list}.`), names));
   }
