@@ -5,32 +5,34 @@ import { join } from "node:path";
 import { loadPolicy } from "surety/accuracy";
 import { expect, test } from "vitest";
 import { FORMAT_VERSION } from "#internal/core/journal/entries.js";
-import { certify, linesOf, openEngine, question, rightFor, wrongFor } from "../certify/support.js";
+import {
+  certify,
+  fakeModel,
+  linesOf,
+  openEngine,
+  question,
+  rightFor,
+  sureOf,
+} from "../certify/support.js";
 import { packageRoot } from "../support/cli.js";
 
 const fixtures = join(packageRoot, "test/formats/fixtures");
 const SHADES = { red: "crimson", green: "olive", blue: "navy" };
+const SIZES = ["small", "large"];
 
 /** Every other text names its shade, so that the classifier can take those. */
 const inputOf = (number) => ({
-  text: `the ${number % 2 ? SHADES[rightFor(number)] : "plain"} parcel of order ${number}`,
+  text: `the ${number % 2 ? SHADES[rightFor(number)] : SIZES[(number % 4) / 2]} parcel of order ${number}`,
 });
 
-const model = {
-  id: "fake/one",
-  abilities: { probabilities: true, nativeSchema: true },
-  price: { input: 1, output: 0 },
-  async generate({ messages }) {
-    const number = Number(/order (\d+)/.exec(messages.at(-1).parts[0].text)?.[1] ?? 0);
-    const isEasy = number % 10 !== 0;
-    const text = JSON.stringify({ colour: isEasy ? rightFor(number) : wrongFor(number) });
-    const probabilities = { lengths: [text.length], logprobs: [Math.log(isEasy ? 0.99 : 0.5)] };
-    return { text, finish: "stop", probabilities, usage: { inputTokens: 10, outputTokens: 5 } };
-  },
-};
+const model = fakeModel(
+  "one",
+  1,
+  sureOf((number) => number % 10 !== 0),
+);
 
 async function decisionsOf(path) {
-  const inputs = Array.from({ length: 12 }, (_, at) => inputOf(1000 + at));
+  const inputs = Array.from({ length: 24 }, (_, at) => inputOf(at));
   const policy = loadPolicy(path, { models: [model] });
   const { lines } = await linesOf(policy, [...inputs, { text: "wo ist es" }], openEngine());
   return lines.map(({ status, by, output, suggestion, confidence, reason }) =>
@@ -60,6 +62,7 @@ test.each(readdirSync(fixtures).filter((version) => version !== "1"))(
       await make(folder);
     }
     const recorded = readFileSync(join(folder, "decisions.txt"), "utf8").trim().split("\n");
+    expect(recorded.join()).toMatch(/^(?=.*accepted learned)(?=.*accepted fake)(?=.*review)/);
     expect(await decisionsOf(join(folder, "colour.policy.json"))).toEqual(recorded);
   },
 );
